@@ -1,0 +1,1 @@
+//! Reading recordings and other files, and answering questions about them.

@@ -1,0 +1,1 @@
+//! Counters for any compiler or runtime.

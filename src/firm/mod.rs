@@ -1,0 +1,1 @@
+//! libFirm's backend statistics.

@@ -1,0 +1,1 @@
+//! GCC's per-pass statistics.

@@ -1,0 +1,1 @@
+//! The inlining dependency tree.

@@ -1,0 +1,16 @@
+//! Drop-in statistics for compilers and runtimes.
+//!
+//! Linked or preloaded, the library replaces GCC's per-pass statistics, Mercury's term sizing and
+//! libFirm's backend statistics. The public modules are for hosts written in Rust, and for
+//! programs that read recordings.
+
+#![warn(missing_docs)]
+
+pub mod branch;
+pub mod counters;
+mod firm;
+mod gcc;
+pub mod inlining;
+mod mercury;
+pub mod record;
+mod sys;

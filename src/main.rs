@@ -1,0 +1,8 @@
+//! The `dropstat` command.
+
+mod analysis;
+mod cli;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

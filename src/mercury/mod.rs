@@ -1,0 +1,1 @@
+//! Mercury's term sizing and complexity slots.

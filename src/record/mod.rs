@@ -1,0 +1,98 @@
+//! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
+
+mod reader;
+pub(crate) mod store;
+mod wire;
+mod writer;
+
+pub use reader::{ReadError, read};
+pub use wire::{MAGIC, MAX_COLUMNS, MAX_NAME_BYTES, VERSION};
+pub use writer::Writer;
+
+/// The extension of a complete file.
+pub const EXTENSION: &str = "dropstat";
+/// The extension of a file whose process has not finished it. Each one is a missing compile.
+pub const PARTIAL_EXTENSION: &str = "partial";
+/// What the unit of a configure or CMake probe starts with.
+pub const PROBE_PREFIX: &str = "<probe>/";
+
+/// A pass, numbered from 0 in the order of a file's [`Record::Pass`] records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PassId(pub u32);
+
+/// A counter, numbered from 0 in the order of a file's [`Record::Counter`] records.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CounterId(pub u32);
+
+/// What made a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Origin<'a> {
+    /// The kind of host: `gcc`, `mercury`, `firm`, `counters` or `branch`.
+    pub host: &'a [u8],
+    /// The compiler or program.
+    pub program: &'a [u8],
+    /// How the library got into it.
+    pub route: &'a [u8],
+}
+
+/// One run of a pass on one function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// CPU time, less that of the passes nested in it.
+    pub nanoseconds: u64,
+    /// The function's basic blocks when the pass began; 0 without a function or a flow graph.
+    pub blocks: u32,
+    /// The function's control-flow edges at the same moment.
+    pub edges: u32,
+}
+
+/// One step through a file. Rows belong to the latest unit and function, both empty at first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Record<'a> {
+    /// Always the first record, and never repeated.
+    Origin(Origin<'a>),
+    /// Enters a unit and leaves the current function.
+    Unit(&'a [u8]),
+    /// Enters a function, by its symbol where the host has one. Empty means outside any function.
+    Function(&'a [u8]),
+    /// Defines the next [`PassId`].
+    Pass {
+        /// The name as the host prints it: `fre`.
+        name: &'a [u8],
+        /// Which run of it: `tree-fre3`.
+        instance: &'a [u8],
+    },
+    /// Defines the next [`CounterId`].
+    Counter {
+        /// A pass defined earlier.
+        pass: PassId,
+        /// The counter's id: `Eliminated`.
+        name: &'a [u8],
+    },
+    /// A row. Rows with equal keys add up.
+    Count {
+        /// A counter defined earlier.
+        counter: CounterId,
+        /// A histogram's bucket, or `None` for a plain counter.
+        value: Option<i64>,
+        /// The sum of the increments, or the number of events in the bucket.
+        count: i64,
+    },
+    /// A row of `dropstat run --time`.
+    Timing(PassId, Timing),
+    /// Names the columns of the samples that follow.
+    SampleColumns {
+        /// What a call cost.
+        metrics: &'a [&'a [u8]],
+        /// How large its inputs were.
+        sizes: &'a [&'a [u8]],
+    },
+    /// One call of the current function, with as many numbers as there are columns.
+    Sample {
+        /// What the call cost.
+        metrics: &'a [i64],
+        /// How large its inputs were.
+        sizes: &'a [i64],
+    },
+}

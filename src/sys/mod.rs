@@ -1,0 +1,9 @@
+//! What every host needs from the operating system and the dynamic linker.
+
+#![allow(unsafe_code)]
+
+pub mod files;
+pub mod interpose;
+pub mod log;
+pub mod process;
+pub mod weak;

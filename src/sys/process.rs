@@ -1,0 +1,50 @@
+//! The host process: its name, its exit and its forks.
+
+use std::ffi::{CStr, c_char};
+use std::io;
+
+/// A handler that the C library calls.
+pub type Handler = extern "C" fn();
+
+/// Runs `handler` at a normal exit, in forked children too.
+pub fn at_exit(handler: Handler) {
+    // SAFETY: the library is never unloaded, so the handler stays valid.
+    unsafe { libc::atexit(handler) };
+}
+
+/// Runs handlers before each fork, and after it in the parent and in the child.
+pub fn at_fork(before: Option<Handler>, parent: Option<Handler>, child: Option<Handler>) {
+    let [before, parent, child] =
+        [before, parent, child].map(|handler| handler.map(|f| f as unsafe extern "C" fn()));
+    // SAFETY: the library is never unloaded, so the handlers stay valid.
+    unsafe { libc::pthread_atfork(before, parent, child) };
+}
+
+/// The last component of the name that the program was started under.
+pub fn program_name() -> &'static [u8] {
+    unsafe extern "C" {
+        static program_invocation_short_name: *const c_char;
+    }
+    // SAFETY: the C library points it at a string that lasts as long as the process.
+    unsafe { CStr::from_ptr(program_invocation_short_name) }.to_bytes()
+}
+
+/// A number that no other process, container or machine will draw.
+pub fn random() -> io::Result<u128> {
+    let mut bytes = [0; 16];
+    // SAFETY: the pointer and length come from one array.
+    match unsafe { libc::getentropy(bytes.as_mut_ptr().cast(), bytes.len()) } {
+        0 => Ok(u128::from_ne_bytes(bytes)),
+        _ => Err(io::Error::last_os_error()),
+    }
+}
+
+/// Runs `work` and leaves `errno` as the host had it.
+pub fn preserving_errno<T>(work: impl FnOnce() -> T) -> T {
+    // SAFETY: the C library gives each thread a valid errno.
+    let saved = unsafe { *libc::__errno_location() };
+    let result = work();
+    // SAFETY: as above.
+    unsafe { *libc::__errno_location() = saved };
+    result
+}

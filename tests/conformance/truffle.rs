@@ -1,0 +1,1 @@
+//! Replays the truffle cases.
