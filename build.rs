@@ -10,7 +10,10 @@ const COMMAND_SOURCES: [&str; 3] = ["analysis", "cli", "main.rs"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    set_link_options(&out);
+    // Cargo would pass these options on to the shared libraries of packages that depend on us.
+    if option_env!("CARGO_PRIMARY_PACKAGE").is_some() {
+        set_link_options(&out);
+    }
     println!("cargo::rerun-if-changed=build.rs");
     if cfg!(any(feature = "cli", feature = "headers")) {
         watch_library_sources();
@@ -19,7 +22,13 @@ fn main() {
         build_libraries(&out);
     }
     #[cfg(feature = "headers")]
-    generate_headers(&out.join("include"));
+    {
+        let include = out.join("include");
+        // The header of a folder that has gone must not linger. At first there is nothing to remove.
+        let _ = fs::remove_dir_all(&include);
+        generate_headers(Path::new("src"), &include);
+        println!("cargo::rustc-env=DROPSTAT_GENERATED_HEADERS={}", include.display());
+    }
 }
 
 fn set_link_options(out: &Path) {
@@ -37,6 +46,7 @@ fn set_link_options(out: &Path) {
 
 fn watch_library_sources() {
     println!("cargo::rerun-if-changed=Cargo.toml");
+    println!("cargo::rerun-if-changed=Cargo.lock");
     for entry in fs::read_dir("src").expect("src is readable").flatten() {
         if !COMMAND_SOURCES.iter().any(|name| entry.file_name() == *name) {
             println!("cargo::rerun-if-changed={}", entry.path().display());
@@ -49,24 +59,62 @@ fn watch_library_sources() {
 fn build_libraries(out: &Path) {
     let target = env::var("TARGET").expect("Cargo sets TARGET");
     let target_dir = out.join("libraries");
-    let mut cargo = Command::new(env::var_os("CARGO").expect("Cargo sets CARGO"));
-    cargo
-        .args(["build", "--lib", "--release", "--no-default-features", "--target", &target])
-        .arg("--target-dir")
-        .arg(&target_dir)
-        .env("CARGO_BUILD_BUILD_DIR", &target_dir)
-        .env_remove("RUSTC_WORKSPACE_WRAPPER");
-    let status = cargo.status().expect("Cargo runs");
-    assert!(status.success(), "building libdropstat failed");
+    let manifest = write_workspace(&out.join("workspace"));
+    let cargo = |subcommand: &str| {
+        let mut cargo = Command::new(env::var_os("CARGO").expect("Cargo sets CARGO"));
+        // The first Cargo has fetched all that is needed, and may itself have been told `--offline`.
+        cargo
+            .args([subcommand, "--offline", "--target", &target, "--manifest-path"])
+            .arg(&manifest);
+        cargo.env("CARGO_BUILD_BUILD_DIR", &target_dir).env_remove("RUSTC_WORKSPACE_WRAPPER");
+        cargo
+    };
+
+    // `cargo install` without `--locked` fetches other versions than the lock file's.
+    let lock = manifest.with_file_name("Cargo.lock");
+    if fs::read("Cargo.lock").and_then(|versions| fs::write(&lock, versions)).is_ok()
+        && !cargo("fetch").output().expect("Cargo runs").status.success()
+    {
+        fs::remove_file(&lock).expect("OUT_DIR is writable");
+    }
+
+    let mut build = cargo("build");
+    build.args(["--package", "dropstat", "--lib", "--release", "--target-dir"]).arg(&target_dir);
+    assert!(build.status().expect("Cargo runs").success(), "building libdropstat failed");
     let libraries = target_dir.join(target).join("release");
     println!("cargo::rustc-env=DROPSTAT_LIBRARIES={}", libraries.display());
 }
 
-/// Each folder of `src` with a `cbindgen.toml` gets a header, from its `layout.rs` and `ffi.rs`.
+/// Writes a workspace that depends on the library alone, and returns its manifest. Building from
+/// there needs none of our other dependencies, and cannot touch the source tree's lock file.
+fn write_workspace(folder: &Path) -> PathBuf {
+    let ours = fs::read_to_string("Cargo.toml").expect("Cargo.toml is readable");
+    let profile = ours.split("\n[").find(|table| table.starts_with("profile.release]"));
+    let profile = profile.expect("Cargo.toml has a release profile");
+    let source = env::var("CARGO_MANIFEST_DIR").expect("Cargo sets CARGO_MANIFEST_DIR");
+    let source = source.replace('\\', r"\\").replace('"', r#"\""#);
+    let contents = format!(
+        r#"package = {{ name = "dropstat-libraries", edition = "2024" }}
+        lib.path = "never-built.rs"
+        dependencies.dropstat = {{ path = "{source}", default-features = false }}
+        [workspace]
+        [{profile}"#
+    );
+    let manifest = folder.join("Cargo.toml");
+    fs::create_dir_all(folder).expect("OUT_DIR is writable");
+    fs::write(&manifest, contents).expect("OUT_DIR is writable");
+    manifest
+}
+
+/// Each folder under `src` with a `cbindgen.toml` gets a header named after it, from its
+/// `layout.rs` and `ffi.rs`.
 #[cfg(feature = "headers")]
-fn generate_headers(include: &Path) {
-    for entry in fs::read_dir("src").expect("src is readable").flatten() {
+fn generate_headers(parent: &Path, include: &Path) {
+    for entry in fs::read_dir(parent).expect("src is readable").flatten() {
         let folder = entry.path();
+        if folder.is_dir() {
+            generate_headers(&folder, include);
+        }
         let config = folder.join("cbindgen.toml");
         if !config.exists() {
             continue;
@@ -85,5 +133,4 @@ fn generate_headers(include: &Path) {
             .expect("cbindgen reads the sources")
             .write_to_file(header);
     }
-    println!("cargo::rustc-env=DROPSTAT_GENERATED_HEADERS={}", include.display());
 }
