@@ -14,3 +14,4 @@ pub mod inlining;
 mod mercury;
 pub mod record;
 mod sys;
+mod tally;
