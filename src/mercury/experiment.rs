@@ -1,0 +1,211 @@
+//! The runtime's table of measured procedures: checking each use of it, and writing it out.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{c_char, c_int};
+use std::ptr;
+use std::sync::Once;
+
+use super::host::{self, complain, misuse};
+use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc};
+use super::slots::Procedure;
+use super::{files, recording};
+use crate::sys::log::{verbose, warning};
+use crate::sys::process;
+
+/// # Safety
+/// `name` is null or a C string. `arguments` is null or `argument_count` entries that last.
+pub unsafe fn initialise(
+    number: c_int,
+    name: *const c_char,
+    size_count: c_int,
+    argument_count: c_int,
+    arguments: *const MR_ComplexityArgInfo,
+) {
+    host::attach(name.cast());
+    let Some(entry) = entry(number) else { no_such_procedure(number) };
+    // SAFETY: the caller's promise.
+    unsafe { require_name(entry, number, name) };
+    if entry.MR_clp_num_profiled_args >= 0 {
+        misuse!("proc_num ", number, ": duplicate initialization");
+    }
+    if size_count < 0 {
+        misuse!("proc_num ", number, ": bad num_profiled_args");
+    }
+    entry.MR_clp_num_profiled_args = size_count;
+    entry.MR_clp_num_args = argument_count;
+    entry.MR_clp_arg_infos = arguments;
+    // SAFETY: the name and the count were checked, and the caller vouches for the arguments.
+    unsafe { Procedure::initialise(entry) };
+
+    static FIRST_PROCEDURE: Once = Once::new();
+    FIRST_PROCEDURE.call_once(|| {
+        verbose!("mercury: measuring procedures in place of mercury_term_size.o");
+        process::at_fork(None, None, Some(disown_calls));
+        recording::announce();
+    });
+}
+
+extern "C" fn disown_calls() {
+    procedures().for_each(|mut procedure| procedure.disown_calls());
+}
+
+pub fn require_all_initialised() {
+    host::attach(ptr::null());
+    let mut missing = entries().filter(|entry| entry.MR_clp_num_profiled_args < 0).peekable();
+    if missing.peek().is_some() {
+        let heading = ": the following procedures are not available for complexity experiment:";
+        complain!(host::program(), heading);
+        missing.for_each(|entry| complain!(name_of(entry)));
+        std::process::exit(1);
+    }
+}
+
+/// # Safety
+/// `name` is null or a C string.
+#[inline(always)]
+pub unsafe fn is_active(
+    expected_count: c_int,
+    number: c_int,
+    name: *const c_char,
+    size_count: c_int,
+) -> c_int {
+    match entry(number) {
+        Some(entry)
+            if host::table().1 == expected_count
+                && entry.MR_clp_num_profiled_args == size_count =>
+        {
+            // SAFETY: the caller's promise.
+            unsafe { require_name(entry, number, name) };
+            entry.MR_clp_is_active
+        }
+        // SAFETY: the caller's promise.
+        _ => unsafe { is_active_with_diagnosis(expected_count, number, name, size_count) },
+    }
+}
+
+/// Makes the same checks in Mercury's order, which decides the message.
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn is_active_with_diagnosis(
+    expected_count: c_int,
+    number: c_int,
+    name: *const c_char,
+    size_count: c_int,
+) -> c_int {
+    host::attach(name.cast());
+    if host::table().1 != expected_count {
+        unprepared();
+    }
+    let Some(entry) = entry(number) else { no_such_procedure(number) };
+    // SAFETY: the caller's promise.
+    unsafe { require_name(entry, number, name) };
+    if entry.MR_clp_num_profiled_args != size_count {
+        misuse!("proc_num ", number, ": bad num_profiled_inputs");
+    }
+    entry.MR_clp_is_active
+}
+
+#[inline(always)]
+pub fn procedure(number: c_int) -> Procedure {
+    // SAFETY: the entry is the runtime's, which uses it from one thread at a time.
+    let procedure = entry(number).and_then(|entry| unsafe { Procedure::at(entry) });
+    procedure.unwrap_or_else(|| no_such_procedure(number))
+}
+
+/// The procedure whose entry is at `address`, which is checked before it is read.
+#[inline(always)]
+pub fn procedure_at(address: *mut MR_ComplexityProc) -> Procedure {
+    let (table, count) = host::table();
+    // Rotating turns an address between two entries into a huge number.
+    let offset = address.addr().wrapping_sub(table.addr());
+    let number = offset.rotate_right(size_of::<MR_ComplexityProc>().ilog2());
+    if table.is_null() || number >= count as u32 as usize {
+        not_in_table();
+    }
+    // SAFETY: the entry is the runtime's, which uses it from one thread at a time.
+    unsafe { Procedure::at(address) }.unwrap_or_else(|| no_such_procedure(number as c_int))
+}
+
+pub fn write() {
+    let mut procedures: Vec<_> = procedures().collect();
+    if procedures.is_empty() {
+        return;
+    }
+    for procedure in &mut procedures {
+        let unfinished = procedure.unfinished_calls();
+        if unfinished > 0 {
+            warning!(
+                "{}: no row for {unfinished} unfinished call{}; after an exception, later calls \
+                 go unmeasured",
+                procedure.name().escape_ascii(),
+                if unfinished == 1 { "" } else { "s" }
+            );
+        }
+    }
+    files::write(&mut procedures);
+    recording::write(&mut procedures);
+}
+
+#[inline(always)]
+fn entry(number: c_int) -> Option<&'static mut MR_ComplexityProc> {
+    let (table, count) = host::table();
+    // SAFETY: the runtime's table has `count` entries, and one thread at a time uses them.
+    (!table.is_null() && (number as u32) < count as u32)
+        .then(|| unsafe { &mut *table.add(number as u32 as usize) })
+}
+
+fn entries() -> impl Iterator<Item = &'static mut MR_ComplexityProc> {
+    (0..host::table().1).map_while(entry)
+}
+
+fn procedures() -> impl Iterator<Item = Procedure> {
+    // SAFETY: each entry is the runtime's, and is visited once.
+    entries().filter_map(|entry| unsafe { Procedure::at(entry) })
+}
+
+fn name_of(entry: &MR_ComplexityProc) -> &'static [u8] {
+    // SAFETY: the runtime's names are C strings that last.
+    unsafe { host::text(entry.MR_clp_full_proc_name) }.unwrap_or(b"(null)")
+}
+
+#[inline(always)]
+unsafe fn require_name(entry: &MR_ComplexityProc, number: c_int, name: *const c_char) {
+    let listed = entry.MR_clp_full_proc_name;
+    // SAFETY: both are C strings.
+    if name.is_null() || listed.is_null() || unsafe { libc::strcmp(name, listed) } != 0 {
+        // SAFETY: the caller's promise.
+        unsafe { wrong_name(entry, number, name) };
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn wrong_name(entry: &MR_ComplexityProc, number: c_int, name: *const c_char) -> ! {
+    // SAFETY: the caller's promise.
+    let name = unsafe { host::text(name) }.unwrap_or(b"(null)");
+    misuse!("proc_num ", number, " is ", name_of(entry), ": expected ", name)
+}
+
+#[cold]
+#[inline(never)]
+fn no_such_procedure(number: c_int) -> ! {
+    host::attach(ptr::null());
+    match host::table() {
+        (table, _) if table.is_null() => unprepared(),
+        (_, count) if number >= count => misuse!("proc_num ", number, " >= num_procs ", count),
+        _ if number < 0 => misuse!("proc_num ", number, " < 0"),
+        _ => misuse!("proc_num ", number, ": not initialized"),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn not_in_table() -> ! {
+    host::attach(ptr::null());
+    misuse!("a size was given for a procedure that is not an initialized part of the experiment")
+}
+
+fn unprepared() -> ! {
+    misuse!("executable wasn't fully prepared for complexity experiment")
+}
