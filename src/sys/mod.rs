@@ -4,6 +4,7 @@
 
 pub mod files;
 pub mod interpose;
+mod loaded;
 pub mod log;
 pub mod process;
 pub mod weak;
