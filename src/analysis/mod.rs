@@ -1,1 +1,8 @@
 //! Reading recordings and other files, and answering questions about them.
+
+pub mod filter;
+pub mod group;
+pub mod import;
+pub mod input;
+pub mod name;
+pub mod totals;

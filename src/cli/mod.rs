@@ -1,15 +1,41 @@
 //! The command line.
 
+mod completions;
+mod messages;
+mod options;
+mod report;
+mod table;
+mod text;
+
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
+
+/// The exit status of any error. 1 is for a gate that tripped.
+const ERROR_STATUS: u8 = 2;
 
 /// See what the optimiser did across a build, what changed, and what scales badly.
 #[derive(Parser)]
-#[command(version, arg_required_else_help = true)]
-struct Arguments {}
+#[command(name = "dropstat", version, arg_required_else_help = true)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+// Each command's help is the doc comment of its `Arguments`.
+#[derive(Subcommand)]
+enum Command {
+    Report(report::Arguments),
+    Completions(completions::Arguments),
+}
 
 pub fn main() -> ExitCode {
-    Arguments::parse();
-    ExitCode::SUCCESS
+    let result = match Arguments::parse().command {
+        Command::Report(arguments) => report::main(arguments),
+        Command::Completions(arguments) => completions::main(arguments),
+    };
+    result.unwrap_or_else(|error| {
+        messages::error(format_args!("{error:#}"));
+        ExitCode::from(ERROR_STATUS)
+    })
 }

@@ -1,0 +1,94 @@
+//! Chooses rows by their names.
+
+use dropstat::record::PROBE_PREFIX;
+use wildmatch::WildMatch;
+
+use super::group::Key;
+use super::name::Name;
+
+/// A row passes if, for each key that has patterns, it matches one of them.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Filters (with * and ? as wildcards; repeat one to allow more)")]
+pub struct Filter {
+    /// Only this pass, or this instance of a pass
+    #[arg(long, value_name = "PATTERN")]
+    pass: Vec<Pattern>,
+    /// Only this counter or histogram
+    #[arg(long, value_name = "PATTERN")]
+    counter: Vec<Pattern>,
+    /// Only this function, with or without its parameter list
+    #[arg(long, value_name = "PATTERN")]
+    function: Vec<Pattern>,
+    /// Only this unit
+    #[arg(long, value_name = "PATTERN")]
+    unit: Vec<Pattern>,
+    /// Leave out the test compiles of configure scripts and CMake
+    #[arg(long)]
+    no_probes: bool,
+}
+
+impl Filter {
+    pub fn patterns(&self, key: Key) -> &[Pattern] {
+        match key {
+            Key::Unit => &self.unit,
+            Key::Function => &self.function,
+            Key::Pass => &self.pass,
+            Key::Counter => &self.counter,
+            Key::Instance | Key::Value => &[],
+        }
+    }
+
+    /// The keys that have patterns.
+    pub fn keys(&self) -> Vec<Key> {
+        Key::ALL.into_iter().filter(|&key| !self.patterns(key).is_empty()).collect()
+    }
+
+    pub fn admits(&self, key: Key, name: Name) -> bool {
+        if key == Key::Unit && self.no_probes && name.as_str().starts_with(PROBE_PREFIX) {
+            return false;
+        }
+        let patterns = self.patterns(key);
+        patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(key, name))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub text: String,
+    wildcards: WildMatch,
+}
+
+impl Pattern {
+    pub fn matches(&self, key: Key, name: Name) -> bool {
+        let name = name.as_str();
+        let without_parameters = || name.match_indices('(').map(|(at, _)| &name[..at]);
+        self.wildcards.matches(name)
+            || key == Key::Function && without_parameters().any(|name| self.wildcards.matches(name))
+    }
+
+    /// The name that was most likely meant by a pattern that matches none.
+    pub fn nearest(&self, names: impl IntoIterator<Item = Name>) -> Option<Name> {
+        const LEAST_LIKENESS: f64 = 0.5;
+        let typed = self.text.replace('*', "").to_lowercase();
+        let likeness = |name: Name| {
+            let name = name.as_str().to_lowercase();
+            let share = typed.len() as f64 / name.len() as f64;
+            if name.contains(&typed) {
+                LEAST_LIKENESS + share * (1.0 - LEAST_LIKENESS)
+            } else if share >= LEAST_LIKENESS {
+                strsim::normalized_damerau_levenshtein(&typed, &name)
+            } else {
+                0.0
+            }
+        };
+        let rated = names.into_iter().map(|name| (likeness(name), name));
+        let (likeness, name) = rated.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1)))?;
+        (likeness >= LEAST_LIKENESS).then_some(name)
+    }
+}
+
+impl From<&str> for Pattern {
+    fn from(text: &str) -> Self {
+        Self { text: text.into(), wildcards: WildMatch::new(text) }
+    }
+}

@@ -1,0 +1,69 @@
+//! LLVM's `-save-stats` JSON: one object of `"PASS.COUNTER": COUNT`, in which a key may repeat.
+//! Timers are `"time.GROUP.NAME.wall"`, `.user` and `.sys`, in seconds.
+
+use std::fmt;
+use std::io::Read;
+
+use dropstat::record::{Origin, Record, Timing};
+use serde::de::{self, MapAccess, Visitor};
+use serde_json::Number;
+
+use super::definitions::Definitions;
+use super::{Error, json};
+
+pub const HOST: &[u8] = b"llvm";
+
+pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
+    visit(Record::Origin(Origin { host: HOST, program: b"", route: b"import" }));
+    visit(Record::Unit(unit));
+    json::read(input, Statistics { definitions: Definitions::default(), visit })
+}
+
+struct Statistics<F> {
+    definitions: Definitions,
+    visit: F,
+}
+
+impl<F: FnMut(Record)> Statistics<F> {
+    fn add(&mut self, key: &str, number: &Number) -> Result<(), &'static str> {
+        let (pass, counter) = key.rsplit_once('.').ok_or("expected a key like PASS.COUNTER")?;
+        match (pass.strip_prefix("time."), counter) {
+            (Some(timer), "user" | "sys") => self.add_time(timer.as_bytes(), number),
+            // Wall time, memory and instructions: neither counts nor CPU time.
+            (Some(_), _) => Ok(()),
+            (None, _) => self.add_count(pass.as_bytes(), counter.as_bytes(), number),
+        }
+    }
+
+    fn add_time(&mut self, timer: &[u8], seconds: &Number) -> Result<(), &'static str> {
+        let nanoseconds = seconds.as_f64().map(|seconds| (seconds * 1e9).round());
+        let nanoseconds = nanoseconds.filter(|time| (0.0..u64::MAX as f64).contains(time));
+        let nanoseconds = nanoseconds.ok_or("the time is out of range")? as u64;
+        let pass = self.definitions.pass(timer, timer, &mut self.visit);
+        (self.visit)(Record::Timing(pass, Timing { nanoseconds, blocks: 0, edges: 0 }));
+        Ok(())
+    }
+
+    fn add_count(&mut self, pass: &[u8], name: &[u8], count: &Number) -> Result<(), &'static str> {
+        let count = count.as_i64().ok_or("the count is not a whole number of 64 bits")?;
+        let pass = self.definitions.pass(pass, pass, &mut self.visit);
+        let counter = self.definitions.counter(pass, name, &mut self.visit);
+        (self.visit)(Record::Count { counter, value: None, count });
+        Ok(())
+    }
+}
+
+impl<'de, F: FnMut(Record)> Visitor<'de> for Statistics<F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object of LLVM statistics")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
+        while let Some((key, number)) = entries.next_entry::<String, Number>()? {
+            self.add(&key, &number).map_err(de::Error::custom)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! Turns a file of any known format into a stream of [`Record`]s.
+//!
+//! The fuzz targets include this folder by path, so it uses nothing else of the command.
+
+mod definitions;
+pub mod escape;
+mod gcc;
+mod json;
+mod lines;
+pub mod llvm;
+pub mod saved;
+
+use std::io::{self, Read};
+use std::path::Path;
+use std::{error, fmt};
+
+use dropstat::record::{self, ReadError, Record};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// How much of a file's start decides its format when its name does not.
+const HEAD_BYTES: u64 = 4096;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Recording,
+    GccDump,
+    LlvmStats,
+    SavedReport,
+}
+
+impl Format {
+    /// The format that a file's name promises. A folder is searched for such files only.
+    pub fn of_name(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            record::EXTENSION => Some(Self::Recording),
+            "statistics" => Some(Self::GccDump),
+            "stats" => Some(Self::LlvmStats),
+            _ => None,
+        }
+    }
+
+    fn of_head(head: &[u8]) -> Option<Self> {
+        if head.starts_with(record::MAGIC) {
+            return Some(Self::Recording);
+        }
+        let mut start = Vec::new();
+        text(head).read_to_end(&mut start).ok()?;
+        match start.trim_ascii_start() {
+            [b'{', ..] => Some(Self::LlvmStats),
+            [b'[', ..] => Some(Self::SavedReport),
+            start if gcc::starts_dump(start) => Some(Self::GccDump),
+            _ => None,
+        }
+    }
+
+    /// Passes each record to `visit`. `unit` serves the formats that do not name their own.
+    /// On an error, discard all that the file gave.
+    pub fn read(
+        self,
+        input: impl Read,
+        unit: &[u8],
+        visit: impl FnMut(Record),
+    ) -> Result<(), Error> {
+        match self {
+            Self::Recording => record::read(input, visit).map_err(Error::Recording),
+            Self::GccDump => gcc::read(text(input), unit, visit),
+            Self::LlvmStats => llvm::read(text(input), unit, visit),
+            Self::SavedReport => saved::read(text(input), visit),
+        }
+    }
+}
+
+/// Reads a file in the format that its first bytes show or, failing that, its name promises.
+pub fn read(
+    path: &Path,
+    mut input: impl Read,
+    unit: &[u8],
+    visit: impl FnMut(Record),
+) -> Result<(), Error> {
+    let format = match Format::of_name(path) {
+        Some(Format::Recording) => return Format::Recording.read(input, unit, visit),
+        promised => promised,
+    };
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    // Many programs write files called `.stats`, so that name alone promises too little.
+    let format = format.filter(|&format| format != Format::LlvmStats || head.is_empty());
+    let format = Format::of_head(&head).or(format).ok_or(Error::Foreign)?;
+    format.read(head.chain(input), unit, visit)
+}
+
+/// Drops a byte-order mark and decodes UTF-16. Other bytes pass unchanged.
+fn text(input: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+}
+
+/// Why a file could not be read.
+#[derive(Debug)]
+pub enum Error {
+    /// It is in no known format.
+    Foreign,
+    Recording(ReadError),
+    /// This line, counted from 1, has this fault.
+    Line(u64, String),
+    Io(io::Error),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Foreign => {
+                write!(f, "not a recording, nor in another format that dropstat reads")
+            }
+            Self::Recording(error) => error.fmt(f),
+            Self::Line(number, fault) => write!(f, "line {number}: {fault}"),
+            Self::Io(error) => error.fmt(f),
+        }
+    }
+}
+
+impl error::Error for Error {}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}

@@ -1,0 +1,38 @@
+//! GitHub-flavoured Markdown.
+
+use std::io::{self, Write};
+
+use super::{Cell, Column};
+
+pub fn write<'a>(
+    output: &mut dyn Write,
+    columns: &[Column],
+    rows: impl Iterator<Item = Vec<Cell<'a>>>,
+) -> io::Result<()> {
+    let mut write_line = |cells: Vec<String>| writeln!(output, "| {} |", cells.join(" | "));
+    let alignment = |column: &Column| if column.is_number { "--:" } else { ":--" };
+    write_line(columns.iter().map(|column| column.name.into()).collect())?;
+    write_line(columns.iter().map(|column| alignment(column).into()).collect())?;
+    for row in rows {
+        write_line(row.iter().map(markup).collect())?;
+    }
+    Ok(())
+}
+
+fn markup(cell: &Cell) -> String {
+    let text = cell.for_people();
+    match cell {
+        Cell::Text(_) if !text.is_empty() => code_span(&text),
+        _ => text.into(),
+    }
+}
+
+/// Only in a code span is a name safe from links, mentions and emoji as well as from markup.
+fn code_span(name: &str) -> String {
+    let longest_run = name.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if name.starts_with(['`', ' ']) || name.ends_with('`') { " " } else { "" };
+    // Parsers disagree on whether a bar after two backslashes ends the cell.
+    let name = name.replace(r"\|", r"\x5c|").replace('|', r"\|");
+    format!("{fence}{padding}{name}{padding}{fence}")
+}
