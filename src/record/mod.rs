@@ -1,5 +1,8 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
+// Shared with the command, and no part of the stable interface.
+#[doc(hidden)]
+pub mod gcc_dump;
 mod reader;
 pub(crate) mod store;
 mod wire;

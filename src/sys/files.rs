@@ -1,5 +1,7 @@
 //! Writing files without endangering the host.
 
+use std::ffi::CStr;
+use std::os::fd::FromRawFd;
 use std::path::Path;
 use std::{fs, io, mem, ptr};
 
@@ -26,4 +28,27 @@ pub fn without_size_signal<T>(write: impl FnOnce() -> io::Result<T>) -> io::Resu
         libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
     }
     result
+}
+
+/// Whether the process has a limit on the size of its files.
+pub fn size_is_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the pointer is to a live rlimit.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
+}
+
+/// A file that needs no disk, and that programs we start inherit.
+pub fn in_memory(name: &CStr) -> io::Result<fs::File> {
+    // SAFETY: the name is a C string.
+    match unsafe { libc::memfd_create(name.as_ptr(), 0) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: the descriptor is new, and nothing else owns it.
+        descriptor => Ok(unsafe { fs::File::from_raw_fd(descriptor) }),
+    }
+}
+
+pub extern "C" fn flush_c_streams() {
+    // SAFETY: null stands for every open stream.
+    unsafe { libc::fflush(ptr::null_mut()) };
 }

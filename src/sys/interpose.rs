@@ -23,7 +23,7 @@ use super::process::preserving_errno;
 /// `extern "C"` function with the same signature. On other CPUs it always calls `$own`.
 #[cfg(target_arch = "x86_64")]
 macro_rules! yielding {
-    ($name:literal, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
+    ($name:expr, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
         static EXPORT: $crate::sys::interpose::Export =
             $crate::sys::interpose::Export::new($name, $own as *mut _, $is_host);
         std::arch::naked_asm!(
@@ -36,7 +36,7 @@ macro_rules! yielding {
 
 #[cfg(not(target_arch = "x86_64"))]
 macro_rules! yielding {
-    ($name:literal, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
+    ($name:expr, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
         let _: fn($crate::sys::interpose::Definition) -> bool = $is_host;
         let own = $own as unsafe extern "C" fn($($crate::sys::interpose::inferred!($argument)),*) -> _;
         // SAFETY: the export's caller meets the same obligations.

@@ -61,7 +61,7 @@ pub fn generation() -> u64 {
 
 type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info) -> ControlFlow<()>;
 
-fn visit(mut visitor: Visitor) {
+pub(super) fn visit(mut visitor: Visitor) {
     unsafe extern "C" fn call(
         object: *mut libc::dl_phdr_info,
         _: usize,

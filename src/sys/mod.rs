@@ -2,9 +2,12 @@
 
 #![allow(unsafe_code)]
 
+pub mod clock;
 pub mod files;
+pub mod image;
 pub mod interpose;
 mod loaded;
 pub mod log;
+pub mod patch;
 pub mod process;
 pub mod weak;

@@ -1,7 +1,9 @@
 //! The host process: its name, its exit and its forks.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 /// A handler that the C library calls.
 pub type Handler = extern "C" fn();
@@ -10,6 +12,20 @@ pub type Handler = extern "C" fn();
 pub fn at_exit(handler: Handler) {
     // SAFETY: the library is never unloaded, so the handler stays valid.
     unsafe { libc::atexit(handler) };
+}
+
+/// Like [`at_exit`], and the handler is told the status.
+pub fn on_exit(handler: fn(c_int)) {
+    unsafe extern "C" {
+        fn on_exit(call: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
+    }
+    extern "C" fn call(status: c_int, handler: *mut c_void) {
+        // SAFETY: the argument is the function pointer passed below.
+        let handler = unsafe { std::mem::transmute::<*mut c_void, fn(c_int)>(handler) };
+        handler(status);
+    }
+    // SAFETY: the library is never unloaded, so both functions stay valid.
+    unsafe { on_exit(call, handler as *mut c_void) };
 }
 
 /// Runs handlers before each fork, and after it in the parent and in the child.
@@ -27,6 +43,13 @@ pub fn program_name() -> &'static [u8] {
     }
     // SAFETY: the C library points it at a string that lasts as long as the process.
     unsafe { CStr::from_ptr(program_invocation_short_name) }.to_bytes()
+}
+
+/// The path that the program was started from, which unlike its first argument cannot lie.
+pub fn program_path() -> &'static Path {
+    // SAFETY: the kernel gives every process this string, and it lasts as long as the process.
+    let path = unsafe { CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as *const c_char) };
+    Path::new(OsStr::from_bytes(path.to_bytes()))
 }
 
 /// A number that no other process, container or machine will draw.

@@ -9,5 +9,5 @@ mod recorder;
 mod table;
 
 pub use cache::{Cache, Key};
-pub use dumps::{DumpMode, Dumps, EntryId, Event, Misuse, Pass};
+pub use dumps::{DumpMode, Dumps, EntryId, Event, Pass};
 pub use recorder::{Recorder, ScopeId};

@@ -1,0 +1,168 @@
+//! The program and libraries as the loader mapped them: segments, notes and exported symbols.
+
+use std::ffi::{CStr, c_char};
+use std::ops::{ControlFlow, Range};
+use std::{ptr, slice};
+
+use libc::{Elf64_Phdr, Elf64_Sym};
+
+const DT_NEEDED: usize = 1;
+const DT_STRTAB: usize = 5;
+const DT_SYMTAB: usize = 6;
+const DT_GNU_HASH: usize = 0x6fff_fef5;
+
+/// One loaded file. Only the program's is kept, since only it can never be unloaded.
+#[derive(Clone, Copy)]
+pub struct Image {
+    base: usize,
+    headers: &'static [Elf64_Phdr],
+}
+
+fn loaded() -> Vec<Image> {
+    let mut all = Vec::new();
+    super::loaded::visit(&mut |object| {
+        // SAFETY: the loader's record holds an array of that length.
+        let headers = unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
+        all.push(Image { base: object.dlpi_addr as usize, headers });
+        ControlFlow::Continue(())
+    });
+    all
+}
+
+impl Image {
+    pub fn program() -> Self {
+        loaded()[0]
+    }
+
+    /// The executable segment that holds `address`, and where it starts.
+    pub fn code_around(self, address: usize) -> Option<(usize, &'static [u8])> {
+        let flags = libc::PF_R | libc::PF_X;
+        let range = self
+            .segments(libc::PT_LOAD, |found| found == flags)
+            .find(|range| range.contains(&address))?;
+        // SAFETY: the segment is mapped and readable.
+        Some((range.start, unsafe { bytes(range) }))
+    }
+
+    pub fn is_writable(self, address: usize) -> bool {
+        self.segments(libc::PT_LOAD, |flags| flags & libc::PF_W != 0)
+            .any(|range| range.contains(&address))
+    }
+
+    /// Whether the bytes appear among the ELF notes.
+    pub fn has_note(self, text: &[u8]) -> bool {
+        self.segments(libc::PT_NOTE, |_| true)
+            .filter(|notes| {
+                self.segments(libc::PT_LOAD, |_| true).any(|load| load.contains(&notes.start))
+            })
+            // SAFETY: the notes lie in a mapped segment.
+            .any(|notes| unsafe { bytes(notes) }.windows(text.len()).any(|window| window == text))
+    }
+
+    /// Whether it was linked against a library whose name starts with `prefix`.
+    pub fn needs(self, prefix: &[u8]) -> bool {
+        let mut libraries = self.dynamic(DT_NEEDED).filter_map(|offset| self.string(offset));
+        libraries.any(|name| name.to_bytes().starts_with(prefix))
+    }
+
+    /// Where a symbol that it defines and exports lies. `dlsym` gives no size, and `dladdr1` would
+    /// walk all of a compiler's 40,000 symbols to find one.
+    pub fn symbol(self, name: &CStr) -> Option<Range<usize>> {
+        let hash = name
+            .to_bytes()
+            .iter()
+            .fold(5381u32, |hash, &byte| hash.wrapping_mul(33).wrapping_add(byte.into()));
+        let table = ptr::with_exposed_provenance::<u32>(self.table(DT_GNU_HASH)?);
+        let symbols = ptr::with_exposed_provenance::<Elf64_Sym>(self.table(DT_SYMTAB)?);
+        // SAFETY: this walks the GNU hash table just as the loader does: four words of header, a
+        // filter of 64-bit words, the buckets, then chains in which a set low bit ends each one.
+        unsafe {
+            let [bucket_count, first_symbol, filter_words, _] = *table.cast::<[u32; 4]>();
+            let buckets = table.add(4 + 2 * filter_words as usize);
+            let chains = buckets.add(bucket_count as usize);
+            let mut index = *buckets.add(hash.checked_rem(bucket_count)? as usize);
+            loop {
+                let link = *chains.add(index.checked_sub(first_symbol)? as usize);
+                let symbol = &*symbols.add(index as usize);
+                if link | 1 == hash | 1
+                    && symbol.st_shndx != 0
+                    && self.string(symbol.st_name as usize) == Some(name)
+                {
+                    let start = self.base + symbol.st_value as usize;
+                    return Some(start..start + symbol.st_size as usize);
+                }
+                if link & 1 == 1 {
+                    return None;
+                }
+                index += 1;
+            }
+        }
+    }
+
+    fn segments(
+        self,
+        kind: u32,
+        flags: impl Fn(u32) -> bool,
+    ) -> impl Iterator<Item = Range<usize>> {
+        let headers = self
+            .headers
+            .iter()
+            .filter(move |header| header.p_type == kind && flags(header.p_flags));
+        headers.map(move |header| {
+            let start = self.base.wrapping_add(header.p_vaddr as usize);
+            start..start + header.p_memsz as usize
+        })
+    }
+
+    /// The values of the dynamic section's entries with this tag.
+    fn dynamic(self, tag: usize) -> impl Iterator<Item = usize> {
+        let entries = self.segments(libc::PT_DYNAMIC, |_| true).flat_map(|range| {
+            let first = ptr::with_exposed_provenance::<[usize; 2]>(range.start);
+            // SAFETY: the loader has read this segment as pairs of words.
+            unsafe { slice::from_raw_parts(first, range.len() / size_of::<[usize; 2]>()) }
+        });
+        entries
+            .take_while(|entry| entry[0] != 0)
+            .filter(move |entry| entry[0] == tag)
+            .map(|entry| entry[1])
+    }
+
+    fn table(self, tag: usize) -> Option<usize> {
+        // The loader relocates these entries only where the dynamic section is writable.
+        let address = self.dynamic(tag).next()?;
+        Some(if address < self.base { address + self.base } else { address })
+    }
+
+    fn string(self, offset: usize) -> Option<&'static CStr> {
+        let text = ptr::with_exposed_provenance::<c_char>(self.table(DT_STRTAB)? + offset);
+        // SAFETY: the offset came from the same file's dynamic section or symbols.
+        Some(unsafe { CStr::from_ptr(text) })
+    }
+}
+
+/// # Safety
+/// The range must stay mapped and readable.
+unsafe fn bytes(range: Range<usize>) -> &'static [u8] {
+    // SAFETY: the caller's promise.
+    unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(range.start), range.len()) }
+}
+
+/// The read-only segments of the program and its libraries, where string literals live.
+#[derive(Default)]
+pub struct Constants(Vec<Range<usize>>);
+
+impl Constants {
+    pub fn loaded() -> Self {
+        let read_only =
+            |image: Image| image.segments(libc::PT_LOAD, |flags| flags & libc::PF_W == 0);
+        let mut ranges: Vec<_> = loaded().into_iter().flat_map(read_only).collect();
+        ranges.sort_unstable_by_key(|range| range.start);
+        Self(ranges)
+    }
+
+    #[inline]
+    pub fn contain(&self, address: usize) -> bool {
+        let first_possible = self.0.partition_point(|range| range.end <= address);
+        self.0.get(first_possible).is_some_and(|range| range.start <= address)
+    }
+}

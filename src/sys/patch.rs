@@ -1,0 +1,37 @@
+//! Redirects x86-64 functions in the running program.
+
+use std::{io, ptr};
+
+/// The length of `movabs rax, target; jmp rax`. Only variadic functions take anything in rax.
+pub const JUMP_BYTES: usize = 12;
+const PAGE_BYTES: usize = 4096;
+
+/// Writes a jump at the start of each function: all of them or, on an error, none.
+///
+/// # Safety
+/// Each pair is a function and a replacement with its signature. The functions are at least
+/// [`JUMP_BYTES`] long, lie in one executable segment, and no thread is running them.
+pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
+    let sites = || jumps.iter().map(|&(site, _)| site);
+    let (Some(first), Some(last)) = (sites().min(), sites().max()) else { return Ok(()) };
+    let start = first - first % PAGE_BYTES;
+    let protect = |protection| {
+        let pages = ptr::with_exposed_provenance_mut(start);
+        // SAFETY: the pages are the program's code, and stay executable throughout. A system that
+        // forbids new executable code thus refuses the first call, while nothing has changed.
+        match unsafe { libc::mprotect(pages, last + JUMP_BYTES - start, protection) } {
+            0 => Ok(()),
+            _ => Err(io::Error::last_os_error()),
+        }
+    };
+    protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC)?;
+    for &(site, target) in jumps {
+        let mut jump = [0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0];
+        jump[2..10].copy_from_slice(&target.to_le_bytes());
+        // SAFETY: the site is writable now, and long enough by the caller's promise.
+        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(jump) };
+    }
+    // The jumps are in place, and work whether or not the pages become read-only again.
+    let _ = protect(libc::PROT_READ | libc::PROT_EXEC);
+    Ok(())
+}
