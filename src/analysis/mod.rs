@@ -1,6 +1,7 @@
 //! Reading recordings and other files, and answering questions about them.
 
 pub mod filter;
+pub mod fit;
 pub mod group;
 pub mod import;
 pub mod input;

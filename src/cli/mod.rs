@@ -1,6 +1,7 @@
 //! The command line.
 
 mod completions;
+mod fit;
 mod messages;
 mod options;
 mod report;
@@ -26,12 +27,14 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Arguments),
+    Fit(fit::Arguments),
     Completions(completions::Arguments),
 }
 
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Report(arguments) => report::main(arguments),
+        Command::Fit(arguments) => fit::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
     };
     result.unwrap_or_else(|error| {

@@ -2,6 +2,7 @@
 //!
 //! The fuzz targets include this folder by path, so it uses nothing else of the command.
 
+pub mod complexity;
 mod definitions;
 pub mod escape;
 mod gcc;
@@ -26,11 +27,15 @@ pub enum Format {
     GccDump,
     LlvmStats,
     SavedReport,
+    ComplexityData,
 }
 
 impl Format {
     /// The format that a file's name promises. A folder is searched for such files only.
     pub fn of_name(path: &Path) -> Option<Self> {
+        if complexity::is_data(path) {
+            return Some(Self::ComplexityData);
+        }
         match path.extension()?.to_str()? {
             record::EXTENSION => Some(Self::Recording),
             "statistics" => Some(Self::GccDump),
@@ -66,6 +71,7 @@ impl Format {
             Self::GccDump => gcc::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
             Self::SavedReport => saved::read(text(input), visit),
+            Self::ComplexityData => complexity::read(text(input), unit, None, visit),
         }
     }
 }
@@ -79,6 +85,7 @@ pub fn read(
 ) -> Result<(), Error> {
     let format = match Format::of_name(path) {
         Some(Format::Recording) => return Format::Recording.read(input, unit, visit),
+        Some(Format::ComplexityData) => return complexity::read_file(path, input, visit),
         promised => promised,
     };
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);

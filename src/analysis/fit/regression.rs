@@ -1,0 +1,84 @@
+//! Weighted least squares over any few of a set of columns.
+//!
+//! The products of the columns are computed once, so trying another subset costs the same
+//! however many rows there are.
+
+/// The most columns in one solution.
+pub const MAX_TERMS: usize = 4;
+
+pub struct Regression {
+    /// One over each row's standard deviation.
+    weights: Vec<f64>,
+    target: Vec<f64>,
+    target_square: f64,
+    columns: Vec<Column>,
+}
+
+struct Column {
+    /// Weighted, then scaled to length 1.
+    values: Vec<f64>,
+    length: f64,
+    with_target: f64,
+    with_earlier: Vec<f64>,
+}
+
+pub struct Solution {
+    /// In the order of the columns asked for; the rest are 0.
+    pub coefficients: [f64; MAX_TERMS],
+    /// The weighted sum of squared residuals.
+    pub misfit: f64,
+}
+
+impl Regression {
+    /// Takes each row's value and standard deviation.
+    pub fn new(rows: impl Iterator<Item = (f64, f64)>) -> Self {
+        let (target, weights): (Vec<_>, Vec<_>) =
+            rows.map(|(value, deviation)| (value / deviation, 1.0 / deviation)).unzip();
+        Self { target_square: dot(&target, &target), weights, target, columns: Vec::new() }
+    }
+
+    /// Adds a column and returns its number.
+    pub fn push(&mut self, values: impl Iterator<Item = f64>) -> usize {
+        let mut values: Vec<_> = values.zip(&self.weights).map(|(value, w)| value * w).collect();
+        let length = dot(&values, &values).sqrt();
+        values.iter_mut().for_each(|value| *value /= length);
+        let with_earlier = self.columns.iter().map(|other| dot(&values, &other.values)).collect();
+        let with_target = dot(&values, &self.target);
+        self.columns.push(Column { values, length, with_target, with_earlier });
+        self.columns.len() - 1
+    }
+
+    pub fn pop(&mut self) {
+        self.columns.pop();
+    }
+
+    /// Solves by Cholesky's method. `None` if a column is empty or the others explain it.
+    pub fn solve(&self, chosen: &[usize]) -> Option<Solution> {
+        let mut lower = [[0.0; MAX_TERMS]; MAX_TERMS];
+        let mut solved = [0.0; MAX_TERMS];
+        for (i, &column) in chosen.iter().enumerate() {
+            for (j, &other) in chosen[..i].iter().enumerate() {
+                let product =
+                    self.columns[column.max(other)].with_earlier.get(column.min(other))?;
+                lower[i][j] = (product - dot(&lower[i][..j], &lower[j][..j])) / lower[j][j];
+            }
+            let unexplained = 1.0 - dot(&lower[i][..i], &lower[i][..i]);
+            lower[i][i] = Some(unexplained).filter(|&part| part > 1e-9)?.sqrt();
+            let known = dot(&lower[i][..i], &solved[..i]);
+            solved[i] = (self.columns[column].with_target - known) / lower[i][i];
+        }
+        let misfit = Some(self.target_square - dot(&solved, &solved)).filter(|m| m.is_finite())?;
+        for i in (0..chosen.len()).rev() {
+            let known: f64 = (i + 1..chosen.len()).map(|j| lower[j][i] * solved[j]).sum();
+            solved[i] = (solved[i] - known) / lower[i][i];
+        }
+        for (coefficient, &column) in solved.iter_mut().zip(chosen) {
+            *coefficient /= self.columns[column].length;
+        }
+        Some(Solution { coefficients: solved, misfit: misfit.max(0.0) })
+    }
+}
+
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(left, right)| left * right).sum()
+}

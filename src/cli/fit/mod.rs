@@ -1,0 +1,128 @@
+//! `dropstat fit`.
+
+mod gate;
+mod rows;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{bail, ensure};
+
+use super::table::Format;
+use super::text::counted;
+use super::{ERROR_STATUS, messages, options};
+use crate::analysis::filter::Filter;
+use crate::analysis::fit::samples::{Census, Samples};
+use crate::analysis::fit::{self, Fit};
+use crate::analysis::group::Key;
+use crate::analysis::input::DEFAULT_FOLDER;
+use crate::analysis::name::Name;
+
+/// Find what scales badly: fit cost to input size, for GCC's passes or Mercury's procedures
+#[derive(clap::Args)]
+#[command(
+    mut_arg("counter", |counter| {
+        counter.visible_alias("metric").help("Only this metric: words, cells, ticks, time or a counter")
+    }),
+    after_help = "\
+Examples:
+  dropstat run --time -- make && dropstat fit          rank GCC's passes by how they grow
+  dropstat fit --metric time --max-exponent 1.5        fail if a pass's time outgrows n^1.5
+  dropstat fit --pass pre                              one pass, and the functions that it labours on
+  dropstat fit ComplexityData --html fit.html          Mercury's samples, with plots
+
+Exit status: 0, or 1 if something exceeds --max-exponent, or 2 on an error."
+)]
+pub struct Arguments {
+    /// Recordings or Mercury's ComplexityData, as files or folders
+    #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
+    paths: Vec<PathBuf>,
+    /// Print the first N rows, or all for 0 [default: 30 in a table or Markdown, otherwise all]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// How to print the rows
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Exit with 1 if any cost surely grows faster than n^K
+    #[arg(long, value_name = "K", value_parser = exponent)]
+    max_exponent: Option<f64>,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+fn exponent(text: &str) -> Result<f64, &'static str> {
+    let exponent = text.parse().ok().filter(|k: &f64| k.is_finite() && *k >= 0.0);
+    exponent.ok_or("expected a number such as 1.5")
+}
+
+pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { paths, top, format, max_exponent, filter } = arguments;
+    let source = options::describe(&paths);
+    let (samples, outcome) = Samples::read(&paths, &filter);
+    let sound = messages::check_input(&outcome)?;
+    let filters_match = check_filters(&filter, &samples);
+    let fits = fit::fit_all(&samples, |metric| filter.admits(Key::Counter, metric));
+    check_samples(&samples.census, &fits, &filter, &source)?;
+
+    rows::print(&fits, format, top)?;
+    let tripped = match max_exponent {
+        Some(limit) => {
+            ensure!(filters_match, "--max-exponent cannot check what a filter fails to match");
+            gate::trips(&fits, limit)?
+        }
+        None => false,
+    };
+    Ok(if sound { u8::from(tripped) } else { ERROR_STATUS }.into())
+}
+
+/// Warns of each pattern that matches no name, and returns whether there was none.
+fn check_filters(filter: &Filter, samples: &Samples) -> bool {
+    let metrics = samples.tables.keys().flat_map(|heading| &heading.metrics);
+    let candidates = samples.census.candidates.iter().copied();
+    let candidates: Vec<(Key, Name)> =
+        candidates.chain(metrics.map(|&metric| (Key::Counter, metric))).collect();
+    let mut all_match = true;
+    for key in filter.keys() {
+        let names = candidates.iter().filter(|&&(of, _)| of == key).map(|&(_, name)| name);
+        for pattern in filter.patterns(key) {
+            if let Some(complaint) = options::unmatched(pattern, key, names.clone()) {
+                messages::warning(complaint);
+                all_match = false;
+            }
+        }
+    }
+    all_match
+}
+
+/// Says what was left out, and fails if that is everything.
+fn check_samples(
+    census: &Census,
+    fits: &[Fit],
+    filter: &Filter,
+    source: &str,
+) -> anyhow::Result<()> {
+    if census.negative_calls > 0 {
+        messages::warning(format_args!(
+            "left out {} with a negative number: a counter overflowed, or a call never ended",
+            counted(census.negative_calls, "call", "calls")
+        ));
+    }
+    let remedy = match census.has_dump_route {
+        true => "the route through GCC's own dump cannot time passes; see `dropstat doctor`",
+        false => "record the build with `dropstat run --time -- COMMAND`",
+    };
+    match (fits.is_empty(), census.untimed_files) {
+        (false, 0) => {}
+        (false, untimed) => messages::warning(format_args!(
+            "left out {} without times and function sizes: {remedy}",
+            counted(untimed, "compile", "compiles")
+        )),
+        (true, 1..) => bail!("no times or function sizes in {source}: {remedy}"),
+        (true, 0) if !filter.keys().is_empty() => bail!("no samples in {source} pass the filters"),
+        (true, 0) => bail!(
+            "no samples in {source}: fit reads what `dropstat run --time` records of GCC, and the \
+             calls that Mercury measures"
+        ),
+    }
+    Ok(())
+}
