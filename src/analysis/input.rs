@@ -26,6 +26,13 @@ pub trait Accumulator {
     fn visit(&mut self, record: Record);
 }
 
+impl<A: Accumulator> Accumulator for Vec<A> {
+    #[inline]
+    fn visit(&mut self, record: Record) {
+        self.iter_mut().for_each(|accumulator| accumulator.visit(record));
+    }
+}
+
 /// A file that contributes nothing, and why.
 pub struct Failure {
     pub path: PathBuf,

@@ -1,5 +1,6 @@
 //! Reading recordings and other files, and answering questions about them.
 
+pub mod diff;
 pub mod filter;
 pub mod fit;
 pub mod group;

@@ -1,9 +1,12 @@
 //! The command line.
 
 mod completions;
+mod diff;
+mod explorer;
 mod fit;
 mod messages;
 mod options;
+mod page;
 mod report;
 mod table;
 mod text;
@@ -27,6 +30,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Report(report::Arguments),
+    Diff(diff::Arguments),
     Fit(fit::Arguments),
     Completions(completions::Arguments),
 }
@@ -34,6 +38,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Report(arguments) => report::main(arguments),
+        Command::Diff(arguments) => diff::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
     };

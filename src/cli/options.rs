@@ -24,6 +24,9 @@ pub struct Options {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
+    /// Also write a self-contained page with charts and tables
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
     /// Show the times that `dropstat run --time` recorded, instead of counts
     #[arg(long, conflicts_with = "counter")]
     pub time: bool,
@@ -74,12 +77,23 @@ pub fn unmatched(
     Some(format!("no {} matches '{}'{}", key.name(), pattern.text, suggestion.unwrap_or_default()))
 }
 
-/// Reads `paths` and says what is amiss with them. Also returns whether every file was sound.
-pub fn read(paths: &[PathBuf], query: &Query) -> anyhow::Result<(Totals, bool)> {
-    let totals = Totals::read(paths, query);
-    let sound = messages::check_input(&totals.outcome)?;
-    let (census, source) = (&totals.census, describe(paths));
-    require_keys(&totals, &group::union(&totals.by, &query.filter.keys()), &source)?;
+/// Answers `queries`, of which the first must be present, and says what is amiss with the input.
+/// Also returns whether every file was sound.
+pub fn read<const N: usize>(
+    paths: &[PathBuf],
+    queries: &[Option<Query>; N],
+) -> anyhow::Result<([Totals; N], bool)> {
+    let answers = Totals::read_each(paths, queries.each_ref().map(Option::as_ref));
+    let sound = messages::check_input(&answers[0].outcome)?;
+    let query = queries[0].as_ref().expect("the first query is present");
+    check_content(&answers[0], query, &describe(paths))?;
+    Ok((answers, sound))
+}
+
+/// Says why the input cannot answer `query`, or can only in part.
+fn check_content(totals: &Totals, query: &Query, source: &str) -> anyhow::Result<()> {
+    let census = &totals.census;
+    require_keys(totals, &group::union(&totals.by, &query.filter.keys()), source)?;
     let has_host = |host| census.origins.iter().any(|origin| origin.0 == Name::new(host));
     match query.measure {
         Measure::Nanoseconds if !census.has_times => {
@@ -104,7 +118,7 @@ pub fn read(paths: &[PathBuf], query: &Query) -> anyhow::Result<(Totals, bool)> 
         }
         _ => {}
     }
-    Ok((totals, sound))
+    Ok(())
 }
 
 /// Fails if the input includes a saved report that was not saved by all of `keys`.
@@ -127,6 +141,24 @@ pub fn describe(paths: &[PathBuf]) -> String {
         [path] => text::path(path),
         _ => counted(paths.len(), "path", "paths"),
     }
+}
+
+/// `33 units in 33 files`.
+pub fn extent(totals: &Totals) -> String {
+    let files = counted(totals.outcome.files, "file", "files");
+    match totals.census.units.len() {
+        0 => files,
+        units => format!("{} in {files}", counted(units, "unit", "units")),
+    }
+}
+
+/// What the totals lack, for output that is read without standard error beside it.
+pub fn gaps(totals: &Totals) -> impl Iterator<Item = String> {
+    let gaps = [
+        (totals.outcome.missing, "compile is missing", "compiles are missing"),
+        (totals.outcome.failures.len(), "file could not be read", "files could not be read"),
+    ];
+    gaps.into_iter().filter(|gap| gap.0 > 0).map(|(number, one, many)| counted(number, one, many))
 }
 
 pub fn key_columns(keys: &[Key]) -> Vec<Column> {

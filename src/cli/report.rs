@@ -7,13 +7,13 @@ use std::process::ExitCode;
 use anstyle::AnsiColor;
 use anyhow::ensure;
 
+use super::explorer::Explorer;
 use super::options::{self, Options, key_cells, key_columns};
 use super::table::{self, Cell, Column};
-use super::text::counted;
 use super::{ERROR_STATUS, messages};
 use crate::analysis::group::Key;
 use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::totals::{Row, Sum, Totals};
+use crate::analysis::totals::{Row, Sum};
 
 /// Add up what the passes did across a build
 #[derive(clap::Args)]
@@ -59,7 +59,9 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     if shows_distributions {
         query.detail.push(Key::Value);
     }
-    let (totals, sound) = options::read(&paths, &query)?;
+    let [for_page, for_histograms] = Explorer::queries(&options, &query);
+    let ([totals, for_page, histograms], sound) =
+        options::read(&paths, &[Some(query), for_page, for_histograms])?;
     options.check_filters(&[&totals]);
 
     let mut rows = totals.rows(&totals.by);
@@ -80,21 +82,27 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
         false if sort == Order::Max => Extra::Max,
         _ => Extra::Nothing,
     };
+    let gaps: Vec<_> = options::gaps(&totals).collect();
+    table::print_notices(options.format, &gaps)?;
     print_rows(&options, &totals.by, shown, extra)?;
-    let footer = format!("{}. {}.", summary(&totals), options::rows_shown(shown.len(), rows.len()));
+    let extent = options::extent(&totals);
+    let footer = format!("{extent}. {}.", options::rows_shown(shown.len(), rows.len()));
     table::print_footer(options.format, &footer)?;
+    if let Some(path) = &options.html {
+        Explorer {
+            title: format!("dropstat report: {}", options::describe(&paths)),
+            summary: format!("{extent}."),
+            warnings: &gaps,
+            sides: &[&for_page],
+            histograms: &[&histograms],
+            is_time: options.time,
+        }
+        .write(path)?;
+    }
     if totals.census.has_times && !options.time && options.format.is_for_people() {
         messages::note("there are times too: add --time to see where the time went");
     }
     Ok(if sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
-}
-
-fn summary(totals: &Totals) -> String {
-    let compiles = counted(totals.outcome.files, "file", "files");
-    match totals.census.units.len() {
-        0 => compiles,
-        units => format!("{} in {compiles}", counted(units, "unit", "units")),
-    }
 }
 
 /// What follows each row's sum.

@@ -71,6 +71,7 @@ impl Census {
     }
 }
 
+#[derive(Default)]
 pub struct Totals {
     /// The keys asked for, or those that suit the input.
     pub by: Vec<Key>,
@@ -90,17 +91,44 @@ pub struct Row {
 
 impl Totals {
     pub fn read(paths: &[PathBuf], query: &Query) -> Self {
-        let mut choices = BTreeSet::new();
-        let mut sums = HashMap::default();
-        let mut census = Census::default();
-        let keep = |_, file: FileTotals| {
-            let (by, file_census) = file.finish(&mut sums);
-            choices.insert(by);
-            census.merge(file_census);
-        };
-        let outcome = input::read(paths, || FileTotals::new(query), keep);
-        let by = choices.iter().fold(query.by.clone(), |by, more| group::union(&by, more));
-        Self { by, sums, census, outcome }
+        let [totals] = Self::read_each(paths, [Some(query)]);
+        totals
+    }
+
+    /// Answers several queries in one pass. The first answer has the outcome of the read, and an
+    /// absent query has an empty answer.
+    pub fn read_each<const N: usize>(paths: &[PathBuf], queries: [Option<&Query>; N]) -> [Self; N] {
+        let mut answers = queries.map(|_| Self::default());
+        let mut choices = queries.map(|_| BTreeSet::new());
+        let asked: Vec<_> = (0..N).filter(|&index| queries[index].is_some()).collect();
+        let start = || queries.into_iter().flatten().map(FileTotals::new).collect::<Vec<_>>();
+        let outcome = input::read(paths, start, |_, files| {
+            for (file, &index) in files.into_iter().zip(&asked) {
+                let (by, census) = file.finish(&mut answers[index].sums);
+                answers[index].census.merge(census);
+                choices[index].insert(by);
+            }
+        });
+        for (answer, choices) in answers.iter_mut().zip(choices) {
+            answer.by = choices.iter().fold(Vec::new(), |by, more| group::union(&by, more));
+        }
+        answers[0].outcome = outcome;
+        answers
+    }
+
+    /// The sums on up to two sides, by `keys`, of the groups that `wanted` accepts.
+    pub fn join(
+        sides: &[&Self],
+        keys: &[Key],
+        wanted: impl Fn(&Group) -> bool,
+    ) -> HashMap<Group, [Sum; 2]> {
+        let mut joined = HashMap::<Group, [Sum; 2]>::default();
+        for (index, side) in sides.iter().enumerate() {
+            for (group, sum) in side.sums.iter().filter(|(group, _)| wanted(group)) {
+                joined.entry(group.only(keys)).or_default()[index] += sum;
+            }
+        }
+        joined
     }
 
     /// The totals by `keys`, which must be among those read, largest first.

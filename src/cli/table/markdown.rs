@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use super::{Cell, Column};
+use crate::cli::text::printable;
 
 pub fn write<'a>(
     output: &mut dyn Write,
@@ -17,6 +18,15 @@ pub fn write<'a>(
         write_line(row.iter().map(markup).collect())?;
     }
     Ok(())
+}
+
+pub fn write_notices(output: &mut dyn Write, notices: &[String]) -> io::Result<()> {
+    if notices.is_empty() {
+        return Ok(());
+    }
+    // Each starts with words of ours and is one line, so none can close the block.
+    let lines: Vec<_> = notices.iter().map(|notice| printable(notice)).collect();
+    writeln!(output, "```text\n{}\n```\n", lines.join("\n"))
 }
 
 fn markup(cell: &Cell) -> String {

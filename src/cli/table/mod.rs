@@ -107,6 +107,14 @@ pub fn print<'a>(
     })
 }
 
+/// Repeats warnings above a Markdown table, which is read without standard error beside it.
+pub fn print_notices(format: Format, notices: &[String]) -> anyhow::Result<()> {
+    if format != Format::Markdown {
+        return Ok(());
+    }
+    messages::print(|output| markdown::write_notices(output, notices))
+}
+
 /// Prints a line of our own below a table, in the formats that are for people.
 pub fn print_footer(format: Format, line: &str) -> anyhow::Result<()> {
     if !format.is_for_people() {

@@ -1,0 +1,198 @@
+//! The `--html` page of `report` and `diff`.
+
+use std::cmp::Reverse;
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde::{Serialize, Serializer};
+
+use super::options::Options;
+use super::page::{self, Page};
+use super::text::printable;
+use crate::analysis::group::{self, Group, Key};
+use crate::analysis::name::Name;
+use crate::analysis::totals::{Query, Sum, Totals};
+
+/// Past this many rows, each counter keeps its largest and the rest are added into one.
+const MAX_ROWS: usize = 250_000;
+/// The keys whose totals stay whole when rows are folded.
+const COARSE_KEYS: [Key; 3] = [Key::Pass, Key::Instance, Key::Counter];
+/// Stands for the name in a folded row.
+const OTHERS: i32 = -1;
+
+pub struct Explorer<'a> {
+    pub title: String,
+    pub summary: String,
+    pub warnings: &'a [String],
+    /// The answers to the first of [`Explorer::queries`]: one for a report, two for a diff.
+    pub sides: &'a [&'a Totals],
+    /// The answers to the second.
+    pub histograms: &'a [&'a Totals],
+    pub is_time: bool,
+}
+
+/// The `Data` of `explorer.js`, which describes each field.
+#[derive(Serialize)]
+struct Data {
+    is_time: bool,
+    keys: Vec<&'static str>,
+    coarse_keys: Vec<&'static str>,
+    names: Vec<String>,
+    columns: Vec<Vec<i32>>,
+    sums: Vec<Vec<Exact>>,
+    histograms: Vec<Histogram>,
+}
+
+#[derive(Serialize)]
+struct Histogram {
+    pass: i32,
+    counter: i32,
+    values: Vec<Exact>,
+    events: Vec<Vec<Exact>>,
+}
+
+/// A group with its sum on each side.
+type Joined = (Group, [Sum; 2]);
+
+impl Explorer<'_> {
+    /// What to read besides `query`, if there is to be a page.
+    pub fn queries(options: &Options, query: &Query) -> [Option<Query>; 2] {
+        let by =
+            |by| options.html.is_some().then(|| Query { by, detail: Vec::new(), ..query.clone() });
+        let levels: &[_] = match options.time {
+            true => &[Key::Pass, Key::Instance, Key::Function, Key::Unit],
+            false => &[Key::Pass, Key::Counter, Key::Function, Key::Unit],
+        };
+        let mut levels = group::union(levels, &query.by);
+        levels.retain(|&key| key != Key::Value);
+        let histograms = by(vec![Key::Pass, Key::Counter, Key::Value]);
+        [by(levels), histograms.filter(|_| !options.time)]
+    }
+
+    pub fn write(&self, path: &Path) -> anyhow::Result<()> {
+        Page {
+            title: &self.title,
+            summary: &self.summary,
+            warnings: self.warnings,
+            style: include_str!("explorer.css"),
+            body: &(page::data_element(&self.data()) + include_str!("explorer.html")),
+            script: include_str!("explorer.js"),
+        }
+        .write(path)
+    }
+
+    fn data(&self) -> Data {
+        let is_known =
+            |key: &Key| self.sides.iter().all(|side| !side.census.absent_keys.contains(key));
+        let has_names = |&key: &Key| {
+            let mut groups = self.sides.iter().flat_map(|side| side.sums.keys());
+            groups.any(|group| group.name(key) != Some(Name::default()))
+        };
+        let keys: Vec<_> =
+            self.sides[0].by.iter().copied().filter(is_known).filter(has_names).collect();
+        let (kept, folded) = fold(join(self.sides, &keys));
+
+        let mut names = Names::default();
+        let mut column = |&key: &Key| {
+            let mut index = |(group, _): &Joined| names.index(group.name(key).unwrap_or_default());
+            let mut column: Vec<_> = kept.iter().map(&mut index).collect();
+            let is_coarse = COARSE_KEYS.contains(&key);
+            column.extend(folded.iter().map(|row| if is_coarse { index(row) } else { OTHERS }));
+            column
+        };
+        let columns = keys.iter().map(&mut column).collect();
+        let has_values = [Key::Pass, Key::Counter, Key::Value].iter().all(is_known);
+        let histograms = if has_values { self.histograms(&mut names) } else { Vec::new() };
+        let coarse_keys = keys.iter().filter(|key| COARSE_KEYS.contains(key));
+        Data {
+            is_time: self.is_time,
+            keys: keys.iter().map(|key| key.name()).collect(),
+            coarse_keys: coarse_keys.map(|key| key.name()).collect(),
+            names: names.texts,
+            columns,
+            sums: self.sums(kept.iter().chain(&folded)),
+            histograms,
+        }
+    }
+
+    fn histograms(&self, names: &mut Names) -> Vec<Histogram> {
+        let mut buckets = join(self.histograms, &[Key::Pass, Key::Counter, Key::Value]);
+        buckets.retain(|(group, _)| group.value.is_some());
+        let histogram = |buckets: &[Joined]| {
+            let values = buckets.iter().filter_map(|(group, _)| group.value);
+            Histogram {
+                pass: names.index(buckets[0].0.pass),
+                counter: names.index(buckets[0].0.counter),
+                values: values.map(|value| Exact(value.into())).collect(),
+                events: self.sums(buckets.iter()),
+            }
+        };
+        buckets.chunk_by(same_counter).map(histogram).collect()
+    }
+
+    fn sums<'r>(&self, rows: impl Iterator<Item = &'r Joined> + Clone) -> Vec<Vec<Exact>> {
+        let column = |side: usize| rows.clone().map(|(_, sums)| Exact(sums[side])).collect();
+        (0..self.sides.len()).map(column).collect()
+    }
+}
+
+/// In order of the coarse keys, and then of `keys`.
+fn join(sides: &[&Totals], keys: &[Key]) -> Vec<Joined> {
+    let mut rows: Vec<_> = Totals::join(sides, keys, |_| true).into_iter().collect();
+    let order = group::union(&COARSE_KEYS, keys);
+    rows.sort_unstable_by(|a, b| a.0.compare(&b.0, &order));
+    rows
+}
+
+fn same_counter((a, _): &Joined, (b, _): &Joined) -> bool {
+    (a.pass, a.instance, a.counter) == (b.pass, b.instance, b.counter)
+}
+
+/// Splits `rows` into those that the page has room for, and one sum of the rest for each counter.
+fn fold(mut rows: Vec<Joined>) -> (Vec<Joined>, Vec<Joined>) {
+    if rows.len() <= MAX_ROWS {
+        return (rows, Vec::new());
+    }
+    let lengths: Vec<_> = rows.chunk_by(same_counter).map(<[_]>::len).collect();
+    let fits =
+        |&cap: &usize| lengths.iter().map(|&length| length.min(cap)).sum::<usize>() <= MAX_ROWS;
+    let cap = (1..=MAX_ROWS).collect::<Vec<_>>().partition_point(fits).max(1);
+    let (mut kept, mut folded) = (Vec::new(), Vec::new());
+    for counter in rows.chunk_by_mut(same_counter) {
+        // A report has 0 for its second side, so this ranks its counts as it does changes.
+        counter.sort_by_key(|&(_, [old, new])| Reverse((new - old).abs()));
+        let (largest, rest) = counter.split_at(cap.min(counter.len()));
+        kept.extend(largest);
+        if let Some(&(group, _)) = rest.first() {
+            folded.push((group, [0, 1].map(|side| rest.iter().map(|row| row.1[side]).sum())));
+        }
+    }
+    (kept, folded)
+}
+
+#[derive(Default)]
+struct Names {
+    indices: HashMap<Name, i32>,
+    texts: Vec<String>,
+}
+
+impl Names {
+    fn index(&mut self, name: Name) -> i32 {
+        *self.indices.entry(name).or_insert_with(|| {
+            self.texts.push(printable(name.as_str()).into());
+            self.texts.len() as i32 - 1
+        })
+    }
+}
+
+/// A number, or a string where JavaScript would round the number.
+struct Exact(Sum);
+
+impl Serialize for Exact {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.unsigned_abs() < 1 << f64::MANTISSA_DIGITS {
+            true => serializer.serialize_i128(self.0),
+            false => serializer.collect_str(&self.0),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The shell of every `--html` page: one file that loads nothing.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Context;
+use serde::Serialize;
+
+use super::text::{self, printable};
+
+const STYLE: &str = include_str!("page.css");
+/// Keeps a page from fetching anything, whatever the names in it.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+#[derive(Default)]
+pub struct Page<'a> {
+    /// Text.
+    pub title: &'a str,
+    /// Text, under the title.
+    pub summary: &'a str,
+    /// Text that the reader must not miss.
+    pub warnings: &'a [String],
+    /// CSS, after `page.css`.
+    pub style: &'a str,
+    /// HTML, in which every name has been through [`escape`].
+    pub body: &'a str,
+    /// A JavaScript module.
+    pub script: &'a str,
+}
+
+impl Page<'_> {
+    pub fn write(&self, path: &Path) -> anyhow::Result<()> {
+        let Self { style, body, script, .. } = self;
+        let (title, summary) = (escape(self.title), escape(self.summary));
+        let warning = |text: &String| format!("<p class=\"warning\">{}</p>\n", escape(text));
+        let warnings: String = self.warnings.iter().map(warning).collect();
+        let html = format!(
+            r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<title>{title}</title>
+<style>
+{STYLE}{style}</style>
+</head>
+<body>
+<header>
+<h1>{title}</h1>
+<p class="muted">{summary}</p>
+{warnings}</header>
+<main>
+{body}</main>
+<script type="module">
+{script}</script>
+</body>
+</html>
+"#
+        );
+        fs::write(path, html).with_context(|| format!("cannot write {}", text::path(path)))
+    }
+}
+
+/// Text for an element or a quoted attribute.
+pub fn escape(text: &str) -> String {
+    let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
+    let replace = |html: String, (character, entity)| html.replace(character, entity);
+    entities.into_iter().fold(printable(text).into(), replace)
+}
+
+/// An element with the id `data`, whose text is `data` as JSON.
+pub fn data_element(data: &impl Serialize) -> String {
+    let json = serde_json::to_string(data).expect("the data has only string keys");
+    // No tag or comment can start without this character, which JSON has only in strings.
+    let json = json.replace('<', r"\u003c");
+    format!("<script type=\"application/json\" id=\"data\">{json}</script>\n")
+}
