@@ -1,13 +1,13 @@
-/* Loads a whole Mercury program as a plugin, privately, and runs it on the remaining arguments. */
+/* Loads the library that its argument names, privately, and runs it. */
 #include <dlfcn.h>
 #include <stdio.h>
 
 int main(int argc, char **argv) {
-    void *plugin = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
+    void *plugin = argc == 2 ? dlopen(argv[1], RTLD_NOW | RTLD_LOCAL) : NULL;
     if (!plugin) {
         fprintf(stderr, "%s\n", dlerror());
         return 2;
     }
-    int (*run)(int, char **) = (int (*)(int, char **))dlsym(plugin, "main");
-    return run(argc - 1, argv + 1);
+    ((void (*)(void))dlsym(plugin, "run_plugin"))();
+    return 0;
 }

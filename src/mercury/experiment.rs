@@ -5,16 +5,17 @@
 use std::ffi::{c_char, c_int};
 use std::ptr;
 use std::sync::Once;
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::host::{self, complain, misuse};
 use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc};
-use super::slots::Procedure;
+use super::slots::{Counters, Procedure};
 use super::{files, recording};
 use crate::sys::log::{verbose, warning};
 use crate::sys::process;
 
 /// # Safety
-/// `name` is null or a C string. `arguments` is null or `argument_count` entries that last.
+/// `name` is a C string. `arguments` is null or `argument_count` entries that last.
 pub unsafe fn initialise(
     number: c_int,
     name: *const c_char,
@@ -62,7 +63,7 @@ pub fn require_all_initialised() {
 }
 
 /// # Safety
-/// `name` is null or a C string.
+/// `name` is a C string.
 #[inline(always)]
 pub unsafe fn is_active(
     expected_count: c_int,
@@ -70,18 +71,17 @@ pub unsafe fn is_active(
     name: *const c_char,
     size_count: c_int,
 ) -> c_int {
-    match entry(number) {
-        Some(entry)
-            if host::table().1 == expected_count
-                && entry.MR_clp_num_profiled_args == size_count =>
-        {
-            // SAFETY: the caller's promise.
-            unsafe { require_name(entry, number, name) };
-            entry.MR_clp_is_active
-        }
+    let (table, count) = host::table();
+    if count == expected_count
+        && let Some(entry) = entry_in(table, count, number)
+        && entry.MR_clp_num_profiled_args == size_count
+    {
         // SAFETY: the caller's promise.
-        _ => unsafe { is_active_with_diagnosis(expected_count, number, name, size_count) },
+        unsafe { require_name(entry, number, name) };
+        return entry.MR_clp_is_active;
     }
+    // SAFETY: the caller's promise.
+    unsafe { is_active_with_diagnosis(expected_count, number, name, size_count) }
 }
 
 /// Makes the same checks in Mercury's order, which decides the message.
@@ -113,9 +113,29 @@ pub fn procedure(number: c_int) -> Procedure {
     procedure.unwrap_or_else(|| no_such_procedure(number))
 }
 
-/// The procedure whose entry is at `address`, which is checked before it is read.
+/// The entry that began a call last. Its sizes come next, and it need not be checked again.
+static LAST_CALLED: AtomicPtr<MR_ComplexityProc> = AtomicPtr::new(NEVER_AN_ENTRY);
+const NEVER_AN_ENTRY: *mut MR_ComplexityProc = ptr::dangling_mut();
+
 #[inline(always)]
-pub fn procedure_at(address: *mut MR_ComplexityProc) -> Procedure {
+pub fn call(number: c_int, now: Counters) -> c_int {
+    let mut procedure = procedure(number);
+    LAST_CALLED.store(procedure.address(), Relaxed);
+    procedure.call(now)
+}
+
+#[inline(always)]
+pub fn fill(address: *mut MR_ComplexityProc, slot: c_int, argument: c_int, size: c_int) {
+    if address != LAST_CALLED.load(Relaxed) {
+        return check_and_fill(address, slot, argument, size);
+    }
+    // SAFETY: `call` found the entry in the table, and initialised.
+    unsafe { Procedure::at(address).unwrap_unchecked() }.fill(slot, argument, size);
+}
+
+#[cold]
+#[inline(never)]
+fn check_and_fill(address: *mut MR_ComplexityProc, slot: c_int, argument: c_int, size: c_int) {
     let (table, count) = host::table();
     // Rotating turns an address between two entries into a huge number.
     let offset = address.addr().wrapping_sub(table.addr());
@@ -124,7 +144,8 @@ pub fn procedure_at(address: *mut MR_ComplexityProc) -> Procedure {
         not_in_table();
     }
     // SAFETY: the entry is the runtime's, which uses it from one thread at a time.
-    unsafe { Procedure::at(address) }.unwrap_or_else(|| no_such_procedure(number as c_int))
+    let procedure = unsafe { Procedure::at(address) };
+    procedure.unwrap_or_else(|| no_such_procedure(number as c_int)).fill(slot, argument, size);
 }
 
 pub fn write() {
@@ -150,6 +171,15 @@ pub fn write() {
 #[inline(always)]
 fn entry(number: c_int) -> Option<&'static mut MR_ComplexityProc> {
     let (table, count) = host::table();
+    entry_in(table, count, number)
+}
+
+#[inline(always)]
+fn entry_in(
+    table: *mut MR_ComplexityProc,
+    count: c_int,
+    number: c_int,
+) -> Option<&'static mut MR_ComplexityProc> {
     // SAFETY: the runtime's table has `count` entries, and one thread at a time uses them.
     (!table.is_null() && (number as u32) < count as u32)
         .then(|| unsafe { &mut *table.add(number as u32 as usize) })
@@ -166,14 +196,15 @@ fn procedures() -> impl Iterator<Item = Procedure> {
 
 fn name_of(entry: &MR_ComplexityProc) -> &'static [u8] {
     // SAFETY: the runtime's names are C strings that last.
-    unsafe { host::text(entry.MR_clp_full_proc_name) }.unwrap_or(b"(null)")
+    unsafe { host::text(entry.MR_clp_full_proc_name) }.unwrap_or_default()
 }
 
 #[inline(always)]
 unsafe fn require_name(entry: &MR_ComplexityProc, number: c_int, name: *const c_char) {
     let listed = entry.MR_clp_full_proc_name;
+    // The linker often merges the two strings.
     // SAFETY: both are C strings.
-    if name.is_null() || listed.is_null() || unsafe { libc::strcmp(name, listed) } != 0 {
+    if name != listed && unsafe { libc::strcmp(name, listed) } != 0 {
         // SAFETY: the caller's promise.
         unsafe { wrong_name(entry, number, name) };
     }
@@ -183,7 +214,7 @@ unsafe fn require_name(entry: &MR_ComplexityProc, number: c_int, name: *const c_
 #[inline(never)]
 unsafe fn wrong_name(entry: &MR_ComplexityProc, number: c_int, name: *const c_char) -> ! {
     // SAFETY: the caller's promise.
-    let name = unsafe { host::text(name) }.unwrap_or(b"(null)");
+    let name = unsafe { host::text(name) }.unwrap_or_default();
     misuse!("proc_num ", number, " is ", name_of(entry), ": expected ", name)
 }
 

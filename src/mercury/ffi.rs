@@ -90,7 +90,7 @@ pub unsafe extern "C" fn MR_complexity_is_active_func(
 /// Starts measuring a call, and returns its slot.
 #[unsafe(no_mangle)]
 pub extern "C" fn MR_complexity_call_func(proc_num: c_int) -> c_int {
-    experiment::procedure(proc_num).call(counters())
+    experiment::call(proc_num, counters())
 }
 
 /// Sets the size of a call's profiled input number `argnum`, counted from 0. `entry` is the address
@@ -103,7 +103,7 @@ pub extern "C" fn MR_complexity_fill_size_slot(
     argnum: c_int,
     size: c_int,
 ) {
-    experiment::procedure_at(entry).fill(slot, argnum, size);
+    experiment::fill(entry, slot, argnum, size);
 }
 
 /// Stops measuring a call, which has succeeded or failed.

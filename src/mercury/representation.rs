@@ -12,6 +12,19 @@ pub const SUBTYPES_VERSION: u8 = 18;
 /// it uses.
 const BUILTINS_VERSION: u8 = 15;
 
+/// Where a functor's secondary tag is. A local one is in the term itself, which has no cell.
+pub mod location {
+    use std::ffi::c_int;
+
+    pub const NONE: c_int = 0;
+    pub const DIRECT_ARG: c_int = 1;
+    pub const LOCAL: c_int = 2;
+    pub const REMOTE: c_int = 3;
+    pub const VARIABLE: c_int = 4;
+    pub const LOCAL_BITS: c_int = 5;
+    pub const REMOTE_BITS: c_int = 6;
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Representation {
     /// Has no size slot.
@@ -55,7 +68,7 @@ const TABLE: [[Representation; NUMBERS]; VERSIONS] = {
 impl Representation {
     #[inline(always)]
     pub fn of(version: u8, number: i16) -> Self {
-        match TABLE.get(usize::from(version).wrapping_sub(FIRST_VERSION.into())) {
+        match TABLE.get(usize::from(version.wrapping_sub(FIRST_VERSION))) {
             Some(numbers) => *numbers.get(usize::from(number as u16)).unwrap_or(&OutOfRange),
             None => UnknownVersion,
         }
@@ -66,6 +79,46 @@ impl Representation {
         let is_later = later_builtin(number).is_some_and(|(module, name)| is_named(module, name));
         numbered(if is_later { UINT_VERSION } else { BUILTINS_VERSION }, number)
     }
+}
+
+#[inline(always)]
+pub fn is_known(version: u8) -> bool {
+    (FIRST_VERSION..=LAST_VERSION).contains(&version)
+}
+
+// The commonest numbers mean the same in every known version. Testing for them costs less than
+// the table does.
+
+#[inline(always)]
+pub fn is_enumeration(number: i16) -> bool {
+    matches!(number, 0 | 1)
+}
+
+/// An integer, character, float, string or closure.
+#[inline(always)]
+pub fn is_scalar(number: i16) -> bool {
+    matches!(number, 7..=13)
+}
+
+#[inline(always)]
+pub fn is_union(number: i16) -> bool {
+    matches!(number, 2 | 3)
+}
+
+/// For a type of variable arity: under either numbering, the only one near these is the tuple.
+#[inline(always)]
+pub fn is_variadic_tuple(number: i16) -> bool {
+    matches!(number, 30 | 31)
+}
+
+#[inline(always)]
+pub fn is_no_tag(version: u8, number: i16) -> bool {
+    matches!(number, 4 | 5) && is_known(version)
+}
+
+#[inline(always)]
+pub fn is_equivalence(version: u8, number: i16) -> bool {
+    number == 6 && is_known(version)
 }
 
 const fn numbered(version: u8, number: i16) -> Representation {

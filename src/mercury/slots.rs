@@ -5,14 +5,19 @@
 #![allow(unsafe_code)]
 
 use std::ffi::c_int;
-use std::slice;
+use std::ops::Range;
+use std::{ptr, slice};
 
 use super::host::{self, misuse};
 use super::layout::{MR_COMPLEXITY_SLOTS_PER_CHUNK as SLOTS, *};
 use crate::sys::log::{self, warning};
+use crate::sys::{memory, process};
 
 /// Words, cells and ticks.
 pub type Counters = [c_int; 3];
+
+/// Chunks are allocated in batches, which double up to this size.
+const LARGEST_BATCH_BYTES: usize = 1 << 20;
 
 /// A call's state is a set of these. A finished call that has not been recorded has none.
 const RUNNING: u8 = 1;
@@ -39,6 +44,8 @@ const _: () = assert!(size_of::<Counters>() == size_of::<MR_ComplexityMetrics>()
 struct History {
     /// Oldest first. A call's number is its place among all of these chunks' slots.
     chunks: Vec<*mut Chunk>,
+    /// Zeroed memory for the next chunks.
+    spare: Range<*mut u8>,
     unique_slots: bool,
     /// The call that was last re-entered after a newer one had begun.
     outer_call: Option<usize>,
@@ -77,12 +84,18 @@ impl Procedure {
     pub unsafe fn initialise(entry: &'static mut MR_ComplexityProc) {
         let history = Box::leak(Box::new(History {
             chunks: Vec::new(),
+            spare: ptr::null_mut()..ptr::null_mut(),
             unique_slots: log::switch_is_on("DROPSTAT_UNIQUE_SLOTS"),
             outer_call: None,
             warned_of_reuse: false,
             warned_of_order: false,
         }));
         Self(entry).add_chunk(history);
+    }
+
+    #[inline(always)]
+    pub fn address(&mut self) -> *mut MR_ComplexityProc {
+        self.0
     }
 
     pub fn name(&self) -> &'static [u8] {
@@ -113,7 +126,7 @@ impl Procedure {
     pub fn call(mut self, now: Counters) -> c_int {
         let index = self.0.MR_clp_next_slot_num as u32 as usize;
         if index >= SLOTS {
-            return self.call_in_new_chunk(now);
+            return self.call_in_new_chunk(now[0], now[1], now[2]);
         }
         self.0.MR_clp_next_slot_num += 1;
         self.0.MR_clp_is_active = MR_COMPLEXITY_IS_ACTIVE;
@@ -123,13 +136,14 @@ impl Procedure {
         chunk.first_slot + index as c_int
     }
 
+    /// The counters come one by one to stay in registers, which keeps `call` free of a frame.
     #[cold]
     #[inline(never)]
-    fn call_in_new_chunk(mut self, now: Counters) -> c_int {
+    fn call_in_new_chunk(mut self, words: c_int, cells: c_int, ticks: c_int) -> c_int {
         self.0.MR_clp_past_slots = &raw mut self.current().link;
         let history = self.current().history;
-        crate::sys::process::preserving_errno(|| self.add_chunk(history));
-        self.call(now)
+        process::preserving_errno(|| self.add_chunk(history));
+        self.call([words, cells, ticks])
     }
 
     #[inline(always)]
@@ -170,7 +184,7 @@ impl Procedure {
         }
     }
 
-    /// The counters come one by one to stay in registers, which keeps `leave` free of a frame.
+    #[cold]
     #[inline(never)]
     fn leave_elsewhere(mut self, slot: c_int, words: c_int, cells: c_int, ticks: c_int) {
         if let Some(call) = self.find(slot, true) {
@@ -248,17 +262,21 @@ impl Procedure {
 
     fn add_chunk(&mut self, history: *mut History) {
         // SAFETY: a history is never freed, and only its procedure uses it.
-        let History { chunks, unique_slots, .. } = unsafe { &mut *history };
+        let History { chunks, spare, unique_slots, .. } = unsafe { &mut *history };
         let first_slot = if *unique_slots { chunks.len() * SLOTS } else { 0 };
         let Ok(first_slot) = c_int::try_from(first_slot) else {
             misuse!(self.name(), ": too many calls for DROPSTAT_UNIQUE_SLOTS");
         };
         let bytes = size_of::<Chunk>() + SLOTS * self.size_count() * size_of::<c_int>();
-        // SAFETY: any size may be asked for.
-        let chunk = unsafe { libc::calloc(1, bytes) }.cast::<Chunk>();
-        if chunk.is_null() {
-            host::fatal("ran out of memory");
+        if spare.is_empty() {
+            let count = chunks.len().min(LARGEST_BATCH_BYTES / bytes).max(1);
+            let Some(batch) = memory::zeroed(count * bytes) else {
+                host::fatal("ran out of memory");
+            };
+            *spare = batch.as_ptr()..batch.as_ptr().wrapping_add(count * bytes);
         }
+        let chunk = spare.start.cast::<Chunk>();
+        spare.start = spare.start.wrapping_add(bytes);
         chunks.push(chunk);
         self.0.MR_clp_next_slot_num = 0;
         self.0.MR_clp_metrics = chunk.cast();

@@ -7,14 +7,18 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{CStr, c_char, c_int};
+use std::hint::cold_path;
+use std::mem::MaybeUninit;
 
 use super::host::{self, complain};
 use super::layout::*;
 use super::representation::{
-    FIRST_VERSION, LAST_VERSION, Representation, SUBTYPES_VERSION, UINT_VERSION,
+    self, FIRST_VERSION, LAST_VERSION, Representation, SUBTYPES_VERSION, UINT_VERSION, location,
 };
 
 const UNBOUND_VARIABLE: &str = "MR_create_type_info_maybe_existq: unbound type variable";
+/// A longer chain of aliases recurses.
+const ALIASES_PER_FRAME: usize = 16;
 
 /// A type-info or pseudo-type-info of the runtime, with all that it points to.
 #[derive(Clone, Copy)]
@@ -31,21 +35,11 @@ struct Term(usize);
 #[inline(always)]
 pub unsafe fn term_size(type_info: MR_TypeInfo, term: MR_Word) -> usize {
     let (type_, term) = (Type(type_info.cast()), Term(term));
-    let constructor = type_.constructor();
-    let representation = constructor.representation();
-    if representation == Representation::Union {
-        constructor.union_size(term)
-    } else if representation == Representation::Unsized {
-        0
-    } else if representation == Representation::Tuple {
-        type_.tuple_size(term)
-    } else {
-        size_through_aliases(type_, term)
-    }
+    type_.plain_size(term).unwrap_or_else(|| size_of_any(type_, term))
 }
 
 #[inline(never)]
-extern "C" fn size_through_aliases(type_: Type, term: Term) -> usize {
+extern "C" fn size_of_any(type_: Type, term: Term) -> usize {
     match measure::<true>(type_, term) {
         Measured::Size(size) => size,
         Measured::Variable(_) => host::fatal(UNBOUND_VARIABLE),
@@ -54,52 +48,58 @@ extern "C" fn size_through_aliases(type_: Type, term: Term) -> usize {
 
 enum Measured {
     Size(usize),
-    /// The type is this variable of the alias whose body was being followed.
-    Variable(usize),
+    /// The type is this variable of an enclosing alias.
+    Variable(Type),
 }
 
 /// `OUTERMOST` says that no alias encloses `type_`, so that nothing can bind a variable in it.
 #[inline(always)]
 fn measure<const OUTERMOST: bool>(mut type_: Type, term: Term) -> Measured {
+    // The aliases whose bodies are being followed. The last one binds the variables of `type_`.
+    let mut aliases = [MaybeUninit::<Type>::uninit(); ALIASES_PER_FRAME];
+    let mut depth = 0;
     loop {
         if let Some(number) = type_.variable() {
-            return Measured::Variable(number);
-        }
-        let constructor = type_.constructor();
-        let mut representation = constructor.representation();
-        if representation == Representation::Ambiguous {
-            representation = constructor.settled_representation();
-        }
-        let body = match representation {
-            Representation::Equivalence => constructor.equivalence_body(),
-            Representation::NoTag => constructor.no_tag_body(),
-            Representation::GroundEquivalence => {
-                type_ = constructor.equivalence_body();
+            if depth == 0 {
+                return Measured::Variable(type_);
+            }
+            depth -= 1;
+            // SAFETY: every entry below the depth has been written.
+            type_ = unsafe { aliases[depth].assume_init() }.argument(number);
+        } else if let Some(body) = type_.constructor().polymorphic_body() {
+            if OUTERMOST && depth == 0 && type_.has_unbound_argument() {
+                require_bound(body, type_);
+            }
+            if let Some(place) = aliases.get_mut(depth) {
+                place.write(type_);
+                (type_, depth) = (body, depth + 1);
                 continue;
             }
-            Representation::GroundNoTag => {
-                type_ = constructor.no_tag_body();
-                continue;
+            match measure_in_new_frame(type_, term) {
+                Measured::Variable(variable) => type_ = variable,
+                size => return size,
             }
-            Representation::Union => return Measured::Size(constructor.union_size(term)),
-            Representation::Tuple => return Measured::Size(type_.tuple_size(term)),
-            Representation::Unsized => return Measured::Size(0),
-            Representation::Reference => return Measured::Size(1),
-            _ => constructor.refuse(representation),
-        };
-        if OUTERMOST && type_.arguments().iter().any(|argument| argument.variable().is_some()) {
-            require_bound(body, type_);
-        }
-        match body.variable().map_or_else(|| measure_body(body, term), Measured::Variable) {
-            Measured::Variable(number) => type_ = type_.argument(number),
-            size => return size,
+        } else if let Some(size) = type_.plain_size(term) {
+            return Measured::Size(size);
+        } else {
+            let constructor = type_.constructor();
+            type_ = match constructor.settled_representation() {
+                Representation::GroundEquivalence => constructor.equivalence_body(),
+                Representation::GroundNoTag => constructor.no_tag_body(),
+                Representation::Union => return Measured::Size(constructor.union_size(term)),
+                Representation::Unsized => return Measured::Size(0),
+                Representation::Reference => return Measured::Size(1),
+                Representation::Tuple => return Measured::Size(type_.tuple_size(term)),
+                other => constructor.refuse(other),
+            };
         }
     }
 }
 
+#[cold]
 #[inline(never)]
-fn measure_body(body: Type, term: Term) -> Measured {
-    measure::<false>(body, term)
+fn measure_in_new_frame(type_: Type, term: Term) -> Measured {
+    measure::<false>(type_, term)
 }
 
 /// Mercury refuses a body that mentions an unbound argument, even where the size is known.
@@ -115,6 +115,37 @@ fn require_bound(body: Type, alias: Type) {
 }
 
 impl Type {
+    /// The size in the commonest cases, by a path that calls nothing. The hints only lay the code
+    /// out, so that each case takes at most one jump.
+    #[inline(always)]
+    fn plain_size(self, term: Term) -> Option<usize> {
+        let constructor = self.constructor();
+        let (version, number) = constructor.version_and_number();
+        if !representation::is_known(version) {
+            cold_path();
+            return None;
+        }
+        if representation::is_variadic_tuple(number) {
+            cold_path();
+            return constructor.has_variable_arity().then(|| self.tuple_size(term));
+        }
+        if representation::is_scalar(number) {
+            return Some(0);
+        }
+        cold_path();
+        if representation::is_union(number) {
+            return constructor.plain_union_size(term);
+        }
+        cold_path();
+        representation::is_enumeration(number).then_some(0)
+    }
+
+    /// Only for an alias, whose arity is fixed.
+    #[inline(always)]
+    fn has_unbound_argument(self) -> bool {
+        self.fixed_arguments().iter().any(|argument| argument.variable().is_some())
+    }
+
     #[inline(always)]
     fn variable(self) -> Option<usize> {
         (self.0.addr() <= MR_PSEUDOTYPEINFO_MAX_VAR).then_some(self.0.addr())
@@ -130,24 +161,28 @@ impl Type {
         }
     }
 
-    #[inline(always)]
     fn arguments(self) -> &'static [Self] {
-        let constructor = self.constructor().0;
-        let holds_arity = constructor.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_VARIABLE_ARITY != 0;
-        // SAFETY: the arguments follow the constructor, and the arity if the type holds it.
+        // SAFETY: a type of variable arity, unlike its bare constructor, holds that arity and then
+        // its arguments.
         unsafe {
-            let (first, arity) = if holds_arity && self.0.read() != 0 {
-                (2, self.0.add(1).read())
-            } else {
-                (1, constructor.MR_type_ctor_arity as usize)
-            };
-            std::slice::from_raw_parts(self.0.add(first).cast(), arity)
+            if self.constructor().has_variable_arity() && self.0.read() != 0 {
+                return std::slice::from_raw_parts(self.0.add(2).cast(), self.0.add(1).read());
+            }
         }
+        self.fixed_arguments()
     }
 
     #[inline(always)]
+    fn fixed_arguments(self) -> &'static [Self] {
+        let arity = self.constructor().0.MR_type_ctor_arity as usize;
+        // SAFETY: the arguments follow the constructor.
+        unsafe { std::slice::from_raw_parts(self.0.add(1).cast(), arity) }
+    }
+
+    /// Only for an alias.
+    #[inline(always)]
     fn argument(self, number: usize) -> Self {
-        match self.arguments().get(number.wrapping_sub(1)) {
+        match self.fixed_arguments().get(number.wrapping_sub(1)) {
             Some(&argument) => argument,
             None => no_such_variable(number),
         }
@@ -183,17 +218,32 @@ struct Constructor(&'static MR_TypeCtorInfo_Struct);
 
 impl Constructor {
     #[inline(always)]
-    fn representation(self) -> Representation {
-        Representation::of(self.0.MR_type_ctor_version, self.0.MR_type_ctor_rep_CAST_ME)
+    fn version_and_number(self) -> (u8, i16) {
+        (self.0.MR_type_ctor_version, self.0.MR_type_ctor_rep_CAST_ME)
+    }
+
+    #[inline(always)]
+    fn has_variable_arity(self) -> bool {
+        self.0.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_VARIABLE_ARITY != 0
+    }
+
+    #[inline(always)]
+    fn polymorphic_body(self) -> Option<Type> {
+        let (version, number) = self.version_and_number();
+        if representation::is_equivalence(version, number) {
+            Some(self.equivalence_body())
+        } else {
+            representation::is_no_tag(version, number).then(|| self.no_tag_body())
+        }
     }
 
     #[inline(always)]
     fn settled_representation(self) -> Representation {
-        // The commonest case needs no names: no other ambiguous type has this flag.
-        if self.0.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_VARIABLE_ARITY != 0 {
-            return Representation::of(UINT_VERSION, self.0.MR_type_ctor_rep_CAST_ME);
+        let (version, number) = self.version_and_number();
+        match Representation::of(version, number) {
+            Representation::Ambiguous => self.representation_by_name(),
+            settled => settled,
         }
-        self.representation_by_name()
     }
 
     #[inline(never)]
@@ -220,35 +270,72 @@ impl Constructor {
     }
 
     #[inline(always)]
-    fn union_size(self, term: Term) -> usize {
+    fn tag_of(self, term: Term) -> usize {
         // With two tag bits the third belongs to the value, and no type has more than four tags.
-        let tag = term.0 & if self.0.MR_type_ctor_num_ptags > 4 { 7 } else { 3 };
-        let version = self.0.MR_type_ctor_version;
-        let table = self.0.MR_type_ctor_layout;
+        if self.0.MR_type_ctor_num_ptags > 4 {
+            cold_path();
+            return term.0 & 7;
+        }
+        term.0 & 3
+    }
+
+    /// Where the secondary tag is, unless the table has to be searched.
+    #[inline(always)]
+    fn indexed_location(self, tag: usize) -> Option<c_int> {
+        let (version, table) = (self.0.MR_type_ctor_version, self.0.MR_type_ctor_layout);
         let indexable = self.0.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_LAYOUT_INDEXABLE != 0;
         // SAFETY: a union's layout is a table of its version's entries, and holds the term's tag.
-        let location = unsafe {
-            if version < UINT_VERSION {
-                (*table.cast::<MR_DuPtagLayoutBefore17>().add(tag)).MR_sectag_locn
-            } else if indexable || version < SUBTYPES_VERSION {
-                (*table.cast::<MR_DuPtagLayout>().add(tag)).MR_sectag_locn
-            } else {
-                self.subtype_location(tag)
+        unsafe {
+            if version < SUBTYPES_VERSION {
+                cold_path();
+                if version < UINT_VERSION {
+                    return Some(
+                        (*table.cast::<MR_DuPtagLayoutBefore17>().add(tag)).MR_sectag_locn,
+                    );
+                }
+            } else if !indexable {
+                cold_path();
+                return None;
             }
-        };
-        // Where the secondary tag is: 0 nowhere, 3 and 6 in the cell, 2 and 5 in the term itself.
-        match location {
-            0 | 3 => term.size_slot(tag),
-            2 => 0,
-            6 if version >= UINT_VERSION => term.size_slot(tag),
-            5 if version >= UINT_VERSION => 0,
-            _ => refuse_location(location),
+            Some((*table.cast::<MR_DuPtagLayout>().add(tag)).MR_sectag_locn)
+        }
+    }
+
+    #[inline(always)]
+    fn plain_union_size(self, term: Term) -> Option<usize> {
+        let tag = self.tag_of(term);
+        let found = self.indexed_location(tag)?;
+        if found == location::NONE {
+            return Some(term.size_slot(tag));
+        }
+        cold_path();
+        match found {
+            location::LOCAL => Some(0),
+            location::REMOTE => Some(term.size_slot(tag)),
+            _ => None,
+        }
+    }
+
+    #[inline(never)]
+    fn union_size(self, term: Term) -> usize {
+        let tag = self.tag_of(term);
+        let packs_tags = self.0.MR_type_ctor_version >= UINT_VERSION;
+        match self.indexed_location(tag).unwrap_or_else(|| self.subtype_location(tag)) {
+            location::NONE | location::REMOTE => term.size_slot(tag),
+            location::LOCAL => 0,
+            location::REMOTE_BITS if packs_tags => term.size_slot(tag),
+            location::LOCAL_BITS if packs_tags => 0,
+            location::DIRECT_ARG => host::fatal("MR_term_size: DIRECT_ARG"),
+            location::VARIABLE => host::fatal("MR_term_size: VARIABLE"),
+            other => {
+                complain!("sectag_locn: ", other);
+                host::fatal("MR_term_size: sectag_locn")
+            }
         }
     }
 
     /// A subtype's table lists only the tags that it uses, in order, so it may be shorter than the
     /// count of tags. Like Mercury, this takes the last entry for a tag that is not listed.
-    #[inline(always)]
     fn subtype_location(self, tag: usize) -> c_int {
         let highest = self.0.MR_type_ctor_num_ptags.max(1) as usize - 1;
         let mut index = 0;
@@ -283,17 +370,4 @@ impl Constructor {
             _ => "MR_term_size: term of unknown representation",
         })
     }
-}
-
-#[cold]
-#[inline(never)]
-fn refuse_location(location: c_int) -> ! {
-    host::fatal(match location {
-        1 => "MR_term_size: DIRECT_ARG",
-        4 => "MR_term_size: VARIABLE",
-        _ => {
-            complain!("sectag_locn: ", location);
-            "MR_term_size: sectag_locn"
-        }
-    })
 }

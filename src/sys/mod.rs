@@ -8,6 +8,7 @@ pub mod image;
 pub mod interpose;
 mod loaded;
 pub mod log;
+pub mod memory;
 pub mod patch;
 pub mod process;
 pub mod weak;
