@@ -11,4 +11,6 @@ pub mod log;
 pub mod memory;
 pub mod patch;
 pub mod process;
+pub mod published;
+pub mod thread;
 pub mod weak;

@@ -66,7 +66,7 @@ impl DumpMode {
 pub struct Misuse;
 
 /// A counter or bucket of one pass.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct EntryId {
     pass: u32,
     index: u32,
@@ -96,12 +96,34 @@ impl Dumps {
         id: &[u8],
         bucket: Option<i32>,
     ) -> Result<EntryId, Misuse> {
-        if self.passes.len() <= pass as usize {
-            self.passes.resize_with(pass as usize + 1, PassCounts::default);
-        }
-        let table = &mut self.passes[pass as usize].table;
+        let table = self.table(pass);
         let index = table.find_or_insert(id, bucket);
         if table.entry(index).bucket == bucket { Ok(EntryId { pass, index }) } else { Err(Misuse) }
+    }
+
+    /// The same, but a counter and a histogram may share an id.
+    pub fn look_up_either(&mut self, pass: u32, id: &[u8], bucket: Option<i32>) -> EntryId {
+        let index = self.table(pass).find_or_insert_by(id, bucket, |other| other == bucket);
+        EntryId { pass, index }
+    }
+
+    pub fn find(&self, pass: u32, id: &[u8], bucket: Option<i32>) -> Option<EntryId> {
+        Some(EntryId { pass, index: self.passes.get(pass as usize)?.table.find(id, bucket)? })
+    }
+
+    pub fn entry(&self, entry: EntryId) -> &Entry {
+        &self.passes[entry.pass as usize].table.entries()[entry.index as usize]
+    }
+
+    /// Adds another thread's totals.
+    pub fn merged(mut self, other: Self) -> Self {
+        for (pass, counts) in (0..).zip(&other.passes) {
+            for entry in counts.table.entries() {
+                let ours = self.look_up_either(pass, &entry.id, entry.bucket);
+                self.add(ours, entry.total);
+            }
+        }
+        self
     }
 
     /// Whether the next lookup in this entry's pass, of any id, will reorder its rows.
@@ -167,6 +189,13 @@ impl Dumps {
         }
     }
 
+    fn table(&mut self, pass: u32) -> &mut Table {
+        if self.passes.len() <= pass as usize {
+            self.passes.resize_with(pass as usize + 1, PassCounts::default);
+        }
+        &mut self.passes[pass as usize].table
+    }
+
     fn unsettled(&self, pass: Pass) -> impl Iterator<Item = &Entry> {
         let counts = self.passes.get(pass.number as usize).filter(|counts| counts.unsettled);
         let entries = counts.into_iter().flat_map(|counts| counts.table.in_dump_order());
@@ -178,7 +207,7 @@ fn fresh(entry: &Entry) -> i64 {
     entry.total.wrapping_sub(entry.settled)
 }
 
-fn write_row(
+pub fn write_row(
     out: &mut Vec<u8>,
     pass: Pass,
     id: &[u8],

@@ -9,5 +9,6 @@ mod recorder;
 mod table;
 
 pub use cache::{Cache, Key};
+pub(crate) use dumps::write_row;
 pub use dumps::{DumpMode, Dumps, EntryId, Event, Pass};
 pub use recorder::{Recorder, ScopeId};

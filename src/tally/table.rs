@@ -25,19 +25,41 @@ pub struct Table {
 impl Table {
     /// Returns the entry's index, which never changes.
     pub fn find_or_insert(&mut self, id: &[u8], bucket: Option<i32>) -> u32 {
+        self.find_or_insert_by(id, bucket, |other| other.unwrap_or(0) == bucket.unwrap_or(0))
+    }
+
+    /// The same, with `is_same` to say which buckets of the id match.
+    pub fn find_or_insert_by(
+        &mut self,
+        id: &[u8],
+        bucket: Option<i32>,
+        is_same: impl Fn(Option<i32>) -> bool,
+    ) -> u32 {
         if self.grows_at_next_lookup() {
             self.grow();
         }
-        let value = bucket.unwrap_or(0);
-        let hash = hash(id, value);
-        let slot = self.probe(hash, |entry| {
-            entry.hash == hash && entry.bucket.unwrap_or(0) == value && *entry.id == *id
-        });
+        let hash = hash(id, bucket.unwrap_or(0));
+        let slot = self
+            .probe(hash, |entry| entry.hash == hash && is_same(entry.bucket) && *entry.id == *id);
         if self.slots[slot] == VACANT {
             self.slots[slot] = self.entries.len() as u32;
             self.entries.push(Entry { id: id.into(), bucket, total: 0, settled: 0, hash });
         }
         self.slots[slot]
+    }
+
+    /// A lookup that leaves the order of rows alone.
+    pub fn find(&self, id: &[u8], bucket: Option<i32>) -> Option<u32> {
+        if self.slots.is_empty() {
+            return None;
+        }
+        let matches = |entry: &Entry| entry.bucket == bucket && *entry.id == *id;
+        let index = self.slots[self.probe(hash(id, bucket.unwrap_or(0)), matches)];
+        (index != VACANT).then_some(index)
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     /// A table that is three quarters full grows at the next lookup, even one that finds its key.

@@ -1,0 +1,95 @@
+//! One thread's cells for registered counters, indexed by handle.
+//!
+//! Only the owner writes a cell, with a plain load and store. Any thread that holds the shard may
+//! read one, and notes how much it has taken. A cell is 0 until the first count of each stretch
+//! arms it, so a change of pass visits only the cells that were used.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::names::Name;
+use crate::sys::thread::words;
+
+/// Where an armed cell starts: too far from 0 for any count to lead there.
+const ARMED: u64 = 0x8000_0000_5bd1_e995;
+/// Unused cells at each end keep other data off the cache lines.
+const PADDING: usize = 16;
+
+/// Adds to the calling thread's cell, if that is armed.
+#[inline(always)]
+pub fn add(handle: usize, increment: i64) -> bool {
+    let Some(cell) = words::get(handle) else { return false };
+    let value = cell.load(Relaxed);
+    if value != 0 {
+        cell.store(value.wrapping_add_signed(increment), Relaxed);
+    }
+    value != 0
+}
+
+/// Leaves the calling thread without cells.
+pub fn detach() {
+    words::set(&[]);
+}
+
+struct Armed {
+    counter: &'static Name,
+    taken: u64,
+}
+
+#[derive(Default)]
+pub struct Cells {
+    cells: &'static [AtomicU64],
+    /// Each block is at least twice the last. They are listed for the sake of leak checkers.
+    blocks: Vec<&'static [AtomicU64]>,
+    counters: Vec<Option<&'static Name>>,
+    armed: Vec<Armed>,
+}
+
+impl Cells {
+    /// The counter of a handle that has been armed here before.
+    pub fn counter(&self, handle: usize) -> Option<&'static Name> {
+        *self.counters.get(handle)?
+    }
+
+    /// For the owner only.
+    pub fn arm(&mut self, counter: &'static Name) {
+        let handle = counter.number as usize;
+        if handle >= self.cells.len() {
+            self.grow((handle + 1).next_power_of_two().max(64));
+        }
+        words::set(self.cells);
+        self.counters[handle] = Some(counter);
+        self.cells[handle].store(ARMED, Relaxed);
+        self.armed.push(Armed { counter, taken: ARMED });
+    }
+
+    /// For the owner only, once it has taken everything.
+    pub fn disarm(&mut self) {
+        for armed in self.armed.drain(..) {
+            self.cells[armed.counter.number as usize].store(0, Relaxed);
+        }
+    }
+
+    pub fn armed(&self) -> usize {
+        self.armed.len()
+    }
+
+    /// What the `nth` armed cell has gained since it was last asked.
+    pub fn take(&mut self, nth: usize) -> (&'static Name, i64) {
+        let armed = &mut self.armed[nth];
+        let value = self.cells[armed.counter.number as usize].load(Relaxed);
+        let gain = value.wrapping_sub(std::mem::replace(&mut armed.taken, value));
+        (armed.counter, gain.cast_signed())
+    }
+
+    fn grow(&mut self, length: usize) {
+        let zeroes = (0..length + 2 * PADDING).map(|_| AtomicU64::new(0));
+        let block = &*Vec::leak(zeroes.collect());
+        let cells = &block[PADDING..][..length];
+        for (new, old) in cells.iter().zip(self.cells) {
+            new.store(old.load(Relaxed), Relaxed);
+        }
+        self.cells = cells;
+        self.blocks.push(block);
+        self.counters.resize(length, None);
+    }
+}
