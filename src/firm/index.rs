@@ -28,11 +28,13 @@ pub struct Index<T> {
     slots: Vec<Slot<T>>,
     /// The start of each chain. Their number is 0 or a power of two.
     heads: Vec<u32>,
+    /// The item last found or added.
+    latest: u32,
 }
 
 impl<T> Default for Index<T> {
     fn default() -> Self {
-        Self { slots: Vec::new(), heads: Vec::new() }
+        Self { slots: Vec::new(), heads: Vec::new(), latest: NONE }
     }
 }
 
@@ -46,22 +48,28 @@ impl<T: Hashed> Index<T> {
         self.slots.iter().map(|slot| &slot.item)
     }
 
-    /// The number of the item with this hash that `is_wanted`.
-    #[inline]
-    pub fn find(&self, hash: u32, is_wanted: impl Fn(&T) -> bool) -> Option<u32> {
-        let mut number = *self.heads.get(hash as usize & self.heads.len().wrapping_sub(1))?;
-        loop {
-            let slot = self.slots.get(number as usize)?;
-            if is_wanted(&slot.item) {
-                return Some(number);
-            }
-            cold_path();
-            number = slot.next;
+    pub fn into_items(self) -> impl Iterator<Item = T> {
+        self.slots.into_iter().map(|slot| slot.item)
+    }
+
+    /// The item with this hash that `is_wanted`, and its number. A backend mostly asks for the
+    /// same one again, which needs no hash.
+    #[inline(always)]
+    pub fn find(&mut self, hash: u32, is_wanted: impl Fn(&T) -> bool) -> Option<(u32, &mut T)> {
+        if self.slots.get(self.latest as usize).is_some_and(|slot| is_wanted(&slot.item)) {
+            return Some((self.latest, &mut self.slots[self.latest as usize].item));
         }
+        let mut number = *self.heads.get(hash as usize & self.heads.len().wrapping_sub(1))?;
+        while !is_wanted(&self.slots.get(number as usize)?.item) {
+            cold_path();
+            number = self.slots[number as usize].next;
+        }
+        self.latest = number;
+        Some((number, &mut self.slots[number as usize].item))
     }
 
     /// Adds an item that is not there yet, and returns its number.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, item: T) -> u32 {
         if self.slots.len() >= self.heads.len() / 2 {
             self.grow();
@@ -69,13 +77,17 @@ impl<T: Hashed> Index<T> {
         let (number, chain) = (self.len(), item.hash() as usize & (self.heads.len() - 1));
         let next = std::mem::replace(&mut self.heads[chain], number);
         self.slots.push(Slot { item, next });
+        self.latest = number;
         number
     }
 
     #[cold]
     fn grow(&mut self) {
         let chains = (self.heads.len() * 4).max(16);
-        self.heads = vec![NONE; chains];
+        self.heads.clear();
+        self.heads.resize(chains, NONE);
+        // Room that is never used is never paged in, whereas each move pages in a copy.
+        self.slots.reserve_exact(chains / 2 - self.slots.len());
         for (number, slot) in (0..).zip(&mut self.slots) {
             let head = &mut self.heads[slot.item.hash() as usize & (chains - 1)];
             slot.next = std::mem::replace(head, number);

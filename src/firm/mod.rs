@@ -4,6 +4,7 @@
 //! hands them to two stores: `statistics` keeps what the original keeps, for the text of a
 //! snapshot, and `recorder` keeps what is true, for the recording.
 
+mod event;
 mod ffi;
 mod host;
 mod index;

@@ -8,7 +8,7 @@ use std::os::unix::ffi::OsStringExt;
 
 use foldhash::HashMap;
 
-use super::statistics::{Part, Shape};
+use super::event::{Description, Event, Names, Shape};
 use crate::record::store::Draft;
 use crate::record::{Origin, Writer};
 use crate::sys::process::program_name;
@@ -21,7 +21,7 @@ enum Counter {
     Pressure,
     Perms,
     PermSize,
-    MovedRegisters,
+    RealSize,
     Copies,
     Exchanges,
     ChainLength,
@@ -35,20 +35,13 @@ impl Counter {
             Self::Pressure => ("regalloc", "register pressure"),
             Self::Perms => ("perm", "perms"),
             Self::PermSize => ("perm", "size"),
-            Self::MovedRegisters => ("perm", "real size"),
+            Self::RealSize => ("perm", "real size"),
             Self::Copies => ("perm", "copies"),
             Self::Exchanges => ("perm", "exchanges"),
             Self::ChainLength => ("perm", "chain length"),
             Self::CycleLength => ("perm", "cycle length"),
         }
     }
-}
-
-/// Where a call was made.
-pub struct Site<'a> {
-    pub graph: usize,
-    pub function: &'a [u8],
-    pub block: i64,
 }
 
 /// A class within a block: the function, the class and the block's number.
@@ -78,8 +71,8 @@ pub struct Recorder {
     rows: HashMap<Row, i64>,
     /// The highest pressure given.
     pressures: HashMap<BlockClass, i32>,
-    /// The latest size and real size given, if any, by the permutation's address.
-    perms: HashMap<(BlockClass, usize), Option<[i32; 2]>>,
+    /// The latest description, if any, by the permutation's address.
+    perms: HashMap<(BlockClass, usize), Option<Description>>,
 }
 
 impl Recorder {
@@ -97,34 +90,37 @@ impl Recorder {
         })
     }
 
-    pub fn ready(&mut self, site: Site, nodes: i32) {
-        let function = self.function(&site);
-        self.add(
-            Row { function, counter: Counter::ReadyNodes, class: None, value: Some(nodes) },
-            1,
-        );
-    }
-
-    pub fn pressure(&mut self, site: Site, class: &[u8], pressure: i32) {
-        let key = self.block_class(&site, class);
-        let highest = self.pressures.entry(key).or_insert(pressure);
-        *highest = pressure.max(*highest);
-    }
-
-    pub fn perm(&mut self, site: Site, class: &[u8], perm: usize, sizes: [i32; 2]) {
-        let key = self.block_class(&site, class);
-        self.perms.insert((key, perm), Some(sizes));
-    }
-
-    pub fn part(&mut self, site: Site, class: &[u8], perm: usize, part: Part) {
-        let key = self.block_class(&site, class);
-        self.perms.entry((key, perm)).or_default();
-        let (operations, length) = match part.shape {
-            Shape::Chain => (Counter::Copies, Counter::ChainLength),
-            Shape::Cycle => (Counter::Exchanges, Counter::CycleLength),
-        };
-        self.add(row(key, operations, None), part.operations.into());
-        self.add(row(key, length, Some(part.length)), 1);
+    pub fn apply(&mut self, event: Event, names: impl Names) {
+        let block = event.block();
+        let function = self.function(block.graph, names.function().unwrap_or_default());
+        let mut within = || (function, self.class(names.class()), block.number);
+        match event {
+            Event::Ready(_, nodes) => {
+                self.add(
+                    Row { function, counter: Counter::ReadyNodes, class: None, value: Some(nodes) },
+                    1,
+                );
+            }
+            Event::Pressure(_, pressure) => {
+                let within = within();
+                let highest = self.pressures.entry(within).or_insert(pressure);
+                *highest = pressure.max(*highest);
+            }
+            Event::Perm(key, description) => {
+                let within = within();
+                self.perms.insert((within, key.perm), Some(description));
+            }
+            Event::Part(key, part) => {
+                let within = within();
+                self.perms.entry((within, key.perm)).or_default();
+                let (operations, length) = match part.shape {
+                    Shape::Chain => (Counter::Copies, Counter::ChainLength),
+                    Shape::Cycle => (Counter::Exchanges, Counter::CycleLength),
+                };
+                self.add(row(within, operations, None), part.operations.into());
+                self.add(row(within, length, Some(part.length)), 1);
+            }
+        }
     }
 
     /// The functions since the previous snapshot belong to the unit that this one names.
@@ -172,11 +168,11 @@ impl Recorder {
         for (key, pressure) in std::mem::take(&mut self.pressures) {
             self.add(row(key, Counter::Pressure, Some(pressure)), 1);
         }
-        for ((key, _), sizes) in std::mem::take(&mut self.perms) {
+        for ((key, _), description) in std::mem::take(&mut self.perms) {
             self.add(row(key, Counter::Perms, None), 1);
-            if let Some([size, real_size]) = sizes {
+            if let Some(Description { size, real_size, .. }) = description {
                 self.add(row(key, Counter::PermSize, Some(size)), 1);
-                self.add(row(key, Counter::MovedRegisters, Some(real_size)), 1);
+                self.add(row(key, Counter::RealSize, Some(real_size)), 1);
             }
         }
         let mut rows: Vec<_> = self.rows.drain().collect();
@@ -190,27 +186,23 @@ impl Recorder {
     }
 
     /// A graph whose name has changed is a new one at a freed graph's address.
-    fn function(&mut self, site: &Site) -> u32 {
+    fn function(&mut self, graph: usize, name: &[u8]) -> u32 {
         let newest = (self.functions.len() as u32).wrapping_sub(1);
         let is_here = |&number: &u32| {
             let function = self.functions.get(number as usize);
-            function.is_some_and(|it| it.graph == site.graph && *it.name == *site.function)
+            function.is_some_and(|it| it.graph == graph && *it.name == *name)
         };
         let known = Some(newest).filter(is_here);
-        known.or_else(|| self.graphs.get(&site.graph).copied().filter(is_here)).unwrap_or_else(
-            || {
-                self.functions.push(Function { graph: site.graph, name: site.function.into() });
-                self.graphs.insert(site.graph, newest.wrapping_add(1));
-                newest.wrapping_add(1)
-            },
-        )
+        known.or_else(|| self.graphs.get(&graph).copied().filter(is_here)).unwrap_or_else(|| {
+            self.functions.push(Function { graph, name: name.into() });
+            self.graphs.insert(graph, newest.wrapping_add(1));
+            newest.wrapping_add(1)
+        })
     }
 
-    fn block_class(&mut self, site: &Site, name: &[u8]) -> BlockClass {
-        let next = self.classes.len() as u32;
-        let known = self.classes.get(name).copied();
-        let class = known.unwrap_or_else(|| *self.classes.entry(name.into()).or_insert(next));
-        (self.function(site), class, site.block)
+    fn class(&mut self, name: &[u8]) -> u32 {
+        let (known, next) = (self.classes.get(name).copied(), self.classes.len() as u32);
+        known.unwrap_or_else(|| *self.classes.entry(name.into()).or_insert(next))
     }
 }
 

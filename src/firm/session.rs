@@ -10,11 +10,12 @@ use std::ptr;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+use super::event::{BlockKey, ClassKey, Description, Event, Names, Part, PermKey, Shape};
 use super::host::{Host, text};
 use super::layout::{ir_graph, ir_node};
-use super::recorder::{Recorder, Site};
+use super::recorder::Recorder;
 use super::snapshot;
-use super::statistics::{BlockKey, Names, Part, PermKey, Shape, Statistics};
+use super::statistics::Statistics;
 use crate::record::store;
 use crate::sys::log::{verbose, warning};
 use crate::sys::process::{at_exit, at_fork, preserving_errno};
@@ -28,6 +29,9 @@ struct Session {
     latest_graph: *const ir_graph,
     latest_snapshot: Option<Box<[u8]>>,
     is_recording: bool,
+    /// Statistics were on when the host was last asked, and nothing is being recorded. A call on a
+    /// known key then does not ask again: libFirm switches them off only by throwing them away.
+    is_plain: bool,
     /// Begun by the first call that has something to record.
     recorder: Option<Recorder>,
 }
@@ -49,16 +53,6 @@ impl Names for Call<'_> {
     fn class(&self) -> &[u8] {
         // SAFETY: as above. The C library prints the same for a null string.
         unsafe { text(self.class) }.unwrap_or(c"(null)").to_bytes()
-    }
-}
-
-impl Call<'_> {
-    fn site(&self, block: BlockKey) -> Site<'_> {
-        Site {
-            graph: block.graph,
-            function: self.function().unwrap_or_default(),
-            block: block.number,
-        }
     }
 }
 
@@ -87,6 +81,7 @@ fn attach<'a>() -> &'a mut Session {
             latest_graph: ptr::null(),
             latest_snapshot: None,
             is_recording: store::folder().is_some(),
+            is_plain: false,
             recorder: None,
         }));
         let state = if session.is_on() { "on" } else { "off in the host, so calls are ignored" };
@@ -99,81 +94,40 @@ fn attach<'a>() -> &'a mut Session {
 }
 
 impl Session {
-    #[inline(always)]
-    fn is_on(&self) -> bool {
+    #[inline]
+    fn is_on(&mut self) -> bool {
+        self.ask_host() != 0
+    }
+
+    #[inline]
+    fn ask_host(&mut self) -> c_int {
         // SAFETY: it takes no arguments and has no preconditions.
-        unsafe { (self.host.is_active)() != 0 }
+        let answer = unsafe { (self.host.is_active)() };
+        self.is_plain = answer != 0 && !self.is_recording;
+        answer
     }
 
-    /// `None` if the call is to be ignored.
+    /// Gives an event to both stores.
     #[inline(always)]
-    unsafe fn block(&mut self, graph: *const ir_graph, block: *const ir_node) -> Option<BlockKey> {
-        if block.is_null() || !self.is_on() {
-            return None;
+    fn apply(&mut self, event: Event, class: *const c_char) {
+        if !self.is_on() {
+            return;
         }
-        self.latest_graph = graph;
-        // SAFETY: the block is the host's.
-        Some(BlockKey {
-            graph: graph.expose_provenance(),
-            number: unsafe { (self.host.node_number)(block) },
-        })
-    }
-
-    #[inline(always)]
-    unsafe fn perm(
-        &mut self,
-        class: *const c_char,
-        perm: *const ir_node,
-        block: *const ir_node,
-    ) -> Option<PermKey> {
-        if block.is_null() || !self.is_on() {
-            return None;
+        if self.is_recording && self.recorder.is_none() {
+            self.begin_recording();
         }
-        // SAFETY: the block is the host's.
-        let (graph, number) = unsafe {
-            (
-                self.host.node_graph.map_or(self.latest_graph, |graph_of| graph_of(block)),
-                (self.host.node_number)(block),
-            )
+        let call = Call {
+            host: &self.host,
+            graph: ptr::with_exposed_provenance(event.block().graph),
+            class,
         };
-        let block = BlockKey { graph: graph.expose_provenance(), number };
-        Some(PermKey { block, class: class.addr(), perm: perm.addr() })
-    }
-
-    /// Gives one call to both stores.
-    #[inline(always)]
-    fn apply(
-        &mut self,
-        block: BlockKey,
-        class: *const c_char,
-        keep: impl FnOnce(&mut Statistics, Call),
-        record: impl FnOnce(&mut Recorder, Site, &[u8]),
-    ) {
-        let graph = ptr::with_exposed_provenance(block.graph);
-        keep(&mut self.statistics, Call { host: &self.host, graph, class });
-        if self.is_recording {
-            self.record(block, class, record);
+        self.statistics.apply(event, call);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.apply(event, call);
         }
     }
 
     #[cold]
-    #[inline(never)]
-    fn record(
-        &mut self,
-        block: BlockKey,
-        class: *const c_char,
-        record: impl FnOnce(&mut Recorder, Site, &[u8]),
-    ) {
-        if self.recorder.is_none() {
-            self.begin_recording();
-        }
-        if let Some(recorder) = &mut self.recorder {
-            let graph = ptr::with_exposed_provenance(block.graph);
-            let call = Call { host: &self.host, graph, class };
-            record(recorder, call.site(block), call.class());
-        }
-    }
-
     fn begin_recording(&mut self) {
         static WATCH_FORKS: Once = Once::new();
         self.recorder = preserving_errno(Recorder::begin);
@@ -203,6 +157,46 @@ extern "C" fn leave_recording_to_parent() {
     }
 }
 
+/// One backend call. `graph` is `None` for those that are not told it.
+#[inline(always)]
+unsafe fn handle(
+    graph: Option<*const ir_graph>,
+    block: *const ir_node,
+    class: *const c_char,
+    event: impl Fn(ClassKey) -> Event,
+) {
+    // SAFETY: the header's contract.
+    let session = unsafe { session() };
+    if block.is_null() || !(session.is_plain || session.is_on()) {
+        return;
+    }
+    // SAFETY: the block is the host's.
+    let (graph, number) = unsafe {
+        let graph = match (graph, session.host.node_graph) {
+            (Some(graph), _) => {
+                session.latest_graph = graph;
+                graph
+            }
+            (None, Some(graph_of)) => graph_of(block),
+            (None, None) => session.latest_graph,
+        };
+        (graph, (session.host.node_number)(block))
+    };
+    let key = move || ClassKey {
+        block: BlockKey { graph: graph.expose_provenance(), number },
+        class: class.addr(),
+    };
+    if !session.is_plain || session.statistics.try_apply(event(key())).is_none() {
+        out_of_line(move || session.apply(event(key()), class));
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn out_of_line(work: impl FnOnce()) {
+    work();
+}
+
 pub unsafe extern "C" fn pressure(
     graph: *mut ir_graph,
     block: *mut ir_node,
@@ -210,28 +204,12 @@ pub unsafe extern "C" fn pressure(
     class: *const c_char,
 ) {
     // SAFETY: the header's contract.
-    let session = unsafe { session() };
-    // SAFETY: as above.
-    let Some(key) = (unsafe { session.block(graph, block) }) else { return };
-    session.apply(
-        key,
-        class,
-        |statistics, call| statistics.pressure(key, class.addr(), pressure, call),
-        move |recorder, site, class| recorder.pressure(site, class, pressure),
-    );
+    unsafe { handle(Some(graph), block, class, move |key| Event::Pressure(key, pressure)) }
 }
 
 pub unsafe extern "C" fn ready(graph: *mut ir_graph, block: *mut ir_node, nodes: c_int) {
     // SAFETY: the header's contract.
-    let session = unsafe { session() };
-    // SAFETY: as above.
-    let Some(key) = (unsafe { session.block(graph, block) }) else { return };
-    session.apply(
-        key,
-        ptr::null(),
-        |statistics, call| statistics.ready(key, nodes, call),
-        move |recorder, site, _| recorder.ready(site, nodes),
-    );
+    unsafe { handle(Some(graph), block, ptr::null(), move |key| Event::Ready(key.block, nodes)) }
 }
 
 pub unsafe extern "C" fn perm(
@@ -242,16 +220,10 @@ pub unsafe extern "C" fn perm(
     size: c_int,
     real_size: c_int,
 ) {
+    let description = Description { size, real_size, registers };
+    let event = move |within| Event::Perm(PermKey { within, perm: perm.addr() }, description);
     // SAFETY: the header's contract.
-    let session = unsafe { session() };
-    // SAFETY: as above.
-    let Some(key) = (unsafe { session.perm(class, perm, block) }) else { return };
-    session.apply(
-        key.block,
-        class,
-        |statistics, call| statistics.perm(key, registers, [size, real_size], call),
-        move |recorder, site, class| recorder.perm(site, class, perm.addr(), [size, real_size]),
-    );
+    unsafe { handle(None, block, class, event) }
 }
 
 pub unsafe extern "C" fn part(
@@ -262,23 +234,16 @@ pub unsafe extern "C" fn part(
     length: c_int,
     operations: c_int,
 ) {
-    // SAFETY: the header's contract.
-    let session = unsafe { session() };
-    // SAFETY: as above.
-    let Some(key) = (unsafe { session.perm(class, perm, block) }) else { return };
     let part =
         Part { shape: if is_chain == 0 { Shape::Cycle } else { Shape::Chain }, length, operations };
-    session.apply(
-        key.block,
-        class,
-        |statistics, call| statistics.part(key, part, call),
-        move |recorder, site, class| recorder.part(site, class, perm.addr(), part),
-    );
+    let event = move |within| Event::Part(PermKey { within, perm: perm.addr() }, part);
+    // SAFETY: the header's contract.
+    unsafe { handle(None, block, class, event) }
 }
 
 pub unsafe extern "C" fn is_active() -> c_int {
-    // SAFETY: the header's contract, and the host's function has no preconditions.
-    unsafe { (session().host.is_active)() }
+    // SAFETY: the header's contract.
+    unsafe { session() }.ask_host()
 }
 
 pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char) {
@@ -287,7 +252,7 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
         unsafe { (session(), [name, phase].map(|it| text(it).unwrap_or_default())) };
     let path = snapshot::path(name.to_bytes(), phase.to_bytes());
     let (is_on, host_snapshot) = (before.is_on(), before.host.dump_snapshot);
-    let has_data = is_on && before.statistics.blocks.len() > 0;
+    let has_data = is_on && !before.statistics.is_empty();
     if let Some(host_snapshot) = host_snapshot {
         if has_data {
             // Whatever stops this will stop the writing below, which reports it.

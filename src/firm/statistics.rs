@@ -7,6 +7,7 @@ use std::ops::RangeInclusive;
 
 use foldhash::HashMap;
 
+use super::event::{BlockKey, ClassKey, Description, Event, Names, Part, PermKey, Shape};
 use super::index::{Hashed, Index, near_hash};
 
 /// The ready counts and lengths that have a place of their own in a block or permutation.
@@ -15,38 +16,26 @@ pub const USUAL_KEYS: RangeInclusive<i32> = 1..=5;
 /// The counts of the usual keys.
 pub type UsualCounts = [u32; 5];
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct BlockKey {
-    pub graph: usize,
-    pub number: i64,
-}
+/// When a record was made: how many came before it.
+pub type Moment = u32;
 
-#[derive(Clone, Copy, PartialEq)]
-pub struct PermKey {
-    pub block: BlockKey,
-    pub class: usize,
-    pub perm: usize,
-}
-
-pub struct Block {
+pub struct Ready {
     pub key: BlockKey,
-    pub ready: UsualCounts,
+    pub made: Moment,
+    pub counts: UsualCounts,
 }
 
 pub struct Pressure {
-    key: BlockKey,
-    pub class: usize,
-    pub block: u32,
+    pub key: ClassKey,
+    pub made: Moment,
     pub value: i32,
 }
 
 pub struct Perm {
     pub key: PermKey,
-    pub block: u32,
-    pub size: i32,
-    pub real_size: i32,
-    pub registers: i32,
-    /// When `registers` was given, or 0: the latest in a block and class holds for them all.
+    pub made: Moment,
+    pub description: Description,
+    /// When that was given, or 0: the latest number of registers holds for the whole class.
     pub described_at: u64,
     /// By `Shape`: exchanges or copies.
     pub operations: [i32; 2],
@@ -54,13 +43,7 @@ pub struct Perm {
     pub lengths: [UsualCounts; 2],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Shape {
-    Cycle,
-    Chain,
-}
-
-/// One distribution: a block's, or a permutation's, by number.
+/// One distribution: a `Ready`'s or a `Perm`'s, by number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Distribution {
     Ready(u32),
@@ -74,137 +57,171 @@ pub struct Unusual {
     pub count: u32,
     /// Which usual keys came before it: that decides the order when two share a bucket.
     pub is_after: [bool; 5],
-}
-
-/// Gives the names behind addresses, which may be gone by the time of a snapshot.
-pub trait Names: Copy {
-    fn function(&self) -> Option<&[u8]>;
-    fn class(&self) -> &[u8];
+    /// The latest snapshot before it, which gave the blocks of that time every usual ready key.
+    pub snapshot: Moment,
 }
 
 #[derive(Default)]
 pub struct Statistics {
-    pub blocks: Index<Block>,
+    pub ready: Index<Ready>,
     pub pressures: Index<Pressure>,
     pub perms: Index<Perm>,
     pub unusual: Index<Unusual>,
     pub graphs: Named,
     pub classes: Named,
-    /// A snapshot gives the blocks before this one all of the usual ready keys.
-    blocks_shown: u32,
+    latest_snapshot: Moment,
     descriptions: u64,
 }
 
 impl Statistics {
-    #[inline]
-    pub fn ready(&mut self, key: BlockKey, nodes: i32, names: impl Names) {
-        let block = self.find_block(key).unwrap_or_else(|| self.new_block(key, names));
-        match usual(&mut self.blocks[block].ready, nodes) {
-            Some(count) => *count = count.wrapping_add(1),
-            None => self.count_unusual(Distribution::Ready(block), nodes),
+    /// Applies an event if that takes no new record.
+    #[inline(always)]
+    pub fn try_apply(&mut self, event: Event) -> Option<()> {
+        match event {
+            Event::Ready(key, nodes) => increment(usual(&mut self.ready(key)?.1.counts, nodes)?),
+            // The first pressure of a block and class stands.
+            Event::Pressure(key, _) => _ = self.pressures.find(key.hash(), |it| it.key == key)?,
+            Event::Perm(key, description) => {
+                self.descriptions += 1;
+                let now = self.descriptions;
+                let (_, perm) = self.perm(key)?;
+                (perm.description, perm.described_at) = (description, now);
+            }
+            Event::Part(key, part) => {
+                let (_, perm) = self.perm(key)?;
+                increment(usual(&mut perm.lengths[part.shape as usize], part.length)?);
+                perm.add_operations(part);
+            }
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, event: Event, names: impl Names) {
+        if self.try_apply(event).is_some() {
+            return;
+        }
+        let (of, key) = match event {
+            Event::Pressure(key, value) => {
+                let made = self.note(key, names);
+                self.pressures.insert(Pressure { key, made, value });
+                return;
+            }
+            Event::Perm(key, description) => {
+                let made = self.note(key.within, names);
+                self.perms.insert(Perm {
+                    description,
+                    described_at: self.descriptions,
+                    ..Perm::new(key, made)
+                });
+                return;
+            }
+            Event::Ready(key, nodes) => {
+                let ready = self.ready(key).map(|(number, _)| number).unwrap_or_else(|| {
+                    self.graphs.note(key.graph, || names.function());
+                    self.ready.insert(Ready {
+                        key,
+                        made: self.now(),
+                        counts: UsualCounts::default(),
+                    })
+                });
+                (Distribution::Ready(ready), nodes)
+            }
+            Event::Part(key, part) => {
+                let perm = self.perm(key).map(|(number, _)| number).unwrap_or_else(|| {
+                    let made = self.note(key.within, names);
+                    self.perms.insert(Perm::new(key, made))
+                });
+                self.perms[perm].add_operations(part);
+                (Distribution::Lengths(perm, part.shape), part.length)
+            }
+        };
+        let counts = match of {
+            Distribution::Ready(block) => &mut self.ready[block].counts,
+            Distribution::Lengths(perm, shape) => &mut self.perms[perm].lengths[shape as usize],
+        };
+        match usual(counts, key) {
+            Some(count) => increment(count),
+            None => self.count_unusual(of, key),
         }
     }
 
-    /// The first pressure of a block and class stands.
-    #[inline]
-    pub fn pressure(&mut self, key: BlockKey, class: usize, value: i32, names: impl Names) {
-        let is_wanted = |held: &Pressure| held.key == key && held.class == class;
-        if self.pressures.find(pressure_hash(key, class), is_wanted).is_none() {
-            self.new_pressure(key, class, value, names);
-        }
-    }
-
-    #[inline]
-    pub fn perm(&mut self, key: PermKey, registers: i32, sizes: [i32; 2], names: impl Names) {
-        let perm = self.perm_number(key, names);
-        let perm = &mut self.perms[perm];
-        self.descriptions += 1;
-        [perm.size, perm.real_size] = sizes;
-        (perm.registers, perm.described_at) = (registers, self.descriptions);
-    }
-
-    #[inline]
-    pub fn part(&mut self, key: PermKey, part: Part, names: impl Names) {
-        let number = self.perm_number(key, names);
-        let perm = &mut self.perms[number];
-        let operations = &mut perm.operations[part.shape as usize];
-        *operations = operations.wrapping_add(part.operations);
-        match usual(&mut perm.lengths[part.shape as usize], part.length) {
-            Some(count) => *count = count.wrapping_add(1),
-            None => self.count_unusual(Distribution::Lengths(number, part.shape), part.length),
-        }
+    pub fn is_empty(&self) -> bool {
+        self.now() == 0
     }
 
     pub fn note_snapshot(&mut self) {
-        self.blocks_shown = self.blocks.len();
+        self.latest_snapshot = self.now();
     }
 
     pub fn usual_counts(&self, of: Distribution) -> UsualCounts {
         match of {
-            Distribution::Ready(block) => self.blocks[block].ready,
+            Distribution::Ready(block) => self.ready[block].counts,
             Distribution::Lengths(perm, shape) => self.perms[perm].lengths[shape as usize],
         }
     }
 
+    #[inline(always)]
+    fn ready(&mut self, key: BlockKey) -> Option<(u32, &mut Ready)> {
+        self.ready.find(key.hash(), |ready| ready.key == key)
+    }
+
+    #[inline(always)]
+    fn perm(&mut self, key: PermKey) -> Option<(u32, &mut Perm)> {
+        self.perms.find(key.hash(), |perm| perm.key == key)
+    }
+
+    fn now(&self) -> Moment {
+        self.ready.len() + self.pressures.len() + self.perms.len()
+    }
+
+    /// Keeps the names that a new record will need, and returns its moment.
     #[inline]
-    fn find_block(&self, key: BlockKey) -> Option<u32> {
-        self.blocks.find(key.hash(), |block| block.key == key)
-    }
-
-    #[inline]
-    fn perm_number(&mut self, key: PermKey, names: impl Names) -> u32 {
-        let found = self.perms.find(key.hash(), |perm| perm.key == key);
-        found.unwrap_or_else(|| self.new_perm(key, names))
-    }
-
-    #[inline(never)]
-    fn new_block(&mut self, key: BlockKey, names: impl Names) -> u32 {
-        self.graphs.note(key.graph, || names.function());
-        self.blocks.insert(Block { key, ready: UsualCounts::default() })
-    }
-
-    #[inline(never)]
-    fn new_pressure(&mut self, key: BlockKey, class: usize, value: i32, names: impl Names) {
-        let block = self.find_block(key).unwrap_or_else(|| self.new_block(key, names));
-        self.classes.note(class, || Some(names.class()));
-        self.pressures.insert(Pressure { key, class, block, value });
-    }
-
-    #[inline(never)]
-    fn new_perm(&mut self, key: PermKey, names: impl Names) -> u32 {
-        let block = self.find_block(key.block).unwrap_or_else(|| self.new_block(key.block, names));
+    fn note(&mut self, key: ClassKey, names: impl Names) -> Moment {
+        self.graphs.note(key.block.graph, || names.function());
         self.classes.note(key.class, || Some(names.class()));
-        self.perms.insert(Perm {
-            key,
-            block,
-            size: 0,
-            real_size: 0,
-            registers: 0,
-            described_at: 0,
-            operations: [0; 2],
-            lengths: Default::default(),
-        })
+        self.now()
     }
 
-    #[inline(never)]
     fn count_unusual(&mut self, of: Distribution, key: i32) {
-        let found = self.unusual.find(unusual_hash(of, key), |it| it.of == of && it.key == key);
-        let number = found.unwrap_or_else(|| {
-            let was_shown = matches!(of, Distribution::Ready(block) if block < self.blocks_shown);
-            let is_after = self.usual_counts(of).map(|count| was_shown || count != 0);
-            self.unusual.insert(Unusual { of, key, count: 0, is_after })
-        });
-        let count = &mut self.unusual[number].count;
-        *count = count.wrapping_add(1);
+        match self.unusual.find(unusual_hash(of, key), |it| it.of == of && it.key == key) {
+            Some((_, unusual)) => increment(&mut unusual.count),
+            None => {
+                let is_after = self.usual_counts(of).map(|count| count != 0);
+                self.unusual.insert(Unusual {
+                    of,
+                    key,
+                    count: 1,
+                    is_after,
+                    snapshot: self.latest_snapshot,
+                });
+            }
+        }
     }
 }
 
-/// One chain or cycle of a permutation.
-#[derive(Clone, Copy)]
-pub struct Part {
-    pub shape: Shape,
-    pub length: i32,
-    pub operations: i32,
+impl Perm {
+    fn new(key: PermKey, made: Moment) -> Self {
+        Self {
+            key,
+            made,
+            description: Description::default(),
+            described_at: 0,
+            operations: [0; 2],
+            lengths: Default::default(),
+        }
+    }
+
+    #[inline(always)]
+    fn add_operations(&mut self, part: Part) {
+        let operations = &mut self.operations[part.shape as usize];
+        *operations = operations.wrapping_add(part.operations);
+    }
+}
+
+#[inline(always)]
+fn increment(count: &mut u32) {
+    *count = count.wrapping_add(1);
 }
 
 #[inline]
@@ -239,15 +256,26 @@ impl Hashed for BlockKey {
     }
 }
 
-impl Hashed for PermKey {
+impl Hashed for ClassKey {
     #[inline]
     fn hash(&self) -> u32 {
-        let group = self.block.graph ^ self.class.rotate_left(16) ^ self.perm.rotate_left(24);
-        near_hash(group as u64, self.block.number as u64)
+        near_hash((self.block.graph ^ self.class.rotate_left(16)) as u64, self.block.number as u64)
     }
 }
 
-impl Hashed for Block {
+impl Hashed for PermKey {
+    /// Nodes that were allocated together stay together, too.
+    #[inline]
+    fn hash(&self) -> u32 {
+        let (ClassKey { block, class }, perm) = (self.within, self.perm as u64);
+        let group = (block.graph ^ class.rotate_left(16)) as u64
+            ^ perm << 60
+            ^ (block.number >> 8 << 32) as u64;
+        near_hash(group, (perm >> 4).wrapping_add(block.number as u64))
+    }
+}
+
+impl Hashed for Ready {
     fn hash(&self) -> u32 {
         self.key.hash()
     }
@@ -261,7 +289,7 @@ impl Hashed for Perm {
 
 impl Hashed for Pressure {
     fn hash(&self) -> u32 {
-        pressure_hash(self.key, self.class)
+        self.key.hash()
     }
 }
 
@@ -269,11 +297,6 @@ impl Hashed for Unusual {
     fn hash(&self) -> u32 {
         unusual_hash(self.of, self.key)
     }
-}
-
-#[inline]
-fn pressure_hash(block: BlockKey, class: usize) -> u32 {
-    near_hash((block.graph ^ class.rotate_left(16)) as u64, block.number as u64)
 }
 
 fn unusual_hash(of: Distribution, key: i32) -> u32 {

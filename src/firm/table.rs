@@ -15,6 +15,20 @@ enum Keys {
     Objects { compare: distrib_cmp_fun, hash: distrib_hash_fun },
 }
 
+impl Keys {
+    /// Whether two entries with one hash have the same key.
+    fn are_equal(&self, held: &distrib_entry_t, wanted: &distrib_entry_t) -> bool {
+        match *self {
+            Keys::Integers => true,
+            Keys::Objects { compare: None, .. } => held.object == wanted.object,
+            // SAFETY: promised to `Table::of_objects`.
+            Keys::Objects { compare: Some(compare), .. } => unsafe {
+                compare(ptr::from_ref(held).cast(), ptr::from_ref(wanted).cast()) == 0
+            },
+        }
+    }
+}
+
 struct Row {
     hash: u32,
     /// Boxed, because callers may keep the addresses that iteration gives them.
@@ -63,24 +77,11 @@ impl Table {
             // SAFETY: promised to `of_objects`.
             Keys::Objects { hash: Some(hash), .. } => unsafe { hash(object) },
         };
-        let spread = near_hash(0, hash.into());
-        let found =
-            self.rows.find(spread, |row| row.hash == hash && self.same(&row.entry, &wanted));
+        let is_wanted = |row: &Row| row.hash == hash && self.keys.are_equal(&row.entry, &wanted);
+        let found = self.rows.find(near_hash(0, hash.into()), is_wanted).map(|(row, _)| row);
         let row = found.unwrap_or_else(|| self.rows.insert(Row { hash, entry: Box::new(wanted) }));
         let [count] = &mut self.rows[row].entry.cnt.cnt;
         *count = count.wrapping_add(amount);
-    }
-
-    /// Whether two entries with one hash have the same key.
-    fn same(&self, held: &distrib_entry_t, wanted: &distrib_entry_t) -> bool {
-        match self.keys {
-            Keys::Integers => true,
-            Keys::Objects { compare: None, .. } => held.object == wanted.object,
-            // SAFETY: promised to `of_objects`.
-            Keys::Objects { compare: Some(compare), .. } => unsafe {
-                compare(ptr::from_ref(held).cast(), ptr::from_ref(wanted).cast()) == 0
-            },
-        }
     }
 
     /// The sum of the counts.
