@@ -1,5 +1,6 @@
 /* A backend with no accessors. */
 #include <dropstat/firm.h>
+#include <stddef.h>
 
 int main(void) {
     ir_node *block = (ir_node *)7;

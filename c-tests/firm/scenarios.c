@@ -76,7 +76,7 @@ static void forks(void) {
         }
         wait(NULL);
     }
-    compile(0x300, "parent again", 4);
+    compile(0x300, "resumed", 4);
 }
 
 static void compile_late(void) { compile(0x200, "late", 2); }

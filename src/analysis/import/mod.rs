@@ -5,6 +5,7 @@
 pub mod complexity;
 mod definitions;
 pub mod escape;
+mod firm;
 mod gcc;
 mod json;
 mod lines;
@@ -25,6 +26,7 @@ const HEAD_BYTES: u64 = 4096;
 pub enum Format {
     Recording,
     GccDump,
+    FirmEvents,
     LlvmStats,
     SavedReport,
     ComplexityData,
@@ -39,6 +41,7 @@ impl Format {
         match path.extension()?.to_str()? {
             record::EXTENSION => Some(Self::Recording),
             "statistics" => Some(Self::GccDump),
+            "ev" => Some(Self::FirmEvents),
             "stats" => Some(Self::LlvmStats),
             _ => None,
         }
@@ -53,6 +56,7 @@ impl Format {
         match start.trim_ascii_start() {
             [b'{', ..] => Some(Self::LlvmStats),
             [b'[', ..] => Some(Self::SavedReport),
+            start if firm::starts_events(start) => Some(Self::FirmEvents),
             start if gcc::starts_dump(start) => Some(Self::GccDump),
             _ => None,
         }
@@ -69,6 +73,7 @@ impl Format {
         match self {
             Self::Recording => record::read(input, visit).map_err(Error::Recording),
             Self::GccDump => gcc::read(text(input), unit, visit),
+            Self::FirmEvents => firm::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
             Self::SavedReport => saved::read(text(input), visit),
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
