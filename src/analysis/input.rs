@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use dropstat::record::{PARTIAL_EXTENSION, Record};
-use foldhash::HashSet;
+use foldhash::HashMap;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use walkdir::WalkDir;
@@ -65,7 +65,7 @@ pub fn read<A: Accumulator>(
     for path in paths {
         search.add(path);
     }
-    let Search { sources, outcome, .. } = search;
+    let Search { sources, seen, outcome, .. } = search;
     let progress = progress_bar(sources.iter().map(|source| source.bytes).sum());
     let shared = Mutex::new((outcome, keep));
     sources.into_par_iter().with_max_len(1).enumerate().for_each(|(index, source)| {
@@ -80,7 +80,7 @@ pub fn read<A: Accumulator>(
                 outcome.files += 1;
                 keep(index, accumulator);
             }
-            Err(Error::Foreign) if !source.named => {}
+            Err(Error::Foreign) if !seen[&source.id] => {}
             Err(error) => outcome.failures.push(Failure { path: source.path, error }),
         }
     });
@@ -97,15 +97,18 @@ struct Source {
     /// For the formats that do not name their unit.
     unit: Vec<u8>,
     bytes: u64,
-    /// Given by the user, rather than found in a folder.
-    named: bool,
+    id: FileId,
 }
+
+/// Device and inode.
+type FileId = (u64, u64);
 
 #[derive(Default)]
 struct Search {
     /// Units are named from here, so that two trees of the same shape hold the same units.
     root: PathBuf,
-    seen: HashSet<(u64, u64)>,
+    /// Each file found, with whether the user gave the file by name.
+    seen: HashMap<FileId, bool>,
     sources: Vec<Source>,
     outcome: Outcome,
 }
@@ -153,14 +156,17 @@ impl Search {
     }
 
     fn add_file(&mut self, path: &Path, relative: &Path, metadata: &Metadata, named: bool) {
-        if !self.seen.insert((metadata.dev(), metadata.ino())) {
+        let id = (metadata.dev(), metadata.ino());
+        if let Some(was_named) = self.seen.get_mut(&id) {
+            *was_named |= named;
             return;
         }
+        self.seen.insert(id, named);
         if is_partial(path) {
             self.outcome.missing += 1;
         } else {
             let unit = unit_of(relative);
-            self.sources.push(Source { path: path.into(), unit, bytes: metadata.len(), named });
+            self.sources.push(Source { path: path.into(), unit, bytes: metadata.len(), id });
         }
     }
 

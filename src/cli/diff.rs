@@ -78,7 +78,10 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     caveats.iter().for_each(messages::warning);
     caveats.extend(options::gaps(sides[0]).map(|gap| format!("old: {gap}")));
     caveats.extend(options::gaps(sides[1]).map(|gap| format!("new: {gap}")));
-    let verdict = Verdict::reach(&rules, rule_sides, &options);
+    let mut verdict = Verdict::reach(&rules, rule_sides, &options);
+    if !rules.is_empty() && sides.iter().any(|side| side.outcome.missing > 0) {
+        verdict.faults.push("rules cannot be judged while compiles are missing".into());
+    }
     caveats.extend(verdict.breaches.iter().map(|breach| format!("tripped: {breach}")));
     caveats.extend(verdict.faults.iter().cloned());
 
@@ -202,9 +205,6 @@ impl Verdict {
             if let Some(more @ 1..) = changes.len().checked_sub(BREACHES_SHOWN) {
                 verdict.breaches.push(format!("'{}': and {more} more", rule.text));
             }
-        }
-        if !rules.is_empty() && sides.iter().any(|side| side.outcome.missing > 0) {
-            verdict.faults.push("rules cannot be judged while compiles are missing".into());
         }
         verdict
     }

@@ -9,7 +9,7 @@ use super::table::{Cell, Column, Format};
 use super::text::{self, counted};
 use crate::analysis::filter::{Filter, Pattern};
 use crate::analysis::group::{self, Group, Key};
-use crate::analysis::import::llvm;
+use crate::analysis::import::{llvm, saved};
 use crate::analysis::name::Name;
 use crate::analysis::totals::{Measure, Query, Sum, Totals};
 
@@ -110,6 +110,9 @@ fn check_content(totals: &Totals, query: &Query, source: &str) -> anyhow::Result
             "{source} has no times for {}",
             counted(census.untimed_files, "compile", "compiles")
         )),
+        Measure::Count if has_host(saved::HOST) && census.has_times && !census.has_counts => {
+            bail!("{source} holds times and no counts; add --time");
+        }
         Measure::Count if has_host(llvm::HOST) && !census.has_llvm_passes => {
             messages::warning(format_args!(
                 "no LLVM pass counters in {source}: a release build of clang keeps none. Use one \

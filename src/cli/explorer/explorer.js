@@ -82,7 +82,7 @@ const magnitude = (number) => (number < 0n ? -number : number);
 const sumOf = (numbers) => numbers.reduce((sum, number) => sum + number, 0n);
 
 /** @param {bigint[]} numbers */
-const largestOf = (numbers) => numbers.reduce((a, b) => (b > a ? b : a), 1n);
+const largestOf = (numbers) => numbers.reduce((a, b) => (compare(b, a) > 0 ? b : a), 1n);
 
 /** @type {<T>(a: T, b: T) => number} */
 const compare = (a, b) => Number(a > b) - Number(a < b);
@@ -206,15 +206,31 @@ function drawCharts() {
   byId("charts").replaceChildren(...charts);
 }
 
+/**
+ * Where each bar starts, and where the last ends. Bars are equally wide unless a long tail would
+ * put nearly all events into the first; then each is twice as wide as the one before.
+ * @param {bigint[]} values @param {bigint[][]} events
+ */
+function rangeBounds(values, events) {
+  const [min, max] = [values[0], values[values.length - 1]];
+  const step = (max - min) / HISTOGRAM_RANGES + 1n;
+  const inFirst = events.flatMap((side) => side.filter((_, index) => values[index] < min + step));
+  const doubling = step > 2n && 4n * sumOf(inFirst) > 3n * sumOf(events.flat());
+  const bounds = [min];
+  for (let bound = min; bound <= max; bounds.push(bound)) {
+    bound += doubling ? bound - min || 1n : step;
+  }
+  return { bounds, doubling };
+}
+
 /** @param {Histogram} histogram */
 function histogramFigure({ pass, counter, values: exactValues, events: exactEvents }) {
   const values = exactValues.map(BigInt);
   const events = exactEvents.map((side) => side.map(BigInt));
-  const [min, max] = [values[0], values[values.length - 1]];
-  const step = (max - min) / HISTOGRAM_RANGES + 1n;
-  const ranges = Array.from({ length: Number((max - min) / step) + 1 }, () => sums.map(() => 0n));
+  const { bounds, doubling } = rangeBounds(values, events);
+  const ranges = bounds.slice(1).map(() => sums.map(() => 0n));
   for (const [index, value] of values.entries()) {
-    const range = ranges[Number((value - min) / step)];
+    const range = ranges[bounds.findIndex((bound) => bound > value) - 1];
     for (const side of range.keys()) range[side] += events[side][index];
   }
   const tallest = largestOf(ranges.flat());
@@ -224,8 +240,8 @@ function histogramFigure({ pass, counter, values: exactValues, events: exactEven
       bar.style.height = count > 0n ? `max(1px, ${percentOf(count, tallest)}%)` : "0";
       return bar;
     });
-    const from = min + BigInt(index) * step;
-    const span = step === 1n ? `${from}` : `${from} to ${from + step - 1n}`;
+    const [from, to] = [bounds[index], bounds[index + 1] - 1n];
+    const span = from === to ? `${from}` : `${from} to ${to}`;
     const title = `${span}: ${range.map(amountText).join(" → ")} events`;
     return Object.assign(element("div", "range", ...bars), { title });
   });
@@ -233,7 +249,8 @@ function histogramFigure({ pass, counter, values: exactValues, events: exactEven
     const weighted = sumOf(side.map((count, index) => count * values[index]));
     return sumOf(side) === 0n ? "none" : (Number(weighted) / Number(sumOf(side))).toFixed(1);
   });
-  const axis = [amountText(min), `mean ${means.join(" → ")}`, amountText(max)];
+  const middle = `mean ${means.join(" → ")}${doubling ? ", log scale" : ""}`;
+  const axis = [amountText(values[0]), middle, amountText(values[values.length - 1])];
   const title = `${nameText(pass)} › ${nameText(counter)}`;
   return element(
     "figure",
@@ -246,7 +263,9 @@ function histogramFigure({ pass, counter, values: exactValues, events: exactEven
 
 /** Events in a report; in a diff, how many of them moved. @param {Histogram} histogram */
 function histogramWeight({ events: [first, second] }) {
-  return sumOf(first.map((count, index) => magnitude(BigInt(second?.[index] ?? 0) - BigInt(count))));
+  return sumOf(
+    first.map((count, index) => magnitude(BigInt(second?.[index] ?? 0) - BigInt(count))),
+  );
 }
 
 function drawHistograms() {

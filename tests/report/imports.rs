@@ -1,0 +1,121 @@
+//! GCC's and LLVM's own files.
+
+use std::fs;
+use std::io::Write;
+use std::process::Stdio;
+
+use serde_json::json;
+
+use crate::Desk;
+use crate::common::{self, Run};
+
+const NAMES: &str = include_str!("samples/names.statistics");
+const RELEASE_CLANG: &str = include_str!("samples/release-clang.stats");
+const EVERY_KEY: &str = "--by unit,function,pass,instance,counter,value";
+
+#[test]
+fn reads_each_mode_of_the_real_compiler() {
+    if !common::have("gcc") {
+        return;
+    }
+    let desk = Desk::new();
+    for (folder, mode) in [("plain", ""), ("stats", "-stats"), ("details", "-details")] {
+        fs::create_dir(desk.path(folder)).unwrap();
+        let mut gcc = common::command("gcc");
+        gcc.current_dir(desk.path(folder)).args(["-O2", "-S", &format!("-fdump-statistics{mode}")]);
+        gcc.arg(common::lua_sources().join("lfunc.c")).succeed();
+    }
+    let rows = |folder| desk.rows(&format!("report {folder} --by unit,instance,counter,value"));
+    assert!(rows("stats").len() > 20);
+    assert_eq!(rows("details"), rows("stats"));
+    for folder in ["plain", "stats"] {
+        let mut files = common::entries(&desk.path(folder));
+        files.retain(|file| file.extension().unwrap() == "statistics");
+        let dump = fs::read_to_string(&files[0]).unwrap();
+        let count = |line: &str| line.rsplit_once(' ').unwrap().1.parse::<i64>().unwrap();
+        let sum: i64 = dump.lines().map(count).sum();
+        assert_eq!(desk.rows(&format!("report {folder} --by unit")), [format!("lfunc.c,{sum}")]);
+    }
+}
+
+#[test]
+fn takes_unescaped_names_apart() {
+    let desk = Desk::new();
+    let dump = r#"250 rtl pre "a == b" "operator"" _km" 2
+250 rtl pre "a == b" "operator"" _km" -5
+7 *free "depth == -3" "operator==" 1
+-1 none "outside" "(nofn)" 9
+8 ipa "cloned" "(nofn)" 4
+"#;
+    desk.put("d/a.c.339t.statistics", dump).put("names.statistics", NAMES);
+    assert_eq!(
+        desk.rows(&format!("report . --unit d/* {EVERY_KEY}")),
+        [
+            "d/a.c,,ipa,ipa.8,cloned,,4",
+            "d/a.c,operator==,*free,*free.7,depth,-3,1",
+            r#"d/a.c,"operator"""" _km",rtl pre,rtl pre.250,a == b,,-3"#,
+        ]
+    );
+    let functions = desk.json("report names.statistics --by function --sort key");
+    let functions: Vec<_> =
+        functions.as_array().unwrap().iter().map(|row| &row["function"]).collect();
+    assert_eq!(functions, ["g", "größe", "operator\"\"_km"]);
+}
+
+#[test]
+fn the_way_a_file_was_saved_changes_nothing() {
+    for (name, text) in [("a.statistics", NAMES), ("a.txt", NAMES), ("a.stats", RELEASE_CLANG)] {
+        let desk = Desk::new();
+        let read = |bytes: &[u8]| desk.put(name, bytes).rows(&format!("report {name} {EVERY_KEY}"));
+        let clean = read(text.as_bytes());
+        assert!(clean.len() > 5);
+        let marked = format!("\u{feff}{text}");
+        let utf16: Vec<_> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(read(&utf16), clean);
+        let spaced = format!("\n{}", text.replace('\n', "\n \n"));
+        for variant in [marked, spaced, text.replace('\n', "\r\n"), text.trim_end().into()] {
+            assert_eq!(read(variant.as_bytes()), clean);
+        }
+    }
+}
+
+#[test]
+fn a_bad_line_is_reported_with_its_file_and_number() {
+    let desk = Desk::new();
+    let good = r#"1 fre "a" "f" 1"#;
+    let cut = (1..good.len()).map(|length| &good[..length]);
+    for bad in cut.chain([r#"x fre "a" 1"#, r#"1 fre "a" 99999999999999999999"#, r#"1 "a" 1"#]) {
+        desk.put("a.statistics", format!("{good}\n\n{bad}"));
+        desk.run("report a.statistics").ends(2).says("a.statistics: line 3: expected");
+    }
+    desk.put("a.stats", "{\n\"a.b\": 1,\n\"a.c\": \"x\"\n}");
+    desk.run("report a.stats").ends(2).says("a.stats: line 3: ");
+}
+
+#[test]
+fn reads_from_a_pipe() {
+    let desk = Desk::new();
+    let mut report = desk.command("report /dev/stdin --by pass --format csv");
+    let mut report = report.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    report.stdin.take().unwrap().write_all(b"1 fre \"a\" 3\n").unwrap();
+    assert_eq!(report.wait_with_output().unwrap().stdout, b"pass,count\nfre,3\n");
+}
+
+#[test]
+fn llvm_keys_repeat_and_timers_are_not_counts() {
+    let desk = Desk::new();
+    let stats = r#"{
+        "gvn.NumGVNLoad": 2, "licm.NumHoisted": 4, "gvn.NumGVNLoad": 3,
+        "time.pass.GVNPass.wall": 9.0e-01, "time.pass.GVNPass.user": 2.0e-03,
+        "time.pass.GVNPass.sys": 1.0e-03, "time.pass.GVNPass.mem": 4096
+    }"#;
+    desk.put("a.stats", stats);
+    assert_eq!(desk.rows("report ."), ["gvn,NumGVNLoad,5", "licm,NumHoisted,4"]);
+    assert_eq!(
+        desk.json("report . --time"),
+        json!([{"pass": "pass.GVNPass", "nanoseconds": 3_000_000}])
+    );
+    assert!(!desk.run("report .").stderr.contains("release"));
+    desk.put("a.stats", RELEASE_CLANG);
+    desk.run("report .").ends(0).says("a release build of clang").prints("NumFileLookups");
+}
