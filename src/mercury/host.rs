@@ -31,8 +31,9 @@ static PROGRAM_FOUND: AtomicPtr<*const c_char> = AtomicPtr::new(ptr::null_mut())
 /// references, and is found from `caller`: any address in a library that depends on it.
 pub fn attach(caller: *const c_void) {
     fn find<T>(found: &AtomicPtr<T>, linked: *mut T, name: &CStr, caller: *const c_void) {
-        let loaded = || Definition(NonNull::new(caller.cast_mut())?).sibling(name);
-        let address = NonNull::new(linked).or_else(|| Some(loaded()?.0.cast()));
+        // Pinned, with the caller's table, because a later fork reads them.
+        let loaded = || Definition(NonNull::new(caller.cast_mut())?).pinned().sibling(name);
+        let address = NonNull::new(linked).or_else(|| Some(loaded()?.pinned().0.cast()));
         if let Some(address) = address {
             found.store(address.as_ptr(), Relaxed);
         }
@@ -135,8 +136,7 @@ pub fn fatal(message: &str) -> ! {
         // SAFETY: it takes a printf format and its arguments.
         unsafe { fatal_error(c"%s".as_ptr(), message.as_ptr()) };
     }
-    // SAFETY: a null stream means all of them.
-    unsafe { libc::fflush(ptr::null_mut()) };
+    files::flush_c_streams();
     complain!("Mercury runtime: ", message);
     std::process::exit(1)
 }

@@ -83,6 +83,12 @@ fn replay(
         if defects.contains(&Defect::StaleSlot) {
             stdout.iter_mut().for_each(reduce_slot_to_its_chunk);
         }
+        // The library cannot tell whether the trace meant the older call, so it may warn of either.
+        stderr.retain(|line| !line.ends_with("set DROPSTAT_UNIQUE_SLOTS=1\\n"));
+        if defects.contains(&Defect::StepOutOfOrder) {
+            stderr
+                .retain(|line| !(line.starts_with("dropstat: ") && line.contains(": ignoring a ")));
+        }
         if defects.contains(&Defect::UnfinishedCall) {
             stderr.retain(|line| !(line.starts_with("dropstat: ") && line.contains("unfinished")));
         }

@@ -8,7 +8,7 @@ use crate::{Experiment, stderr};
 fn a_shell_notices_nothing() {
     let folder = common::scratch();
     let output = common::command("sh")
-        .args(["-c", "grep -c libdropstat /proc/$$/maps"])
+        .args(["-c", "grep -q libdropstat /proc/$$/maps"])
         .env("LD_PRELOAD", common::shared_library())
         .envs([("DROPSTAT_DIR", "recording"), ("LD_BIND_NOW", "1")])
         .current_dir(&folder)

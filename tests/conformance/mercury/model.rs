@@ -15,6 +15,8 @@ pub enum Defect {
     /// A slot is used after its chunk has been replaced.
     StaleSlot,
     UnfinishedCall,
+    /// A finished call is left again, or a running one is re-entered.
+    StepOutOfOrder,
     /// A cost of 2^31 or more.
     NegativeCost,
 }
@@ -132,12 +134,17 @@ impl Process {
             "fill" => {
                 *self.call(index(1), index(2), disk)?.sizes.get_mut(index(3))? = number(4) as i32
             }
-            "redo" => self.call(index(1), index(2), disk)?.running_since = Some(now),
-            "leave" => {
+            step @ ("redo" | "leave") => {
                 let call = self.call(index(1), index(2), disk)?;
-                let start = call.running_since.take()?;
-                call.costs =
-                    [0, 1, 2].map(|k| call.costs[k].wrapping_add(now[k].wrapping_sub(start[k])));
+                match (step, call.running_since) {
+                    ("redo", None) => call.running_since = Some(now),
+                    ("leave", Some(start)) => {
+                        let spent = |k: usize| now[k].wrapping_sub(start[k]);
+                        call.costs = [0, 1, 2].map(|k| call.costs[k].wrapping_add(spent(k)));
+                        call.running_since = None;
+                    }
+                    _ => _ = disk.defects.insert(Defect::StepOutOfOrder),
+                }
             }
             "add" => self.counters = [0, 1, 2].map(|k| now[k].wrapping_add(number(k + 1) as u32)),
             "write" => {
