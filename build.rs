@@ -8,6 +8,19 @@ use std::{env, fs};
 /// Everything under `src` that only the command is built from.
 const COMMAND_SOURCES: [&str; 3] = ["analysis", "cli", "main.rs"];
 
+/// Weak imports of std and the C start files, each with a fallback that serves us as well.
+const UNWANTED_IMPORTS: [&str; 9] = [
+    "_ITM_deregisterTMCloneTable",
+    "_ITM_registerTMCloneTable",
+    "__gmon_start__",
+    "gettid",
+    "pidfd_getpid",
+    "pidfd_spawnp",
+    "posix_spawn_file_actions_addchdir",
+    "posix_spawn_file_actions_addchdir_np",
+    "statx",
+];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     // Cargo would pass these options on to the shared libraries of packages that depend on us.
@@ -42,6 +55,34 @@ fn set_link_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libdropstat.so.0");
     // Exit handlers and patched jumps point into the library, so it must outlive dlclose.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
+        bind_lazily(out);
+    }
+}
+
+/// Rust calls the C library through the GOT, so the loader looks up each function at load, in every
+/// process of a build. This sends the listed ones through the PLT, which waits for the first call.
+/// A function missing from the list only costs its lookup. One that Rust declares weak must not be
+/// listed, because its stub would make it seem present.
+fn bind_lazily(out: &Path) {
+    let mut stubs = String::from(".section .note.GNU-stack, \"\", @progbits\n");
+    for name in include_str!("src/sys/lazy-imports.txt").lines() {
+        stubs += &format!(
+            ".section .text.__wrap_{name}, \"ax\"
+            .globl __wrap_{name}; .hidden __wrap_{name}; .type __wrap_{name}, @function
+            __wrap_{name}: jmp __real_{name}@PLT\n"
+        );
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
+    }
+    for name in UNWANTED_IMPORTS {
+        // Hidden and never defined, so the linker settles on null.
+        stubs += &format!(".weak __wrap_{name}; .hidden __wrap_{name}\n");
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
+    }
+    let file = out.join("lazy-imports.s");
+    fs::write(&file, stubs).expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg-cdylib={}", file.display());
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
 }
 
 fn watch_library_sources() {
