@@ -1,13 +1,20 @@
 //! The command line.
 
+mod cc;
 mod completions;
 mod diff;
+mod doctor;
 mod explorer;
 mod fit;
+mod fit;
+mod messages;
 mod messages;
 mod options;
+mod options;
 mod page;
+mod preload;
 mod report;
+mod run;
 mod table;
 mod text;
 
@@ -29,17 +36,23 @@ struct Arguments {
 // Each command's help is the doc comment of its `Arguments`.
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Arguments),
     Report(report::Arguments),
     Diff(diff::Arguments),
     Fit(fit::Arguments),
+    Doctor(doctor::Arguments),
+    Cc(cc::Arguments),
     Completions(completions::Arguments),
 }
 
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
+        Command::Run(arguments) => run::main(arguments),
         Command::Report(arguments) => report::main(arguments),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
+        Command::Doctor(arguments) => doctor::main(arguments),
+        Command::Cc(arguments) => cc::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
     };
     result.unwrap_or_else(|error| {

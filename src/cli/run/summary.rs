@@ -1,0 +1,137 @@
+//! The lines that `run` ends with.
+
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::process::ExitStatus;
+
+use anstyle::AnsiColor;
+
+use super::Arguments;
+use super::folder::Recorded;
+use crate::analysis::group::Key;
+use crate::analysis::input::{DEFAULT_FOLDER, Failure};
+use crate::analysis::totals::{Query, Totals};
+use crate::cli::messages;
+use crate::cli::text::{self, counted, grouped, printable};
+
+const TOP_COUNTERS: usize = 5;
+
+/// Why nothing may have been recorded, with the words of a command that make it likely.
+const CAUSES: [(&[&str], &str); 4] = [
+    (&[], "the build was up to date: clean it first, or use `make -B`"),
+    (
+        &["env", "sudo", "scons", "bazel"],
+        "the build cleared the environment: compile through the launcher, CC=\"dropstat cc gcc\"",
+    ),
+    (&["clang"], "the compiler is clang: add -save-stats=obj, then `dropstat report BUILD_FOLDER`"),
+    (
+        &[],
+        "the compiler is static or 32-bit, so nothing can be preloaded: `dropstat doctor COMPILER` tells",
+    ),
+];
+
+pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
+    let query =
+        Query { by: vec![Key::Pass, Key::Counter], list_functions: true, ..Query::default() };
+    let totals = Totals::read(&recorded.files, &query);
+    let folder = text::path(&arguments.output);
+    for Failure { path, error } in &totals.outcome.failures {
+        messages::error(format_args!("{}: {error}", text::path(path)));
+    }
+    let missing = totals.outcome.missing + recorded.unmarked;
+    if missing > 0 {
+        let compiles = counted(missing, "compile is", "compiles are");
+        messages::warning(format_args!(
+            "{compiles} missing: killed, still running, or unable to write to {folder}"
+        ));
+    }
+    if totals.outcome.files > 0 {
+        print_totals(arguments, &totals);
+    } else if missing == 0 {
+        explain_nothing(arguments, status);
+    }
+    if recorded.kept_previous {
+        messages::note(format_args!("{folder} still holds the previous recording"));
+    }
+}
+
+fn print_totals(arguments: &Arguments, totals: &Totals) {
+    let census = &totals.census;
+    let units = counted(census.units.len(), "unit", "units");
+    let functions = counted(census.functions.len(), "function", "functions");
+    let folder = text::path(&arguments.output);
+    messages::say(
+        "recorded",
+        AnsiColor::Green,
+        format_args!("{units} and {functions} in {folder}"),
+    );
+
+    let rows = totals.rows(&totals.by);
+    let top = &rows[..rows.len().min(TOP_COUNTERS)];
+    let width = top.iter().map(|row| grouped(row.sum).len()).max().unwrap_or(0);
+    for row in top {
+        let [pass, counter] =
+            [Key::Pass, Key::Counter].map(|key| row.group.name(key).unwrap_or_default());
+        indented(&format!("{:>width$}  {pass}: {counter}", grouped(row.sum)));
+    }
+
+    let took_dump_route = census.origins.iter().any(|(_, route)| route.as_str() == "dump");
+    if arguments.time && took_dump_route {
+        messages::warning(
+            "compiles recorded through GCC's own dump have no times; see `dropstat doctor`",
+        );
+    }
+    let path = match &arguments.output {
+        output if output == Path::new(DEFAULT_FOLDER) => String::new(),
+        output => format!(" {}", shell_word(output)),
+    };
+    let second = if census.has_times { "--time" } else { "--by function" };
+    messages::say(
+        "next",
+        AnsiColor::Cyan,
+        format_args!("dropstat report{path}, or dropstat report{path} {second}"),
+    );
+}
+
+fn explain_nothing(arguments: &Arguments, status: ExitStatus) {
+    messages::warning(
+        "nothing was recorded: no GCC compile finished with the library in it. Likely causes:",
+    );
+    if !status.success() {
+        indented("- the command failed first; a compile that ends in an error is not recorded");
+    }
+    let compiler = std::env::var_os("CC");
+    let words = || {
+        arguments
+            .command
+            .iter()
+            .chain(&compiler)
+            .filter_map(|word| word.as_bytes().rsplit(|byte| b"/=".contains(byte)).next())
+    };
+    let mut causes = CAUSES;
+    causes.sort_by_key(|(signs, _)| {
+        !words().any(|word| signs.iter().any(|sign| word.starts_with(sign.as_bytes())))
+    });
+    for (_, cause) in causes {
+        indented(&format!("- {cause}"));
+    }
+}
+
+fn indented(line: &str) {
+    // There is nowhere left to report a failure.
+    let _ = writeln!(std::io::stderr(), "  {}", printable(line));
+}
+
+/// The path as one argument that is safe to paste into a shell.
+fn shell_word(path: &Path) -> String {
+    let bytes = path.as_os_str().as_bytes();
+    let not_an_option = if bytes.starts_with(b"-") { "./" } else { "" };
+    if bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+".contains(byte)) {
+        return format!("{not_an_option}{}", path.display());
+    }
+    match path.to_str().filter(|text| printable(text) == *text) {
+        Some(text) => format!("'{not_an_option}{}'", text.replace('\'', r"'\''")),
+        None => format!("$'{not_an_option}{}'", bytes.escape_ascii()),
+    }
+}
