@@ -75,8 +75,11 @@ fn bind_lazily(out: &Path) {
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
     }
     for name in UNWANTED_IMPORTS {
-        // Hidden and never defined, so the linker settles on null.
-        stubs += &format!(".weak __wrap_{name}; .hidden __wrap_{name}\n");
+        // Hidden and never defined, so the linker settles on null. Unused, it would be left out.
+        stubs += &format!(
+            ".section .data.__wrap_{name}, \"aw\"
+            .weak __wrap_{name}; .hidden __wrap_{name}; .quad __wrap_{name}\n"
+        );
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
     }
     let file = out.join("lazy-imports.s");
