@@ -155,6 +155,10 @@ fn every_route_records_and_follows_the_state_of_the_host() {
             let folder = record(program.command().arg("switched_off"));
             assert_eq!(entries(folder.path()), [folder.path().join("firmstat-on-u.c.txt")]);
             assert!(!text(&folder, "firmstat-on-u.c.txt").contains("PRESSURE"), "{route:?}");
+
+            // Without a recording, where calls on known keys take a shorter way.
+            program.command().arg("paused").current_dir(&folder).succeed();
+            assert!(text(&folder, "firmstat-final-u.c.txt").contains(" 500 "), "{route:?}");
         }
     }
 }

@@ -44,7 +44,8 @@ static void link_entry(table *table, entry *added) {
     *bucket = added;
 }
 
-static __attribute__((noinline)) void *insert(table *into, uintptr_t key, unsigned hash, size_t bytes) {
+static __attribute__((noinline)) void *insert(table *into, uintptr_t key, unsigned hash,
+                                              size_t bytes) {
     if (into->count++ == into->size) {
         table old = *into;
         into->size = old.size ? 2 * old.size : 8;
@@ -78,7 +79,8 @@ static inline void *by_number(table *from, long number, size_t bytes) {
 }
 
 static inline void *by_address(table *from, const void *address, size_t bytes) {
-    return get(from, (uintptr_t)address, (uintptr_t)address * 0x9e3779b97f4a7c15 >> 32, bytes, has_key);
+    uintptr_t key = (uintptr_t)address;
+    return get(from, key, key * 0x9e3779b97f4a7c15 >> 32, bytes, has_key);
 }
 
 static inline block_entry *block_of(ir_graph *irg, ir_node *block) {
@@ -102,7 +104,8 @@ void PEER(sched_ready)(ir_graph *irg, ir_node *block, int ready) {
     held->count++;
 }
 
-void PEER(stat_perm)(const char *name, int registers, ir_node *perm, ir_node *block, int size, int real_size) {
+void PEER(stat_perm)(const char *name, int registers, ir_node *perm, ir_node *block, int size,
+                     int real_size) {
     if (!PEER(is_on)) return;
     class_entry *class = class_of(name, block);
     perm_entry *held = by_address(&class->perms, perm, sizeof *held);
@@ -111,7 +114,8 @@ void PEER(stat_perm)(const char *name, int registers, ir_node *perm, ir_node *bl
     held->real_size = real_size;
 }
 
-void PEER(stat_permcycle)(const char *name, ir_node *perm, ir_node *block, int is_chain, int size, int operations) {
+void PEER(stat_permcycle)(const char *name, ir_node *perm, ir_node *block, int is_chain, int size,
+                          int operations) {
     if (!PEER(is_on)) return;
     perm_entry *held = by_address(&class_of(name, block)->perms, perm, sizeof *held);
     count_entry *length = by_number(&held->lengths[is_chain != 0], size, sizeof *length);

@@ -105,7 +105,8 @@ static void in_child(void (*measure)(int, figures *), int kind, long count, figu
 }
 
 int main(void) {
-    figures *best = mmap(NULL, sizeof *best, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    figures *best =
+        mmap(NULL, sizeof *best, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     for (long count = 1; count <= 1000000; count *= 100) {
         printf("\n%ld blocks\n", count);
         for (int kind = 0; kind < 4; kind++) {

@@ -17,7 +17,9 @@ typedef struct {
 } ir_entity;
 
 /* Never null, and the bits that libFirm hashes stay as they are. */
-static inline ir_graph *graph_at(unsigned long address) { return (ir_graph *)(address | 1UL << 46); }
+static inline ir_graph *graph_at(unsigned long address) {
+    return (ir_graph *)(address | 1UL << 46);
+}
 
 /* Names the graph at an address, in place of any that was there. */
 ir_graph *declare_graph(unsigned long address, const char *name);
@@ -27,7 +29,8 @@ const ir_entity *declared_graph(size_t place);
 /* Only the stand-in for libFirm has this. */
 void firm_init_stat(unsigned options);
 
-#define HOST_BLOCK_TABLE "\n    Block Nr        Nodes     intern E\nBLK        2            3            4 END\n"
+#define HOST_BLOCK_TABLE \
+    "\n    Block Nr        Nodes     intern E\nBLK        2            3            4 END\n"
 #define HOST_GRAPH_END "===> BE NODE STATISTIC BEGIN <===\nBLK is not only found in tables\n"
 
 #endif

@@ -6,7 +6,5 @@ int main(int argc, char **argv) {
     void *plugin = dlopen(argv[1], RTLD_NOW | RTLD_LOCAL);
     if (!plugin) errx(2, "%s", dlerror());
     int (*plugin_main)(int, char **) = dlsym(plugin, "main");
-    int status = plugin_main(argc - 1, argv + 1);
-    dlclose(plugin);
-    return status;
+    return plugin_main(argc - 1, argv + 1);
 }

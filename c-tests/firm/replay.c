@@ -38,7 +38,8 @@ static int by_token(const void *a, const void *b) {
 
 static binding *bound(void **bindings, unsigned long token) {
     binding wanted = {.token = token}, **found = tfind(&wanted, bindings, by_token);
-    if (!found) found = tsearch(memcpy(malloc(sizeof wanted), &wanted, sizeof wanted), bindings, by_token);
+    if (!found)
+        found = tsearch(memcpy(malloc(sizeof wanted), &wanted, sizeof wanted), bindings, by_token);
     return *found;
 }
 
@@ -73,8 +74,10 @@ static int backend_call(const char *verb) {
         const char *class = class_name();
         ir_node *perm = (ir_node *)hex();
         int first = decimal(), second = decimal(), third = decimal();
-        if (strcmp(verb, "perm") == 0) stat_be_block_stat_perm(class, first, perm, node, second, third);
-        else stat_be_block_stat_permcycle(class, perm, node, first, second, third);
+        if (strcmp(verb, "perm") == 0)
+            stat_be_block_stat_perm(class, first, perm, node, second, third);
+        else
+            stat_be_block_stat_permcycle(class, perm, node, first, second, third);
     } else {
         return 0;
     }
@@ -90,7 +93,8 @@ static void print_sections(const char *text, const ir_entity *entity) {
     static const char last_line[] = "PERMUTATION STATISTICS END\n";
     char heading[1100];
 #ifdef STANDALONE
-    snprintf(heading, sizeof heading, "\nEntity %s, Irg %p \n", entity->name, (void *)entity->graph);
+    snprintf(heading, sizeof heading, "\nEntity %s, Irg %p \n", entity->name,
+             (void *)entity->graph);
     const char *start = strstr(text, heading);
     if (!start) return;
     start += strlen(heading);
@@ -143,7 +147,8 @@ static void table_call(const char *verb) {
     if (strcmp(verb, "tnew") == 0) {
         named->of_objects = strcmp(word(), "obj") == 0;
         stat_delete_distrib_tbl(table);
-        named->value = named->of_objects ? stat_new_distrib_tbl(by_identity, NULL) : stat_new_int_distrib_tbl();
+        named->value =
+            named->of_objects ? stat_new_distrib_tbl(by_identity, NULL) : stat_new_int_distrib_tbl();
     } else if (strcmp(verb, "tdelete") == 0) {
         stat_delete_distrib_tbl(table);
         named->value = NULL;

@@ -40,6 +40,15 @@ static void switched_off(void) {
     stat_dump_snapshot("u.c", "on");
 }
 
+static void paused(void) {
+    for (int is_on = 1, round = 0; round < 3; is_on = !is_on, round++) {
+        firm_init_stat(is_on);
+        if (stat_is_active() != is_on) abort();
+        compile(0x100, "f", 100 << round);
+    }
+    stat_dump_snapshot("u.c", "final");
+}
+
 static void snapshot_twice_in_folder(void) {
     compile(0x100, "f", 3);
     stat_dump_snapshot("out/u.c", "final");
@@ -129,7 +138,8 @@ static void tables(void) {
     for (int i = 0; i < 4; i++) stat_inc_distrib_tbl(words, basket[i]);
     const distrib_entry_t *entries[3], **next = entries;
     stat_iterate_distrib_tbl(words, keep_entry, &next);
-    assert(next == entries + 3 && entries[0]->object == basket[1] && entries[1]->object == basket[2]);
+    assert(next == entries + 3);
+    assert(entries[0]->object == basket[1] && entries[1]->object == basket[2]);
     assert(entries[2]->object == basket[0] && entries[2]->cnt.cnt[0] == 2);
     stat_delete_distrib_tbl(words);
 
@@ -152,7 +162,8 @@ static void tables(void) {
     stat_add_distrib_tbl(NULL, NULL, NULL);
     stat_iterate_distrib_tbl(NULL, keep_entry, NULL);
     stat_delete_distrib_tbl(NULL);
-    assert(!stat_get_count_distrib_tbl(NULL) && !stat_calc_mean_distrib_tbl(NULL) && !stat_calc_avg_distrib_tbl(NULL));
+    assert(!stat_get_count_distrib_tbl(NULL));
+    assert(!stat_calc_mean_distrib_tbl(NULL) && !stat_calc_avg_distrib_tbl(NULL));
 }
 
 int main(int argc, char **argv) {
@@ -162,6 +173,7 @@ int main(int argc, char **argv) {
     SCENARIO(one_function);
     SCENARIO(switched_off);
     SCENARIO(snapshot_twice_in_folder);
+    SCENARIO(paused);
     SCENARIO(units);
     SCENARIO(reused_addresses);
     SCENARIO(forks);

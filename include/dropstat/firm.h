@@ -108,9 +108,9 @@ void stat_be_block_stat_permcycle(const char *class_name,
 int stat_is_active(void);
 
 /**
- * Writes all that has been noted so far to `firmstat-PHASE-FILE.txt` in the folder of `name`, whose
- * last component is FILE. Nothing is cleared. NULL stands for the empty string. A failure is one
- * line on standard error.
+ * Writes all that has been noted so far to `firmstat-PHASE-FILE.txt` in the folder of `name`,
+ * whose last component is FILE. Nothing is cleared. NULL stands for the empty string. A failure is
+ * one line on standard error.
  */
 void stat_dump_snapshot(const char *name, const char *phase);
 

@@ -90,9 +90,9 @@ pub unsafe extern "C" fn stat_is_active() -> c_int {
     yielding!(c"stat_is_active", is_libfirm, session::is_active, ())
 }
 
-/// Writes all that has been noted so far to `firmstat-PHASE-FILE.txt` in the folder of `name`, whose
-/// last component is FILE. Nothing is cleared. NULL stands for the empty string. A failure is one
-/// line on standard error.
+/// Writes all that has been noted so far to `firmstat-PHASE-FILE.txt` in the folder of `name`,
+/// whose last component is FILE. Nothing is cleared. NULL stands for the empty string. A failure is
+/// one line on standard error.
 #[cfg_attr(target_arch = "x86_64", unsafe(naked))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_dump_snapshot(name: *const c_char, phase: *const c_char) {

@@ -128,7 +128,7 @@ impl Recorder {
         self.snapshots.push((name.into(), self.functions.len() as u32));
     }
 
-    /// Writes the file. `latest_snapshot` names the unit of the functions that no snapshot followed.
+    /// Writes the file. `latest_snapshot` is the unit of the functions that came after it.
     pub fn finish(mut self, route: &str, latest_snapshot: Option<&[u8]>) {
         let rows = self.take_rows();
         let last_unit = latest_snapshot.map_or_else(source_or_program, <[u8]>::to_vec);

@@ -48,7 +48,8 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
     match contexts.innermost() {
         None => Ok(()),
         Some(name) => {
-            let fault = format!("cut short: it ends inside {:?}", name.as_bstr());
+            let fault =
+                format!("cut short: it ends inside {:?}", name[..name.len().min(200)].as_bstr());
             Err(std::io::Error::new(std::io::ErrorKind::UnexpectedEof, fault).into())
         }
     }
