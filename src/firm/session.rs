@@ -34,6 +34,9 @@ struct Session {
     is_plain: bool,
     /// Begun by the first call that has something to record.
     recorder: Option<Recorder>,
+    /// A forked child's copies of its ancestors' recorders. Another thread may have been changing
+    /// one, so they are not freed; a leak checker can still reach them.
+    inherited: Vec<Recorder>,
 }
 
 /// The arguments that all four backend calls have, while the call lasts.
@@ -83,6 +86,7 @@ fn attach<'a>() -> &'a mut Session {
             is_recording: store::folder().is_some(),
             is_plain: false,
             recorder: None,
+            inherited: Vec::new(),
         }));
         let state = if session.is_on() { "on" } else { "off in the host, so calls are ignored" };
         verbose!("firm: attached ({}); statistics are {state}", session.host.route);
@@ -152,8 +156,7 @@ extern "C" fn finish_recording() {
 extern "C" fn leave_recording_to_parent() {
     // SAFETY: the child has one thread, which is in `fork`.
     if let Some(session) = unsafe { existing() } {
-        // Freeing it would copy its pages, and another thread may have been changing it.
-        std::mem::forget(session.recorder.take());
+        session.inherited.extend(session.recorder.take());
     }
 }
 
