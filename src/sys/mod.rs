@@ -13,4 +13,5 @@ pub mod patch;
 pub mod process;
 pub mod published;
 pub mod thread;
+pub mod vector;
 pub mod weak;
