@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_char, c_int};
+use std::hint::cold_path;
 use std::ptr;
 use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
@@ -113,7 +114,7 @@ pub fn procedure(number: c_int) -> Procedure {
     procedure.unwrap_or_else(|| no_such_procedure(number))
 }
 
-/// The entry that began a call last. Its sizes come next, and it need not be checked again.
+/// The entry that began a call last. It need not be checked again for that call's next steps.
 static LAST_CALLED: AtomicPtr<MR_ComplexityProc> = AtomicPtr::new(NEVER_AN_ENTRY);
 const NEVER_AN_ENTRY: *mut MR_ComplexityProc = ptr::dangling_mut();
 
@@ -131,6 +132,19 @@ pub fn fill(address: *mut MR_ComplexityProc, slot: c_int, argument: c_int, size:
     }
     // SAFETY: `call` found the entry in the table, and initialised.
     unsafe { Procedure::at(address).unwrap_unchecked() }.fill(slot, argument, size);
+}
+
+#[inline(always)]
+pub fn leave(number: c_int, slot: c_int, now: Counters) {
+    let address = host::table().0.wrapping_add(number as u32 as usize);
+    let procedure = if address == LAST_CALLED.load(Relaxed) {
+        // SAFETY: `call` found the entry in the table, and initialised.
+        unsafe { Procedure::at(address).unwrap_unchecked() }
+    } else {
+        cold_path();
+        procedure(number)
+    };
+    procedure.leave(slot, now);
 }
 
 #[cold]

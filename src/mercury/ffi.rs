@@ -109,7 +109,7 @@ pub extern "C" fn MR_complexity_fill_size_slot(
 /// Stops measuring a call, which has succeeded or failed.
 #[unsafe(no_mangle)]
 pub extern "C" fn MR_complexity_leave_func(proc_num: c_int, slot: c_int) {
-    experiment::procedure(proc_num).leave(slot, counters());
+    experiment::leave(proc_num, slot, counters());
 }
 
 /// Resumes measuring a call that is being asked for another solution.
@@ -117,3 +117,7 @@ pub extern "C" fn MR_complexity_leave_func(proc_num: c_int, slot: c_int) {
 pub extern "C" fn MR_complexity_redo_func(proc_num: c_int, slot: c_int) {
     experiment::procedure(proc_num).redo(slot, counters());
 }
+
+// The commonest sizes take a few cycles, and one more if their code straddles a cache line. Stable
+// Rust cannot align a function, but it can align the section that holds it.
+std::arch::global_asm!(".pushsection .text.MR_term_size, \"ax\"", ".balign 64", ".popsection");

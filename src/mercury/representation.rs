@@ -1,6 +1,7 @@
 //! What each version's representation numbers mean for the size of a term.
 
 use std::ffi::CStr;
+use std::ops::RangeInclusive;
 
 /// The type constructor versions of Mercury 11.07 to 22.01 and its successors so far.
 pub const FIRST_VERSION: u8 = 14;
@@ -82,33 +83,46 @@ impl Representation {
 }
 
 #[inline(always)]
-pub fn is_known(version: u8) -> bool {
+fn is_known(version: u8) -> bool {
     (FIRST_VERSION..=LAST_VERSION).contains(&version)
 }
 
-// The commonest numbers mean the same in every known version. Testing for them costs less than
-// the table does.
+/// A constructor's version, count of tags and number in one word, so that a single branch can
+/// recognise each of the commonest types.
+#[derive(Clone, Copy)]
+pub struct Header(u32);
 
-#[inline(always)]
-pub fn is_enumeration(number: i16) -> bool {
-    matches!(number, 0 | 1)
-}
+impl Header {
+    #[inline(always)]
+    pub fn new(bytes: [u8; 4]) -> Self {
+        const { assert!(cfg!(target_endian = "little"), "the number's bytes would need swapping") };
+        Self(u32::from_le_bytes(bytes))
+    }
 
-/// An integer, character, float, string or closure.
-#[inline(always)]
-pub fn is_scalar(number: i16) -> bool {
-    matches!(number, 7..=13)
-}
+    /// For a type of variable arity: under either numbering, only the tuple is near these numbers.
+    #[inline(always)]
+    pub fn is_recent_tuple(self) -> bool {
+        self.is_within([15..=18, 0..=255, 30..=31])
+    }
 
-#[inline(always)]
-pub fn is_union(number: i16) -> bool {
-    matches!(number, 2 | 3)
-}
+    /// An int, a character or a float, under either numbering.
+    #[inline(always)]
+    pub fn is_recent_number(self) -> bool {
+        self.is_within([15..=18, 0..=255, 8..=11])
+    }
 
-/// For a type of variable arity: under either numbering, the only one near these is the tuple.
-#[inline(always)]
-pub fn is_variadic_tuple(number: i16) -> bool {
-    matches!(number, 30 | 31)
+    #[inline(always)]
+    pub fn is_current_small_union(self) -> bool {
+        self.is_within([18..=18, 1..=4, 2..=3])
+    }
+
+    /// The length of each field's range must be a power of two.
+    #[inline(always)]
+    fn is_within(self, [version, tags, number]: [RangeInclusive<u32>; 3]) -> bool {
+        let lowest = version.start() | tags.start() << 8 | number.start() << 16;
+        let highest = version.end() | tags.end() << 8 | number.end() << 16;
+        self.0.wrapping_sub(lowest) & !(highest - lowest) == 0
+    }
 }
 
 #[inline(always)]

@@ -8,12 +8,14 @@
 
 use std::ffi::{CStr, c_char, c_int};
 use std::hint::cold_path;
-use std::mem::MaybeUninit;
+use std::mem::{MaybeUninit, offset_of};
+use std::ptr;
 
 use super::host::{self, complain};
 use super::layout::*;
 use super::representation::{
-    self, FIRST_VERSION, LAST_VERSION, Representation, SUBTYPES_VERSION, UINT_VERSION, location,
+    self, FIRST_VERSION, Header, LAST_VERSION, Representation, SUBTYPES_VERSION, UINT_VERSION,
+    location,
 };
 
 const UNBOUND_VARIABLE: &str = "MR_create_type_info_maybe_existq: unbound type variable";
@@ -115,29 +117,37 @@ fn require_bound(body: Type, alias: Type) {
 }
 
 impl Type {
-    /// The size in the commonest cases, by a path that calls nothing. The hints only lay the code
-    /// out, so that each case takes at most one jump.
+    /// The size in the commonest cases, by a path that calls nothing.
     #[inline(always)]
     fn plain_size(self, term: Term) -> Option<usize> {
         let constructor = self.constructor();
-        let (version, number) = constructor.version_and_number();
-        if !representation::is_known(version) {
-            cold_path();
-            return None;
-        }
-        if representation::is_variadic_tuple(number) {
-            cold_path();
+        let header = constructor.header();
+        // The hints only lay the code out, so that these three cases take few jumps.
+        if header.is_recent_tuple() {
             return constructor.has_variable_arity().then(|| self.tuple_size(term));
         }
-        if representation::is_scalar(number) {
+        cold_path();
+        if header.is_recent_number() {
             return Some(0);
         }
         cold_path();
-        if representation::is_union(number) {
-            return constructor.plain_union_size(term);
+        if header.is_current_small_union() && constructor.is_indexable() {
+            let tag = term.0 & 3;
+            return term.plain_size(tag, constructor.wide_location(tag));
         }
         cold_path();
-        representation::is_enumeration(number).then_some(0)
+        let (version, number) = constructor.version_and_number();
+        if representation::is_equivalence(version, number) {
+            return None;
+        }
+        match Representation::of(version, number) {
+            Representation::Unsized => Some(0),
+            Representation::Union => {
+                let tag = constructor.tag_of(term);
+                term.plain_size(tag, constructor.indexed_location(tag)?)
+            }
+            _ => None,
+        }
     }
 
     /// Only for an alias, whose arity is fixed.
@@ -205,11 +215,24 @@ fn no_such_variable(number: usize) -> ! {
 }
 
 impl Term {
+    #[inline(always)]
+    fn plain_size(self, tag: usize, secondary_tag: c_int) -> Option<usize> {
+        if secondary_tag == location::NONE {
+            return Some(self.size_slot(tag));
+        }
+        cold_path();
+        match secondary_tag {
+            location::LOCAL => Some(0),
+            location::REMOTE => Some(self.size_slot(tag)),
+            _ => None,
+        }
+    }
+
     /// Only for a term that points to a cell.
     #[inline(always)]
     fn size_slot(self, tag: usize) -> usize {
         // SAFETY: a grade that records sizes puts one word before each cell.
-        unsafe { std::ptr::with_exposed_provenance::<usize>(self.0 - tag).sub(1).read() }
+        unsafe { ptr::with_exposed_provenance::<usize>(self.0 - tag).sub(1).read() }
     }
 }
 
@@ -220,6 +243,23 @@ impl Constructor {
     #[inline(always)]
     fn version_and_number(self) -> (u8, i16) {
         (self.0.MR_type_ctor_version, self.0.MR_type_ctor_rep_CAST_ME)
+    }
+
+    #[inline(always)]
+    fn header(self) -> Header {
+        let bytes = ptr::from_ref(self.0).cast::<u8>();
+        // SAFETY: the version, the count of tags and the number fill these four bytes.
+        Header::new(unsafe {
+            bytes
+                .add(offset_of!(MR_TypeCtorInfo_Struct, MR_type_ctor_version))
+                .cast::<[u8; 4]>()
+                .read()
+        })
+    }
+
+    #[inline(always)]
+    fn is_indexable(self) -> bool {
+        self.0.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_LAYOUT_INDEXABLE != 0
     }
 
     #[inline(always)]
@@ -272,48 +312,26 @@ impl Constructor {
     #[inline(always)]
     fn tag_of(self, term: Term) -> usize {
         // With two tag bits the third belongs to the value, and no type has more than four tags.
-        if self.0.MR_type_ctor_num_ptags > 4 {
-            cold_path();
-            return term.0 & 7;
-        }
-        term.0 & 3
+        term.0 & if self.0.MR_type_ctor_num_ptags > 4 { 7 } else { 3 }
     }
 
     /// Where the secondary tag is, unless the table has to be searched.
     #[inline(always)]
     fn indexed_location(self, tag: usize) -> Option<c_int> {
-        let (version, table) = (self.0.MR_type_ctor_version, self.0.MR_type_ctor_layout);
-        let indexable = self.0.MR_type_ctor_flags & MR_TYPE_CTOR_FLAG_LAYOUT_INDEXABLE != 0;
-        // SAFETY: a union's layout is a table of its version's entries, and holds the term's tag.
-        unsafe {
-            if version < SUBTYPES_VERSION {
-                cold_path();
-                if version < UINT_VERSION {
-                    return Some(
-                        (*table.cast::<MR_DuPtagLayoutBefore17>().add(tag)).MR_sectag_locn,
-                    );
-                }
-            } else if !indexable {
-                cold_path();
-                return None;
-            }
-            Some((*table.cast::<MR_DuPtagLayout>().add(tag)).MR_sectag_locn)
+        let version = self.0.MR_type_ctor_version;
+        if version < UINT_VERSION {
+            let table = self.0.MR_type_ctor_layout.cast::<MR_DuPtagLayoutBefore17>();
+            // SAFETY: a union's layout is a table with an entry for the term's tag.
+            return Some(unsafe { (*table.add(tag)).MR_sectag_locn });
         }
+        (version < SUBTYPES_VERSION || self.is_indexable()).then(|| self.wide_location(tag))
     }
 
+    /// Only for an indexable table of version 17 or later.
     #[inline(always)]
-    fn plain_union_size(self, term: Term) -> Option<usize> {
-        let tag = self.tag_of(term);
-        let found = self.indexed_location(tag)?;
-        if found == location::NONE {
-            return Some(term.size_slot(tag));
-        }
-        cold_path();
-        match found {
-            location::LOCAL => Some(0),
-            location::REMOTE => Some(term.size_slot(tag)),
-            _ => None,
-        }
+    fn wide_location(self, tag: usize) -> c_int {
+        // SAFETY: a union's layout is a table with an entry for the term's tag.
+        unsafe { (*self.0.MR_type_ctor_layout.cast::<MR_DuPtagLayout>().add(tag)).MR_sectag_locn }
     }
 
     #[inline(never)]
