@@ -110,7 +110,7 @@ fn faults_in_mercurys_files_are_named() {
     assert_says(&write("X\n", "1 1 0 5\n"), &[], 2, "ComplexityArgs: line 1");
     assert_says(&write(one, ""), &[], 2, "no samples");
     assert_says(&write(one, "-7 -1 0 5\n1 1 0 5\n"), &[], 0, "left out 1 call with a negative");
-    assert_eq!(fit(&write("X output\n", "1 1 0\n"), &[])[0]["reason"], "no size measured");
+    assert_eq!(fit(&write("X output\n", "1 1 0\n"), &[])[0]["reason"], "no size");
 }
 
 #[test]
@@ -196,6 +196,8 @@ fn the_gate_ignores_passes_that_take_no_time() {
     let (status, errors) = outcome(build.path(), &["--max-exponent", "1.5"]);
     assert_eq!((status, errors.matches("failed: pre:").count()), (1, 2), "{errors}");
     assert_eq!(errors.matches("failed").count(), 2, "{errors}");
+    let steep = ["--max-exponent", "0.5", "--pass", "dce"];
+    assert_says(build.path(), &steep, 1, "peaks on culprit(int) in 1.c");
     assert_says(
         build.path(),
         &["--max-exponent", "1.5", "--pass", "tiny"],
@@ -209,4 +211,15 @@ fn an_untimed_build_is_told_how_to_get_times() {
     let build = scratch();
     timed_build(build.path(), false);
     assert_says(build.path(), &[], 2, "dropstat run --time");
+}
+
+#[test]
+fn the_page_plots_each_metric_and_keeps_names_as_text() {
+    let root = scratch();
+    let file = reverse(root.path(), "m.<img src=x>&:3-0");
+    let page = root.path().join("fit.html");
+    dropstat().arg("fit").arg(file).arg("--html").arg(&page).succeed();
+    let page = fs::read_to_string(page).unwrap();
+    assert!(page.contains("m.&lt;img src=x&gt;&amp;/3-0") && !page.contains("<img"), "{page}");
+    assert_eq!((page.matches("<polyline").count(), page.matches("h0").count()), (2, 20));
 }

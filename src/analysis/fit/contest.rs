@@ -38,7 +38,7 @@ pub enum Doubt {
 impl Doubt {
     pub fn explanation(self) -> String {
         match self {
-            Self::NoSize => "no size measured".into(),
+            Self::NoSize => "no size".into(),
             Self::FewSizes => "too few sizes".into(),
             Self::NarrowRange => "narrow range".into(),
             Self::Tie(first, second) => {
@@ -50,7 +50,7 @@ impl Doubt {
                 shapes.sort_by(|a, b| a.steepness().total_cmp(&b.steepness()));
                 shapes.map(name).join(" or ")
             }
-            Self::Between => "between classes".into(),
+            Self::Between => "in between".into(),
             Self::Emerging => "steepens late".into(),
             Self::Misfit => "poor fit".into(),
         }
@@ -123,6 +123,11 @@ impl Contest {
 
     fn residual_noise(&self) -> Noise {
         Noise::about(self.winner(), &self.problem.points)
+    }
+
+    /// Whether the winner misses the points by no more than rounding.
+    pub fn is_exact(&self) -> bool {
+        self.entries[0].fitted.misfit < self.problem.floor
     }
 
     fn misfit(&self) -> f64 {

@@ -17,11 +17,11 @@ pub struct Exponent {
 }
 
 /// Frees the exponent of the winning curve's leading term, and profiles the misfit along it.
-pub fn estimate(problem: &mut Problem, winner: &Curve) -> Exponent {
+pub fn estimate(problem: &mut Problem, winner: &Curve, is_exact: bool) -> Exponent {
     if problem.points.iter().all(|point| point.cost == problem.points[0].cost) {
         return Exponent { estimate: 0.0, low: 0.0, high: 0.0 };
     }
-    let rungs = lower_terms(problem, winner);
+    let rungs = lower_terms(problem, winner, is_exact);
     let subsets: Vec<Vec<_>> = (0..1_u32 << rungs.len())
         .map(|set| (0..rungs.len()).filter(|bit| set >> bit & 1 == 1).map(|i| rungs[i]).collect())
         .collect();
@@ -65,15 +65,15 @@ pub fn estimate(problem: &mut Problem, winner: &Curve) -> Exponent {
 }
 
 /// The rungs of the [`LADDER`] that stay in the curve beside `b n^k`.
-fn lower_terms(problem: &Problem, winner: &Curve) -> Vec<usize> {
+fn lower_terms(problem: &Problem, winner: &Curve, is_exact: bool) -> Vec<usize> {
     let leading = winner.leading();
     // Beside an intercept, any exponent would fit a flat cost.
     if leading.steepness() <= Shape::Log.steepness() {
         return Vec::new();
     }
-    // Only a leading term that shows at several sizes can have an exponent of its own.
-    let established =
-        leading.steepness().is_finite() && winner.leading_share(problem.size_from_top(1)) >= 0.4;
+    // In noisy data, only a leading term that shows at several sizes has an exponent of its own.
+    let established = leading.steepness().is_finite()
+        && (is_exact || winner.leading_share(problem.size_from_top(1)) >= 0.4);
     let stays = |shape: Shape| {
         established
             && shape.steepness() + 0.4 < leading.steepness()

@@ -66,14 +66,22 @@ impl Growth {
         }
 
         let mut contest = Contest::hold(&points);
+        let curve = contest.winner().clone();
+        let is_exact = contest.is_exact();
+        let exponent = exponent::estimate(&mut contest.problem, &curve, is_exact);
+        // One very large input can lift a steep term that the other sizes do not bear out.
+        let falls_short = |exponent: f64| exponent <= curve.leading().steepness() - 0.5;
         let class = match contest.verdict() {
             _ if points.len() < SIZES_FOR_CLASS => Err(Doubt::FewSizes),
             Ok(Class::Exponential) if is_steep => Ok(Class::Exponential),
             _ if spread < RANGE_FOR_CLASS => Err(Doubt::NarrowRange),
+            Ok(Class::Quadratic | Class::Cubic) if falls_short(exponent.low) => {
+                Err(Doubt::Emerging)
+            }
+            Ok(Class::Constant) if exponent.low > 0.05 => Err(Doubt::Between),
+            Err(Doubt::Tie(..)) if falls_short(exponent.high) => Err(Doubt::Emerging),
             verdict => verdict,
         };
-        let curve = contest.winner().clone();
-        let exponent = exponent::estimate(&mut contest.problem, &curve);
         let errors: Vec<_> =
             used.iter().map(|&i| log_ratio(costs[i], curve.at(sizes[i]))).collect();
         let r_squared =

@@ -52,6 +52,8 @@ pub struct Fit<'a> {
     pub growth: Growth,
     /// The functions that cost the most beyond what the curve expects, the farthest first.
     pub above: Vec<Excess>,
+    /// The function that costs the most, which may well be on the curve.
+    pub costliest: Option<Place>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +84,7 @@ pub fn fit_all(samples: &Samples, wanted: impl Fn(Name) -> bool) -> Vec<Fit<'_>>
 impl<'a> Fit<'a> {
     fn new(heading: &Heading, table: &'a Table, metric: usize) -> Self {
         let costs = &table.costs[metric];
+        let costliest = table.places.iter().zip(costs).max_by(|a, b| a.1.total_cmp(b.1));
         let mut fit = Self {
             kind: heading.kind,
             subject: heading.subject,
@@ -95,6 +98,7 @@ impl<'a> Fit<'a> {
             costs: Cow::default(),
             growth: Growth::unknown(Doubt::NoSize, None),
             above: Vec::new(),
+            costliest: costliest.map(|(&place, _)| place),
         };
         if heading.sizes.is_empty() {
             return fit;

@@ -80,5 +80,11 @@ impl Regression {
 }
 
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).map(|(left, right)| left * right).sum()
+    // Two sums, so that each addition need not wait for the last.
+    let (mut left, mut right, mut even, mut odd) = (left, right, 0.0, 0.0);
+    while let ([a, b, more_left @ ..], [c, d, more_right @ ..]) = (left, right) {
+        (even, odd) = (even + a * c, odd + b * d);
+        (left, right) = (more_left, more_right);
+    }
+    if let ([a], [c]) = (left, right) { even + odd + a * c } else { even + odd }
 }

@@ -211,8 +211,19 @@ fn a_bend_at_the_largest_sizes_is_no_outlier() {
 }
 
 #[test]
+fn one_huge_input_names_no_steep_class() {
+    let mut rng = Rng::with_seed(10);
+    let sizes: Vec<_> = (4..400).step_by(4).chain([2500]).map(f64::from).collect();
+    for _ in 0..10 {
+        let growth =
+            fit(&sizes, |n| 50.0 * n * if n > 400.0 { 4.0 } else { 1.0 }, FIVE_PERCENT, &mut rng);
+        assert!(matches!(growth.class, Ok(Linear) | Err(_)), "{growth:?}");
+    }
+}
+
+#[test]
 fn what_real_counters_give_is_classed() {
-    let cases: [(Class, u32, Cost); 11] = [
+    let cases: [(Class, u32, Cost); 12] = [
         (Constant, 100, |_| 0.0),
         (Constant, 100, |n| if n == 0.0 { 0.0 } else { 2.0 }),
         (Log, 4096, |n| (n + 1.0).log2().ceil()),
@@ -226,6 +237,7 @@ fn what_real_counters_give_is_classed() {
             n * depth - depth.exp2() + 1.0
         }),
         (Quadratic, 30, |n| n * (n + 1.0)),
+        (Quadratic, 300, |n| n * (n + 5000.0)),
         (Cubic, 200, |n| n * (n - 1.0) * (n - 2.0) / 6.0),
         (Exponential, 12, |n| n.exp2() - 1.0),
     ];

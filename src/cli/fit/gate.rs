@@ -31,7 +31,10 @@ pub fn trips(fits: &[Fit], limit: f64) -> anyhow::Result<bool> {
             Ok(Class::Exponential) => "exponentially".into(),
             _ => format!("with exponent {}", interval(trend)),
         };
-        let message = format_args!("{}: {} grows {growth}, above {limit}", fit.subject, fit.metric);
+        let mut message = format!("{}: {} grows {growth}, above {limit}", fit.subject, fit.metric);
+        if let Some(place) = fit.costliest {
+            message += &format!("; it peaks on {} in {}", place.function, place.unit);
+        }
         messages::say("failed", AnsiColor::Red, message);
     }
 

@@ -1,6 +1,8 @@
 //! `dropstat fit`.
 
 mod gate;
+mod page;
+mod plot;
 mod rows;
 
 use std::path::PathBuf;
@@ -43,6 +45,9 @@ pub struct Arguments {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t)]
     format: Format,
+    /// Also write a page that plots the samples and the curves
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Exit with 1 if any cost surely grows faster than n^K
     #[arg(long, value_name = "K", value_parser = exponent)]
     max_exponent: Option<f64>,
@@ -56,7 +61,7 @@ fn exponent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { paths, top, format, max_exponent, filter } = arguments;
+    let Arguments { paths, top, format, html, max_exponent, filter } = arguments;
     let source = options::describe(&paths);
     let (samples, outcome) = Samples::read(&paths, &filter);
     let sound = messages::check_input(&outcome)?;
@@ -65,6 +70,9 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     check_samples(&samples.census, &fits, &filter, &source)?;
 
     rows::print(&fits, format, top)?;
+    if let Some(path) = html {
+        page::write(&path, &fits, &source)?;
+    }
     let tripped = match max_exponent {
         Some(limit) => {
             ensure!(filters_match, "--max-exponent cannot check what a filter fails to match");

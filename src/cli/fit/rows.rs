@@ -86,6 +86,13 @@ pub fn scatter(trend: &Trend) -> String {
     format!("{:.0}%", 100.0 * trend.scatter)
 }
 
+pub fn ratio(excess: &Excess) -> String {
+    match excess.ratio() {
+        ratio @ ..100.0 => format!("{ratio:.1}x"),
+        ratio => text::grouped(ratio as i128) + "x",
+    }
+}
+
 /// A cost in the metric's own unit.
 pub fn amount(kind: Kind, cost: f64) -> String {
     (if kind == Kind::Time { text::duration } else { text::grouped })(cost.round() as i128)
@@ -113,7 +120,10 @@ fn print_ranking<'a>(
                 Cell::Label(class.name().into(), AnsiColor::Red.on_default().bold())
             }
             Ok(class) => Cell::label(class.name()),
-            Err(doubt) => Cell::Label(format!("? {}", doubt.explanation()), Style::new().dimmed()),
+            Err(doubt) => Cell::Label(
+                format!("? {}", doubt.explanation().replace(" or ", ", ")),
+                Style::new().dimmed(),
+            ),
         };
         vec![
             fit.subject.as_str().into(),
@@ -194,7 +204,7 @@ fn print_functions(fits: &[&Fit], format: Format, limit: usize) -> anyhow::Resul
             whole(excess.size),
             Cell::label(amount(fit.kind, excess.cost)),
             Cell::label(amount(fit.kind, excess.expected)),
-            Cell::label(format!("{:.1}x", excess.ratio())),
+            Cell::label(ratio(excess)),
         ];
         names.map(|name| name.as_str().into()).into_iter().chain(numbers).collect()
     });
