@@ -20,16 +20,15 @@ const RUNS: usize = 5;
 const GAWK_RUNS: usize = 2;
 
 /// Leaves a histogram's buckets and a pass's instances apart
-/// until the end, so that a row costs one split and one lookup.
+/// until the end, so that a row costs one split and one sum.
 const GAWK_PROGRAM: &str = r#"
 BEGIN { FS = "\"" }
-{ sums[$1, $2] += $NF }
+{ sums[$1][$2] += $NF }
 END {
-    for (key in sums) {
-        split(key, names, SUBSEP)
-        gsub(/^[0-9]+ | $/, "", names[1])
-        sub(/ == -?[0-9]+$/, "", names[2])
-        totals[names[1] "," names[2]] += sums[key]
+    for (instance in sums) {
+        pass = gensub(/^[0-9]+ | $/, "", "g", instance)
+        for (id in sums[instance])
+            totals[pass "," gensub(/ == -?[0-9]+$/, "", 1, id)] += sums[instance][id]
     }
     for (key in totals) printf "%s,%d\n", key, totals[key]
 }"#;

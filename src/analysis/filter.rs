@@ -4,6 +4,7 @@ use dropstat::record::PROBE_PREFIX;
 use wildmatch::WildMatch;
 
 use super::group::Key;
+use super::import::escape;
 use super::name::Name;
 
 /// A row passes if, for each key that has patterns, it matches one of them.
@@ -89,6 +90,8 @@ impl Pattern {
 
 impl From<&str> for Pattern {
     fn from(text: &str) -> Self {
-        Self { text: text.into(), wildcards: WildMatch::new(text) }
+        // A control character may be typed as a table shows it.
+        let wildcards = WildMatch::new(&escape::encode(&escape::decode(text)));
+        Self { text: text.into(), wildcards }
     }
 }

@@ -27,9 +27,11 @@ pub trait Accumulator {
 }
 
 impl<A: Accumulator> Accumulator for Vec<A> {
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, record: Record) {
-        self.iter_mut().for_each(|accumulator| accumulator.visit(record));
+        for accumulator in self {
+            accumulator.visit(record);
+        }
     }
 }
 
@@ -61,41 +63,54 @@ pub fn read<A: Accumulator>(
     start: impl Fn() -> A + Sync,
     keep: impl FnMut(usize, A) + Send,
 ) -> Outcome {
+    let keep = Mutex::new(keep);
+    read_concurrently(paths, start, |index, accumulator| keep.lock().unwrap()(index, accumulator))
+}
+
+/// As [`read`], but calls `keep` from several threads at once.
+pub fn read_concurrently<A: Accumulator>(
+    paths: &[PathBuf],
+    start: impl Fn() -> A + Sync,
+    keep: impl Fn(usize, A) + Sync,
+) -> Outcome {
     let mut search = Search { root: common_folder(paths), ..Search::default() };
     for path in paths {
         search.add(path);
     }
-    let Search { sources, seen, outcome, .. } = search;
+    let Search { sources, seen, mut outcome, .. } = search;
     let progress = progress_bar(sources.iter().map(|source| source.bytes).sum());
-    let shared = Mutex::new((outcome, keep));
-    sources.into_par_iter().with_max_len(1).enumerate().for_each(|(index, source)| {
+    let read_one = |(index, source): (usize, &Source)| {
         let mut accumulator = start();
-        let result = File::open(&source.path).map_err(Error::Io).and_then(|file| {
-            let input = Watched { file, progress: progress.as_ref() };
-            import::read(&source.path, input, &source.unit, |record| accumulator.visit(record))
-        });
-        let (outcome, keep) = &mut *shared.lock().unwrap();
-        match result {
-            Ok(()) => {
-                outcome.files += 1;
-                keep(index, accumulator);
-            }
-            Err(Error::Foreign) if !seen[&source.id] => {}
-            Err(error) => outcome.failures.push(Failure { path: source.path, error }),
-        }
-    });
+        let input = Watched { file: File::open(&source.path)?, progress: progress.as_ref() };
+        import::read(
+            &source.path,
+            input,
+            &unit_of(&source.below_root),
+            #[inline(always)]
+            |record| accumulator.visit(record),
+        )?;
+        keep(index, accumulator);
+        Ok(())
+    };
+    let results: Vec<_> = sources.par_iter().with_max_len(1).enumerate().map(read_one).collect();
     if let Some(progress) = progress {
         progress.finish_and_clear();
     }
-    let (mut outcome, _) = shared.into_inner().unwrap();
+    for (Source { path, id, .. }, result) in sources.into_iter().zip(results) {
+        match result {
+            Ok(()) => outcome.files += 1,
+            Err(Error::Foreign) if !seen[&id] => {}
+            Err(error) => outcome.failures.push(Failure { path, error }),
+        }
+    }
     outcome.failures.sort_by(|a, b| a.path.cmp(&b.path));
     outcome
 }
 
 struct Source {
     path: PathBuf,
-    /// For the formats that do not name their unit.
-    unit: Vec<u8>,
+    /// Gives the unit, for the formats that do not name their own.
+    below_root: PathBuf,
     bytes: u64,
     id: FileId,
 }
@@ -120,53 +135,58 @@ impl Search {
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => self.add_folder(path, below_root),
             Ok(metadata) => {
-                let relative = below_root.join(path.file_name().unwrap_or_default());
-                self.add_file(path, &relative, &metadata, true);
+                let below_root = below_root.join(path.file_name().unwrap_or_default());
+                self.add_file(path.into(), below_root, &metadata, true);
             }
             Err(error) => self.fail(path, error),
         }
     }
 
     fn add_folder(&mut self, folder: &Path, below_root: &Path) {
-        let mut empty = true;
-        for entry in WalkDir::new(folder).min_depth(1).sort_by_file_name() {
+        let known_failures = self.outcome.failures.len();
+        let mut paths = Vec::new();
+        for entry in WalkDir::new(folder).min_depth(1) {
             match entry {
-                Ok(entry) => {
-                    let path = entry.path();
-                    if !is_partial(path) && Format::of_name(path).is_none() {
-                        continue;
-                    }
-                    let relative = below_root.join(path.strip_prefix(folder).unwrap_or(path));
-                    match fs::metadata(path) {
-                        Ok(file) if file.is_file() => self.add_file(path, &relative, &file, false),
-                        Ok(_) => continue,
-                        Err(error) => self.fail(path, error),
-                    }
-                }
+                Ok(entry) => paths.push(entry.into_path()),
                 Err(error) => {
                     let path = error.path().unwrap_or(folder).to_owned();
                     self.fail(&path, error.into_io_error().expect("links are not followed"));
                 }
             }
-            empty = false;
         }
-        if empty {
+        paths.par_sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+        let examine = |path: PathBuf| {
+            let wanted = is_partial(&path) || Format::of_name(&path).is_some();
+            let metadata = wanted.then(|| fs::metadata(&path))?;
+            let below_root = below_root.join(path.strip_prefix(folder).unwrap_or(&path));
+            metadata
+                .as_ref()
+                .map_or(true, Metadata::is_file)
+                .then_some((path, below_root, metadata))
+        };
+        let files: Vec<_> = paths.into_par_iter().filter_map(examine).collect();
+        if files.is_empty() && self.outcome.failures.len() == known_failures {
             self.outcome.empty_folders.push(folder.into());
+        }
+        for (path, below_root, metadata) in files {
+            match metadata {
+                Ok(metadata) => self.add_file(path, below_root, &metadata, false),
+                Err(error) => self.fail(&path, error),
+            }
         }
     }
 
-    fn add_file(&mut self, path: &Path, relative: &Path, metadata: &Metadata, named: bool) {
+    fn add_file(&mut self, path: PathBuf, below_root: PathBuf, metadata: &Metadata, named: bool) {
         let id = (metadata.dev(), metadata.ino());
         if let Some(was_named) = self.seen.get_mut(&id) {
             *was_named |= named;
             return;
         }
         self.seen.insert(id, named);
-        if is_partial(path) {
+        if is_partial(&path) {
             self.outcome.missing += 1;
         } else {
-            let unit = unit_of(relative);
-            self.sources.push(Source { path: path.into(), unit, bytes: metadata.len(), id });
+            self.sources.push(Source { path, below_root, bytes: metadata.len(), id });
         }
     }
 

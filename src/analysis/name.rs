@@ -1,12 +1,14 @@
 //! Interned names: cheap to copy, compare and hash, and kept until the command ends.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::{LazyLock, RwLock};
 use std::{fmt, ptr};
 
 use cpp_demangle::Symbol;
 use foldhash::HashMap;
+use foldhash::fast::FixedState;
 
 use super::import::escape;
 
@@ -20,12 +22,29 @@ static EMPTY: String = String::new();
 static NAMES: Interner = LazyLock::new(RwLock::default);
 static SYMBOLS: Interner = LazyLock::new(RwLock::default);
 
+const RECENT_NAMES: usize = 4096;
+
+thread_local! {
+    /// Every file repeats the names of passes and counters. This keeps threads off the shared lock.
+    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] =
+        const { [const { Cell::new(None) }; RECENT_NAMES] };
+}
+
 impl Name {
     pub fn new(bytes: &[u8]) -> Self {
         if bytes.is_empty() {
             return Self::default();
         }
-        intern(&NAMES, bytes, || Self(Box::leak(Box::new(escape::encode(bytes)))))
+        RECENT.with(|recent| {
+            let place = &recent[FixedState::default().hash_one(bytes) as usize % RECENT_NAMES];
+            if let Some(name) = place.get().filter(|name| name.0.as_bytes() == bytes) {
+                return name;
+            }
+            let name = intern(&NAMES, bytes, || Self(Box::leak(Box::new(escape::encode(bytes)))));
+            // Text with a backslash may be the escaped form of other bytes.
+            place.set(Some(name).filter(|name| !name.0.contains('\\')));
+            name
+        })
     }
 
     /// A function's name as it is shown: demangled, if it is a C++ symbol.

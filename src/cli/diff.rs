@@ -1,6 +1,6 @@
 //! `dropstat diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::slice;
 
@@ -50,27 +50,7 @@ pub struct Arguments {
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { old: old_path, new: new_path, fail_on: rules, options } = arguments;
     check_units_of_measure(&rules, options.time)?;
-    let query = options.query()?;
-    let for_rules = (!rules.is_empty()).then(|| Query { by: Rule::KEYS.into(), ..query.clone() });
-    let [for_page, for_histograms] = Explorer::queries(&options, &query);
-    let mut queries = [Some(query), for_rules, for_page, for_histograms];
-    let mut read = |path: &PathBuf| -> anyhow::Result<_> {
-        let (totals, sound) = options::read(slice::from_ref(path), &queries)?;
-        if !rules.is_empty() {
-            let needed = &Rule::JUDGED_BY[..if options.time { 1 } else { 2 }];
-            options::require_keys(&totals[0], needed, &text::path(path))?;
-        }
-        // The side read first settles the keys, if the user has not.
-        queries[0].as_mut().expect("always asked").by.clone_from(&totals[0].by);
-        Ok((totals, sound))
-    };
-    let ((old, old_sound), (new, new_sound)) =
-        if is_saved_report(&new_path) && !is_saved_report(&old_path) {
-            let new = read(&new_path)?;
-            (read(&old_path)?, new)
-        } else {
-            (read(&old_path)?, read(&new_path)?)
-        };
+    let ([old, new], sound) = read_sides([&old_path, &new_path], &rules, &options)?;
     let [sides, rule_sides, page_sides, histogram_sides] = [0, 1, 2, 3].map(|i| [&old[i], &new[i]]);
     options.check_filters(&sides);
     let keys = &old[0].by;
@@ -85,25 +65,8 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     caveats.extend(verdict.breaches.iter().map(|breach| format!("tripped: {breach}")));
     caveats.extend(verdict.faults.iter().cloned());
 
-    let mut changes = diff::join(sides, keys, |_| true);
-    let all = changes.len();
-    changes.retain(|change| change.old != change.new);
-    diff::sort(&mut changes, keys);
-    let up = changes.iter().filter(|change| change.delta() > 0).count();
-    let [up, down, same] =
-        [up, changes.len() - up, all - changes.len()].map(|n| text::grouped(n as i128));
-    let summary = format!("{up} up, {down} down, {same} unchanged");
     table::print_notices(options.format, &caveats)?;
-    let shown = &changes[..changes.len().min(options.format.row_limit(options.top))];
-    if shown.is_empty() && options.format.is_for_people() {
-        messages::print(|output| {
-            writeln!(output, "No differences in {}.", counted(all, "row", "rows"))
-        })?;
-    } else {
-        print_changes(&options, keys, shown)?;
-        let rows = options::rows_shown(shown.len(), changes.len());
-        table::print_footer(options.format, &format!("{summary}. {rows}."))?;
-    }
+    print_diff(&options, keys, sides)?;
     if let Some(path) = &options.html {
         Explorer {
             title: format!("dropstat diff: {} → {}", text::path(&old_path), text::path(&new_path)),
@@ -119,11 +82,41 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         .write(path)?;
     }
-    Ok(verdict.announce(old_sound && new_sound))
+    Ok(verdict.announce(sound))
 }
 
-fn is_saved_report(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
+/// Each side's totals for the table, the rules, the page and its histograms, and whether all the
+/// input was sound.
+fn read_sides(
+    paths: [&PathBuf; 2],
+    rules: &[Rule],
+    options: &Options,
+) -> anyhow::Result<([[Totals; 4]; 2], bool)> {
+    let query = options.query()?;
+    let for_rules = (!rules.is_empty()).then(|| Query { by: Rule::KEYS.into(), ..query.clone() });
+    let [for_page, for_histograms] = Explorer::queries(options, &query);
+    let mut queries = [Some(query), for_rules, for_page, for_histograms];
+    let mut all_sound = true;
+    let mut read = |path: &PathBuf| -> anyhow::Result<_> {
+        let (totals, sound) = options::read(slice::from_ref(path), &queries)?;
+        if !rules.is_empty() {
+            let needed: &[_] = if options.time { &[Key::Pass] } else { &Rule::JUDGED_BY };
+            options::require_keys(&totals[0], needed, &text::path(path))?;
+        }
+        queries[0].as_mut().expect("the table is always asked for").by.clone_from(&totals[0].by);
+        all_sound &= sound;
+        Ok(totals)
+    };
+    // Unless the user gave keys, the side read first settles them, and a saved report has fewest.
+    let is_saved = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "json");
+    let sides = match paths {
+        [old, new] if is_saved(new) && !is_saved(old) => {
+            let new = read(new)?;
+            [read(old)?, new]
+        }
+        [old, new] => [read(old)?, read(new)?],
+    };
+    Ok((sides, all_sound))
 }
 
 fn check_units_of_measure(rules: &[Rule], time: bool) -> anyhow::Result<()> {
@@ -151,18 +144,23 @@ fn mismatches([old, new]: [&Totals; 2], keys: &[Key]) -> Vec<String> {
         let lists: Vec<_> = lists.into_iter().flatten().collect();
         mismatches.push(format!("the two sides hold different units: {}", lists.join("; ")));
     }
-    let numbered = |side: &Totals| -> HashSet<Name> {
-        let is_numbered = |name: &Name| {
-            name.as_str().rsplit_once('.').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
-        };
-        side.sums.keys().map(|group| group.instance).filter(is_numbered).collect()
-    };
-    if keys.contains(&Key::Instance) && numbered(old) != numbered(new) {
+    if keys.contains(&Key::Instance) && is_renumbered([old, new]) {
         let advice = "instances from GCC's dumps go by number, and numbers change between GCC \
                       versions; compare different versions by pass";
         mismatches.push(advice.into());
     }
     mismatches
+}
+
+/// Whether instances go by number, and most are on one side only.
+fn is_renumbered(sides: [&Totals; 2]) -> bool {
+    let is_numbered = |name: &Name| {
+        name.as_str().rsplit_once('.').is_some_and(|(_, number)| number.parse::<u32>().is_ok())
+    };
+    let [old, new] = sides.map(|side| -> HashSet<_> {
+        side.sums.keys().map(|group| group.instance).filter(is_numbered).collect()
+    });
+    old != new && 2 * old.intersection(&new).count() <= old.len().min(new.len())
 }
 
 fn only_in(side: &str, units: &HashSet<Name>, others: &HashSet<Name>) -> Option<String> {
@@ -241,6 +239,25 @@ fn percent(change: &Change) -> String {
         Some(_) if change.new == 0 => "gone".into(),
         Some(percent) => format!("{percent:+.1}%"),
     }
+}
+
+fn print_diff(options: &Options, keys: &[Key], sides: [&Totals; 2]) -> anyhow::Result<()> {
+    let mut changes = diff::join(sides, keys, |_| true);
+    let all = changes.len();
+    changes.retain(|change| change.old != change.new);
+    if changes.is_empty() && options.format.is_for_people() {
+        let rows = counted(all, "row", "rows");
+        return messages::print(|output| writeln!(output, "No differences in {rows}."));
+    }
+    diff::sort(&mut changes, keys);
+    let shown = &changes[..changes.len().min(options.format.row_limit(options.top))];
+    print_changes(options, keys, shown)?;
+
+    let up = changes.iter().filter(|change| change.delta() > 0).count();
+    let [up, down, same] =
+        [up, changes.len() - up, all - changes.len()].map(|rows| text::grouped(rows as i128));
+    let rows = options::rows_shown(shown.len(), changes.len());
+    table::print_footer(options.format, &format!("{up} up, {down} down, {same} unchanged. {rows}."))
 }
 
 fn print_changes(options: &Options, keys: &[Key], changes: &[Change]) -> anyhow::Result<()> {

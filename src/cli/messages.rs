@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 
 use super::text::{self, counted, printable};
 use crate::analysis::input::{Failure, Outcome};
@@ -57,6 +57,8 @@ pub fn check_input(outcome: &Outcome) -> anyhow::Result<bool> {
         ));
     }
     if outcome.files == 0 {
+        let is_absent = |failure: &Failure| !failure.path.exists();
+        ensure!(outcome.failures.iter().all(is_absent), "no file could be read");
         bail!("nothing to read; record a build with `dropstat run -- COMMAND`");
     }
     Ok(outcome.failures.is_empty() && outcome.empty_folders.is_empty())

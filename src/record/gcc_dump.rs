@@ -30,10 +30,26 @@ impl<'a> Row<'a> {
             None => (names, &[][..]),
         };
         let function = if function == b"(nofn)" { &[] } else { function };
+        Some(Self::new(label, function, count))
+    }
+
+    /// Splits without a search, on the guess that the row belongs to `function`.
+    /// The guess was right if [`split`](Self::split) has given the same label before.
+    #[inline(always)]
+    pub fn split_in(line: &'a [u8], function: &[u8]) -> Option<Self> {
+        let (names, count) = split_last_number(line)?;
+        let names = names.strip_suffix(b"\" ")?;
+        let (rest, ending) = names.split_at(names.len().checked_sub(function.len())?);
+        let label = if function.is_empty() { rest } else { rest.strip_suffix(b"\" \"")? };
+        (ending == function).then(|| Self::new(label, ending, count))
+    }
+
+    #[inline(always)]
+    fn new(label: &'a [u8], function: &'a [u8], count: i64) -> Self {
         let bucket = split_last_number(label)
             .and_then(|(label, value)| Some((label.strip_suffix(b" == ")?, Some(value))));
         let (label, value) = bucket.unwrap_or((label, None));
-        Some(Self { label, value, function, count })
+        Self { label, value, function, count }
     }
 }
 
@@ -59,21 +75,24 @@ impl<'a> Label<'a> {
 
     /// The dump does not say `tree-fre3`, so this stands in: `fre.47`.
     pub fn instance(&self) -> Vec<u8> {
-        [self.pass, format!(".{}", self.number).as_bytes()].concat()
+        [self.pass, b".", itoa::Buffer::new().format(self.number).as_bytes()].concat()
     }
 }
 
 /// Splits off the decimal number that ends `text`, if there is one and it fits.
-#[inline]
+#[inline(always)]
 fn split_last_number(text: &[u8]) -> Option<(&[u8], i64)> {
-    let length = text.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    if length == 0 {
+    const MAX_DIGITS: usize = 19;
+    let (mut rest, mut magnitude, mut place) = (text, 0_u64, 1_u64);
+    while let [before @ .., digit @ b'0'..=b'9'] = rest {
+        magnitude = magnitude.wrapping_add(place.wrapping_mul(u64::from(digit - b'0')));
+        (rest, place) = (before, place.wrapping_mul(10));
+    }
+    if !(1..=MAX_DIGITS).contains(&(text.len() - rest.len())) {
         return None;
     }
-    let (rest, digits) = text.split_at(text.len() - length);
-    let (rest, sign) = rest.strip_suffix(b"-").map_or((rest, 1), |rest| (rest, -1));
-    let number = digits.iter().try_fold(0_i64, |number, digit| {
-        number.checked_mul(10)?.checked_add(sign * i64::from(digit - b'0'))
-    })?;
-    Some((rest, number))
+    match rest {
+        [before @ .., b'-'] => Some((before, 0_i64.checked_sub_unsigned(magnitude)?)),
+        _ => Some((rest, magnitude.try_into().ok()?)),
+    }
 }

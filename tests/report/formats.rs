@@ -30,6 +30,7 @@ fn the_terminal_gets_no_control_characters() {
         awkward().run("report --by function").prints(r"\x1b[31mred").prints(r"two\x0alines");
     assert!(!table.stdout.contains(['\x1b', '\u{202e}']));
     assert_eq!(table.stdout.lines().count(), AWKWARD_NAMES.len() + 3);
+    assert_eq!(awkward().rows(r"report --by pass --function \x1b*"), ["fre,11"]);
     let desk = Desk::new();
     desk.put("\x1b[2J.dropstat", "").run("report .").says(r"\x1b[2J.dropstat");
 }

@@ -88,6 +88,8 @@ fn a_bad_line_is_reported_with_its_file_and_number() {
         desk.put("a.statistics", format!("{good}\n\n{bad}"));
         desk.run("report a.statistics").ends(2).says("a.statistics: line 3: expected");
     }
+    desk.put("a.statistics", format!("{good}\r{good}\r"));
+    desk.run("report a.statistics").ends(2).says("LF or CRLF");
     desk.put("a.stats", "{\n\"a.b\": 1,\n\"a.c\": \"x\"\n}");
     desk.run("report a.stats").ends(2).says("a.stats: line 3: ");
 }

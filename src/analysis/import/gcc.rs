@@ -3,13 +3,15 @@
 use std::io::Read;
 
 use dropstat::record::gcc_dump::{Label, Row};
-use dropstat::record::{CounterId, Origin, Record};
+use dropstat::record::{CounterId, Origin, PassId, Record};
 use foldhash::HashMap;
+use memchr::memchr;
 
-use super::definitions::Definitions;
 use super::{Error, lines};
 
-const MALFORMED: &str = r#"expected NUMBER PASS "COUNTER" ["FUNCTION"] COUNT"#;
+const MALFORMED: &str = r#"expected NUMBER PASS "COUNTER" ["FUNCTION"] COUNT, then LF or CRLF"#;
+/// About as many counters as a unit of middling size has.
+const USUAL_COUNTERS: usize = 400;
 
 pub fn starts_dump(text: &[u8]) -> bool {
     let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
@@ -19,37 +21,71 @@ pub fn starts_dump(text: &[u8]) -> bool {
 pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
     visit(Record::Origin(Origin { host: b"gcc", program: b"", route: b"import" }));
     visit(Record::Unit(unit));
-    let mut definitions = Definitions::default();
-    // A label is taken apart once. `None` marks one whose rows are left out.
-    let mut counters = HashMap::<Box<[u8]>, Option<CounterId>>::default();
-    let mut function = Vec::new();
-    lines::for_each(input, |line| -> Result<(), &str> {
-        let row = Row::split(line).ok_or(MALFORMED)?;
-        let counter = match counters.get(row.label) {
-            Some(&known) => known,
-            None => {
-                let label = Label::split(row.label).ok_or(MALFORMED)?;
-                let counter =
-                    label.is_counted().then(|| define(&label, &mut definitions, &mut visit));
-                *counters.entry(row.label.into()).or_insert(counter)
-            }
-        };
-        if let Some(counter) = counter {
-            if row.function != function {
-                row.function.clone_into(&mut function);
-                visit(Record::Function(row.function));
-            }
-            visit(Record::Count { counter, value: row.value, count: row.count });
-        }
-        Ok(())
-    })
+    let mut dump = Dump::default();
+    dump.counters.reserve(USUAL_COUNTERS);
+    lines::for_each(input, |line| dump.add(line, &mut visit).ok_or(MALFORMED))
 }
 
-fn define(
-    label: &Label,
-    definitions: &mut Definitions,
-    visit: &mut impl FnMut(Record),
-) -> CounterId {
-    let pass = definitions.pass(label.pass, &label.instance(), visit);
-    definitions.counter(pass, label.counter, visit)
+#[derive(Default)]
+struct Dump {
+    /// By number and name, as printed.
+    passes: HashMap<Box<[u8]>, PassId>,
+    /// By label. `None` marks one whose rows are left out.
+    counters: HashMap<Box<[u8]>, Option<CounterId>>,
+    defined_counters: u32,
+    function: Vec<u8>,
+}
+
+impl Dump {
+    #[inline(always)]
+    fn add(&mut self, line: &[u8], visit: &mut impl FnMut(Record)) -> Option<()> {
+        // Most rows have a known label and the function of the row before, and need no search.
+        let known = Row::split_in(line, &self.function)
+            .and_then(|row| Some((*self.counters.get(row.label)?, row)));
+        let (counter, Row { value, count, .. }) = known.or_else(|| self.enter(line, visit))?;
+        if let Some(counter) = counter {
+            visit(Record::Count { counter, value, count });
+        }
+        Some(())
+    }
+
+    /// Enters a row's function, and finds its counter.
+    #[inline(never)]
+    fn enter<'a>(
+        &mut self,
+        line: &'a [u8],
+        visit: &mut impl FnMut(Record),
+    ) -> Option<(Option<CounterId>, Row<'a>)> {
+        // Lines that end in a bare CR would otherwise pass for one row with a long name.
+        let row = Row::split(line).filter(|_| memchr(b'\r', line).is_none())?;
+        if row.function != self.function {
+            row.function.clone_into(&mut self.function);
+            visit(Record::Function(row.function));
+        }
+        if let Some(&counter) = self.counters.get(row.label) {
+            return Some((counter, row));
+        }
+        let label = Label::split(row.label)?;
+        let numbered_pass = &row.label[..row.label.len() - label.counter.len()];
+        let counter = label.is_counted().then(|| self.define(numbered_pass, &label, visit));
+        self.counters.insert(row.label.into(), counter);
+        Some((counter, row))
+    }
+
+    fn define(
+        &mut self,
+        numbered_pass: &[u8],
+        label: &Label,
+        visit: &mut impl FnMut(Record),
+    ) -> CounterId {
+        let pass = self.passes.get(numbered_pass).copied().unwrap_or_else(|| {
+            visit(Record::Pass { name: label.pass, instance: &label.instance() });
+            let pass = PassId(self.passes.len() as u32);
+            self.passes.insert(numbered_pass.into(), pass);
+            pass
+        });
+        visit(Record::Counter { pass, name: label.counter });
+        self.defined_counters += 1;
+        CounterId(self.defined_counters - 1)
+    }
 }

@@ -13,6 +13,11 @@ use super::{Error, json};
 
 pub const HOST: &[u8] = b"llvm";
 
+/// Whether counters under this name show that the compiler was built with its statistics.
+pub fn is_pass(name: &str) -> bool {
+    !matches!(name, "file-search" | "source-manager")
+}
+
 pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
     visit(Record::Origin(Origin { host: HOST, program: b"", route: b"import" }));
     visit(Record::Unit(unit));

@@ -12,7 +12,7 @@ mod lines;
 pub mod llvm;
 pub mod saved;
 
-use std::io::{self, Read};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::{error, fmt};
 
@@ -71,7 +71,8 @@ impl Format {
         visit: impl FnMut(Record),
     ) -> Result<(), Error> {
         match self {
-            Self::Recording => record::read(input, visit).map_err(Error::Recording),
+            Self::Recording => record::read(BufReader::with_capacity(32 << 10, input), visit)
+                .map_err(Error::Recording),
             Self::GccDump => gcc::read(text(input), unit, visit),
             Self::FirmEvents => firm::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
@@ -81,7 +82,7 @@ impl Format {
     }
 }
 
-/// Reads a file in the format that its first bytes show or, failing that, its name promises.
+/// Reads a file in the format that its name promises or, where that is unsure, its start shows.
 pub fn read(
     path: &Path,
     mut input: impl Read,
@@ -89,7 +90,9 @@ pub fn read(
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
     let format = match Format::of_name(path) {
-        Some(Format::Recording) => return Format::Recording.read(input, unit, visit),
+        Some(format @ (Format::Recording | Format::GccDump)) => {
+            return format.read(input, unit, visit);
+        }
         Some(Format::ComplexityData) => return complexity::read_file(path, input, visit),
         promised => promised,
     };

@@ -4,6 +4,8 @@ mod file;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Mutex;
+use std::{array, mem};
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,6 +14,9 @@ use super::filter::Filter;
 use super::group::{self, Group, Key};
 use super::input::{self, Outcome};
 use super::name::Name;
+
+/// More shards mean less waiting between threads, and more copies of the commonest groups.
+const SHARDS: usize = 4;
 
 /// Wide enough that no number of 64-bit rows can overflow it.
 pub type Sum = i128;
@@ -64,14 +69,35 @@ impl Census {
         self.origins.extend(other.origins);
         self.has_counts |= other.has_counts;
         self.has_times |= other.has_times;
-        self.untimed_files += usize::from(!other.has_times);
+        self.untimed_files += other.untimed_files;
         self.has_llvm_passes |= other.has_llvm_passes;
         self.absent_keys.extend(other.absent_keys);
         self.candidates.extend(other.candidates);
     }
 }
 
+/// The totals of some of the files.
 #[derive(Default)]
+struct Shard {
+    /// The keys that each file was grouped by.
+    choices: BTreeSet<Vec<Key>>,
+    sums: HashMap<Group, Sum>,
+    census: Census,
+}
+
+impl Shard {
+    fn merge(&mut self, mut other: Self) {
+        self.choices.extend(other.choices);
+        self.census.merge(other.census);
+        if self.sums.len() < other.sums.len() {
+            mem::swap(&mut self.sums, &mut other.sums);
+        }
+        for (group, sum) in other.sums {
+            *self.sums.entry(group).or_default() += sum;
+        }
+    }
+}
+
 pub struct Totals {
     /// The keys asked for, or those that suit the input.
     pub by: Vec<Key>,
@@ -98,20 +124,23 @@ impl Totals {
     /// Answers several queries in one pass. The first answer has the outcome of the read, and an
     /// absent query has an empty answer.
     pub fn read_each<const N: usize>(paths: &[PathBuf], queries: [Option<&Query>; N]) -> [Self; N] {
-        let mut answers = queries.map(|_| Self::default());
-        let mut choices = queries.map(|_| BTreeSet::new());
         let asked: Vec<_> = (0..N).filter(|&index| queries[index].is_some()).collect();
+        let shards = [(); SHARDS].map(|()| Mutex::new(queries.map(|_| Shard::default())));
         let start = || queries.into_iter().flatten().map(FileTotals::new).collect::<Vec<_>>();
-        let outcome = input::read(paths, start, |_, files| {
+        let outcome = input::read_concurrently(paths, start, |_, files| {
+            let thread = rayon::current_thread_index().unwrap_or(0);
+            let mut shard = shards[thread % SHARDS].lock().unwrap();
             for (file, &index) in files.into_iter().zip(&asked) {
-                let (by, census) = file.finish(&mut answers[index].sums);
-                answers[index].census.merge(census);
-                choices[index].insert(by);
+                file.finish(&mut shard[index]);
             }
         });
-        for (answer, choices) in answers.iter_mut().zip(choices) {
-            answer.by = choices.iter().fold(Vec::new(), |by, more| group::union(&by, more));
-        }
+        let mut shards = shards.map(|shard| shard.into_inner().unwrap());
+        let mut answers = array::from_fn(|index| {
+            let mut whole = Shard::default();
+            shards.iter_mut().for_each(|shard| whole.merge(mem::take(&mut shard[index])));
+            let by = whole.choices.iter().fold(Vec::new(), |by, more| group::union(&by, more));
+            Self { by, sums: whole.sums, census: whole.census, outcome: Outcome::default() }
+        });
         answers[0].outcome = outcome;
         answers
     }
