@@ -86,10 +86,19 @@ fn first_line_marker(preprocessed: &Path) -> Option<PathBuf> {
 /// `prog.wpa`, `prog.ltrans0` or `prog.lto`. The inputs of lto1 are temporary files.
 fn link_time_path(invocation: &Invocation) -> PathBuf {
     let base = invocation.value("-dumpbase").map_or(&b""[..], OsStr::as_bytes);
-    let (output, stage): (_, &[u8]) = match invocation.has("-fltrans") || base.ends_with(b".wpa") {
-        true => (base.strip_suffix(b".ltrans").unwrap_or(base), b""),
-        false => (base.strip_suffix(b".lto.o").unwrap_or(base), b".lto"),
+    let is_ltrans = invocation.has("-fltrans");
+    let is_wpa = invocation.parsed().any(|argument| argument.text.starts_with(b"-fwpa"));
+    let before = |ending: &[u8]| memchr::memmem::rfind(base, ending).map_or(base, |at| &base[..at]);
+    let partition =
+        |part: &&[u8]| part.strip_prefix(b"ltrans").is_some_and(|number| !number.is_empty());
+    let (output, stage): (_, &[u8]) = match base.rsplit(|&byte| byte == b'.').find(partition) {
+        Some(partition) if is_ltrans => (before(&[b".", partition].concat()), partition),
+        _ if is_wpa => (before(b".wpa"), b"wpa"),
+        _ => (before(b".lto.o"), b"lto"),
     };
-    let name = OsString::from_vec([output, stage].concat());
-    Path::new(invocation.value("-dumpdir").unwrap_or_default()).join(name)
+    // Up to GCC 10, a link without -o names its dumps after a temporary file.
+    let is_unnamed = !invocation.has("-dumpdir")
+        && (invocation.has("-auxbase") || invocation.has("-auxbase-strip"));
+    let name = [if is_unnamed { b"a" } else { output }, b".", stage].concat();
+    Path::new(invocation.value("-dumpdir").unwrap_or_default()).join(OsStr::from_bytes(&name))
 }

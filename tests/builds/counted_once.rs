@@ -1,0 +1,132 @@
+//! Every compile is counted once, under a name that lasts.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+
+use crate::common::{Run, have, report};
+use crate::project::{Project, assert_says};
+
+#[test]
+fn thirty_two_parallel_compiles_give_the_totals_of_a_serial_run() {
+    let project = Project::new();
+    for number in 0..32 {
+        project.source(format!("u{number}.c"), &format!("f{number}"));
+    }
+    project.write("Makefile", "CFLAGS = -O2\nall: $(patsubst %.c,%.o,$(wildcard *.c))\n");
+    let [serial, parallel] = ["-j1", "-j32"].map(|jobs| {
+        assert_says(
+            &project.run_with(["--", "make", "-sB", jobs]).succeed(),
+            "32 units and 32 functions",
+        );
+        report(&project.recording(), "unit,function,pass,instance,counter,value")
+    });
+    assert_eq!(serial, parallel);
+    assert_eq!(project.units().values().sum::<i64>(), 32 * project.own_total("-O2 u0.c"));
+}
+
+#[test]
+fn namesakes_are_two_units_and_two_builds_of_one_source_both_count() {
+    let project = Project::new();
+    project.source("d1/u.c", "one").source("d2/u.c", "two");
+    project.run("gcc -O2 -shared d1/u.c d2/u.c && cd d2 && gcc -O1 -c ../d1/./u.c").succeed();
+    let [at_o2, at_o1] = ["-O2 d1/u.c", "-O1 d1/u.c"].map(|options| project.own_total(options));
+    assert_eq!(
+        project.units(),
+        [("d1/u.c".into(), at_o2 + at_o1), ("d2/u.c".into(), at_o2)].into()
+    );
+    assert_eq!(project.files("dropstat").len(), 3);
+}
+
+#[test]
+fn a_tree_gives_the_same_units_wherever_it_lies() {
+    let project = Project::new();
+    let [first, second] = ["here", "far/away"].map(|tree| {
+        project.source(format!("{tree}/src/a.c"), "a").source(format!("{tree}/b.c"), "b");
+        project.write(
+            format!("{tree}/Makefile"),
+            "all:\n\tgcc -O2 -flto=2 -fPIC -shared $(CURDIR)/src/a.c b.c\n",
+        );
+        project.run_with(["--", "make", "-s", "-C", tree]).succeed();
+        project.units()
+    });
+    assert_eq!(first, second);
+    assert!(["src/a.c", "b.c"].iter().all(|unit| first.contains_key(*unit)), "{first:?}");
+    assert!(
+        first.keys().any(|unit| unit.starts_with("a.") && unit.ends_with(".ltrans0")),
+        "{first:?}"
+    );
+}
+
+#[test]
+fn cmake_with_ninja_in_two_build_folders() {
+    if !have("cmake") || !have("ninja") {
+        return;
+    }
+    let project = Project::new();
+    project.source("tree/src/a.c", "a");
+    let generate =
+        "configure_file(src/a.c generated.c COPYONLY)\nadd_library(a src/a.c generated.c)";
+    project.write(
+        "tree/CMakeLists.txt",
+        &format!("cmake_minimum_required(VERSION 3.13)\nproject(p C)\n{generate}\n"),
+    );
+    let total = project.own_total("-O2 tree/src/a.c");
+    for (build, command) in [("one", ["cmake", "--build"]), ("deep/two", ["ninja", "-C"])] {
+        project
+            .run(&format!(
+                "cmake -G Ninja -S tree -B {build} -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS=-O2"
+            ))
+            .succeed();
+        let probes = project.unit_names();
+        assert!(
+            !probes.is_empty() && probes.iter().all(|unit| unit.starts_with("<probe>/")),
+            "{probes:?}"
+        );
+        project.run_with(["--"]).args(command).arg(build).succeed();
+        assert_eq!(
+            project.units(),
+            [("generated.c".into(), total), ("src/a.c".into(), total)].into()
+        );
+    }
+}
+
+#[test]
+fn ccache_hits_and_preprocessed_copies_hide_nothing() {
+    if !have("ccache") {
+        return;
+    }
+    let project = Project::new();
+    project.source("a.c", "a");
+    let expected = [("a.c".into(), project.own_total("-O2 a.c"))].into();
+    let ccache = "CCACHE_DIR=$PWD/cache ccache";
+    let statistics = project
+        .plain(&format!("for i in 1 2; do {ccache} gcc -O2 -c a.c; done; {ccache} --print-stats"))
+        .text();
+    assert!(statistics.lines().any(|line| line.ends_with("cache_hit\t1")), "{statistics}");
+    for compiler in
+        [format!("{ccache} gcc"), format!("CCACHE_NOCPP2=1 {ccache} gcc"), "gcc -save-temps".into()]
+    {
+        project.run(&format!("rm -r dropstat.out; {compiler} -O2 -c a.c")).succeed();
+        assert_eq!(project.units(), expected, "{compiler}");
+    }
+}
+
+#[test]
+fn names_may_hold_anything() {
+    let project = Project::new();
+    let [folder, first, second] =
+        [&b"out 'q\" \n\xff"[..], b"a 'b\" \n\xfe.c", b"a 'b\" \n\xfd.c"].map(OsStr::from_bytes);
+    project.source(first, "a").source(second, "b");
+    for options in [&["-O2"][..], &["-O2", "-save-temps"]] {
+        let output = project
+            .run_with([OsStr::new("-o"), folder])
+            .args(["--", "gcc", "-c"])
+            .args(options)
+            .args([first, second])
+            .succeed();
+        assert_says(&output, r#"dropstat report $'out \'q\" \n\xff'"#);
+        let rows = report(&project.path(folder), "unit");
+        let units: Vec<_> = rows.iter().map(|row| row["unit"].as_str().unwrap()).collect();
+        assert_eq!(units, ["a 'b\" \n\\xfd.c", "a 'b\" \n\\xfe.c"]);
+    }
+}

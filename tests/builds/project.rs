@@ -1,0 +1,110 @@
+//! A scratch source tree to build with and without `dropstat run`.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use tempfile::TempDir;
+
+use crate::common::{self, Run, command, dropstat, entries, report, scratch};
+
+pub struct Project(TempDir);
+
+/// Counts by unit.
+pub type Units = BTreeMap<String, i64>;
+
+impl Project {
+    pub fn new() -> Self {
+        Self(scratch())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, text: &str) -> &Self {
+        let file = self.path(name);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, text).unwrap();
+        self
+    }
+
+    /// Writes a C file with one function for the optimiser to work on.
+    pub fn source(&self, name: impl AsRef<Path>, function: &str) -> &Self {
+        let body = "{ int s = 0; for (int i = 0; i < n; i++) s += v[i] * n + v[i]; return s; }";
+        self.write(name, &format!("int {function}(int *v, int n) {body}\n"))
+    }
+
+    /// A shell script without us.
+    pub fn plain(&self, script: &str) -> Command {
+        let mut shell = command("sh");
+        shell.current_dir(&self.0).args(["-c", script]);
+        shell
+    }
+
+    /// `dropstat run` with these arguments.
+    pub fn run_with(&self, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Command {
+        let mut run = dropstat();
+        run.current_dir(&self.0).arg("run").args(arguments);
+        run.env("DROPSTAT", env!("CARGO_BIN_EXE_dropstat"));
+        run
+    }
+
+    /// A shell script under `dropstat run`, in which `$DROPSTAT` is the command.
+    pub fn run(&self, script: &str) -> Command {
+        self.run_with(["--", "sh", "-c", script])
+    }
+
+    pub fn recording(&self) -> PathBuf {
+        self.path("dropstat.out")
+    }
+
+    pub fn units(&self) -> Units {
+        let rows = report(&self.recording(), "unit").into_iter();
+        rows.map(|row| (row["unit"].as_str().unwrap().into(), row["count"].as_i64().unwrap()))
+            .collect()
+    }
+
+    pub fn unit_names(&self) -> Vec<String> {
+        self.units().into_keys().collect()
+    }
+
+    /// The recording's files with this extension.
+    pub fn files(&self, extension: &str) -> Vec<PathBuf> {
+        let mut files = entries(&self.recording());
+        files.retain(|file| file.extension().is_some_and(|found| found == extension));
+        files
+    }
+
+    /// The sum of the compiler's own totals for one compile.
+    pub fn own_total(&self, arguments: &str) -> i64 {
+        let dump = self
+            .plain(&format!("gcc -S -o /dev/null -fdump-statistics-stats=stdout {arguments}"))
+            .text();
+        let total =
+            dump.lines().map(|line| line.rsplit(' ').next().unwrap().parse::<i64>().unwrap()).sum();
+        assert!(total > 0);
+        total
+    }
+
+    /// Whether a trial script works on this machine. If not, the test is reported as skipped.
+    #[track_caller]
+    pub fn can(&self, script: &str) -> bool {
+        let works = self.plain(script).output().unwrap().status.success();
+        if !works {
+            common::skip(&format!("this machine cannot run `{script}`"));
+        }
+        works
+    }
+}
+
+pub fn stderr(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into()
+}
+
+#[track_caller]
+pub fn assert_says(output: &Output, words: &str) {
+    assert!(stderr(output).contains(words), "no {words:?} in:\n{}", stderr(output));
+}
