@@ -57,30 +57,35 @@ pub fn is_present() -> bool {
 
 /// Proof that every symbol we rely on is there, with a signature that we know.
 #[derive(Clone, Copy)]
-pub struct Host(());
+pub struct Host {
+    // Copied here because every event reads them, and a weak symbol takes one more load.
+    current_pass: NonNull<*const OptPass>,
+    dump_flags: NonNull<u32>,
+}
 
 impl Host {
     pub fn find() -> Option<Self> {
-        let variables =
-            is_present() && !CFUN.is_null() && !CONTEXT.is_null() && !DUMP_FILE.is_null();
+        let variables = !CFUN.is_null() && !CONTEXT.is_null() && !DUMP_FILE.is_null();
         let functions = dump_register().is_some()
             && dump_begin().is_some()
             && function_name().is_some()
             && DUMP_END.is_some()
             && DUMP_INFO.is_some()
             && PASS_FOR_ID.is_some();
-        (variables && functions).then_some(Self(()))
+        let current_pass = NonNull::new(CURRENT_PASS.cast_mut())?;
+        let dump_flags = NonNull::new(DUMP_FLAGS.cast_mut())?;
+        (variables && functions).then_some(Self { current_pass, dump_flags })
     }
 
     pub fn dump_flags_address(self) -> usize {
-        DUMP_FLAGS.addr()
+        self.dump_flags.addr().get()
     }
 
     /// Whether the running pass's dump was asked for with `-stats`.
     #[inline(always)]
     pub fn wants_pass_statistics(self) -> bool {
         // SAFETY: `find` saw the variable, and GCC has one thread.
-        unsafe { *DUMP_FLAGS & layout::TDF_STATS != 0 }
+        unsafe { self.dump_flags.read() & layout::TDF_STATS != 0 }
     }
 
     pub fn pass_dump(self) -> Option<Stream> {
@@ -91,7 +96,7 @@ impl Host {
     #[inline(always)]
     pub fn current_pass(self) -> Option<Pass> {
         // SAFETY: as above. Passes last as long as the compile.
-        unsafe { (*CURRENT_PASS).as_ref() }.map(Pass)
+        unsafe { self.current_pass.read().as_ref() }.map(Pass)
     }
 
     pub fn current_function(self) -> Function {

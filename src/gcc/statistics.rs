@@ -29,6 +29,8 @@ pub struct Assertion(pub &'static CStr, pub i32);
 
 /// The state of the six functions. It starts as zero bytes, so it costs other processes nothing.
 pub struct Statistics {
+    /// Set once `early_init` has run.
+    host: Option<Host>,
     /// The function that all pending counts belong to.
     function: Identity,
     /// Whether the end of a pass has anything to do, apart from writing that pass's own dump.
@@ -73,10 +75,17 @@ fn key(host: Host, id: usize, event: Event) -> Key {
 
 impl Statistics {
     pub const fn new() -> Self {
-        Self { function: Identity::NO_FUNCTION, busy: false, compile: None, cache: Cache::new() }
+        Self {
+            host: None,
+            function: Identity::NO_FUNCTION,
+            busy: false,
+            compile: None,
+            cache: Cache::new(),
+        }
     }
 
     pub fn early_init(&mut self, host: Host, dump_number: i32) {
+        self.host = Some(host);
         self.compile = Some(Box::new(Compile {
             host,
             dump_number,
@@ -89,10 +98,9 @@ impl Statistics {
         }));
     }
 
-    /// The host, once `early_init` has run.
     #[inline(always)]
     pub fn host(&self) -> Option<Host> {
-        self.compile.as_ref().map(|compile| compile.host)
+        self.host
     }
 
     pub fn init(&mut self, recording: Option<Recording>) {
@@ -150,7 +158,8 @@ impl Statistics {
                 recording.enter(function);
             }
             self.function = function.identity();
-            self.busy = true;
+            // A recording alone has no need to hear of the pass's end.
+            self.busy |= is_dumped;
             compile.count(&mut self.cache, pass, id, event, is_dumped)?;
         } else if is_dumped && event.bucket().is_some() {
             return Err(Assertion(c"curr_statistics_hash", 94));
@@ -195,7 +204,7 @@ impl Compile {
         event: Event,
         is_dumped: bool,
     ) -> Result<(), Assertion> {
-        let mut key = key(self.host, self.lasting_address(id), event);
+        let mut key = key(self.host, id.address(), event);
         if self.dump.as_ref().is_some_and(|dump| dump.mode.events) {
             key.detail |= PRINTS_EACH_EVENT;
         }
@@ -205,6 +214,13 @@ impl Compile {
         }
         if cache.add(key, event.amount()) {
             return Ok(());
+        }
+        // A caller may reuse one buffer for many ids, so only a constant's address can be a key.
+        if !self.constants.contain(key.id) {
+            key.id = self.address_of_copy(id.text());
+            if cache.add(key, event.amount()) {
+                return Ok(());
+            }
         }
         let target = self.target(pass, id.text(), event, is_dumped)?;
         let awaits_lookup = target.dumped.is_some_and(|entry| self.dumps.awaits_lookup(entry));
@@ -217,13 +233,7 @@ impl Compile {
         Ok(())
     }
 
-    /// An address that will always hold the id's text. A caller may reuse one buffer for many ids.
-    #[inline]
-    fn lasting_address(&mut self, id: Id) -> usize {
-        if self.constants.contain(id.address()) {
-            return id.address();
-        }
-        let text = id.text();
+    fn address_of_copy(&mut self, text: &[u8]) -> usize {
         if let Some(copy) = self.copied_ids.get(text) {
             return copy.as_ptr().addr();
         }

@@ -8,10 +8,11 @@ use crate::record::{CounterId, Origin, PassId, Timing, Writer};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ScopeId(u32);
 
+/// What GCC counts for a small function.
+const TYPICAL_ROWS: usize = 32;
 /// A scope's rows are first merged when there are this many.
 const MERGE_THRESHOLD: usize = 4096;
 
-#[derive(Default)]
 struct Scope {
     counts: Vec<Row>,
     merge_at: usize,
@@ -63,7 +64,8 @@ impl Recorder {
     /// An empty `function` is the part of the unit outside any.
     pub fn scope(&mut self, unit: &[u8], function: &[u8]) -> ScopeId {
         find_or_define(group(&mut self.scope_ids, unit), function, || {
-            self.scopes.push(Scope { merge_at: MERGE_THRESHOLD, ..Scope::default() });
+            let counts = Vec::with_capacity(TYPICAL_ROWS);
+            self.scopes.push(Scope { counts, merge_at: MERGE_THRESHOLD, timings: Vec::new() });
             ScopeId(self.scopes.len() as u32 - 1)
         })
     }
