@@ -289,13 +289,14 @@ fn any_samples_give_finite_figures() {
 #[test]
 fn the_arguments_that_drive_the_cost_are_found() {
     type Cost = fn(f64, f64, f64) -> f64;
-    let cases: [(Option<&str>, Class, Cost); 13] = [
+    let cases: [(Option<&str>, Class, Cost); 14] = [
         (None, Constant, |_, _, _| 70.0),
         (Some("a"), Linear, |a, _, _| 100.0 + 3.0 * a),
         (Some("b"), Quadratic, |_, b, _| b * b + 20.0 * b),
         (Some("c"), Linearithmic, |_, _, c| c * c.log2()),
         (Some("a * b"), Linear, |a, b, _| 40.0 + a * b),
         (Some("a * b * c"), Linear, |a, b, c| a * b * c),
+        (Some("min(a, b)"), Linear, |a, b, _| 4.0 * a.min(b)),
         (Some("a + c"), Linear, |a, _, c| 2.0 * (a + c)),
         (Some("a + b"), Linear, |a, b, _| a + 5.0 * b),
         (Some("a + b"), Linearithmic, |a, b, _| (a + b) * (a + b).log2()),

@@ -10,27 +10,42 @@ const COMMON_SHAPES: [Shape; 5] =
 /// A cost cannot be exponential in an argument that gets larger than this.
 const LARGEST_EXPONENTIAL_SIZE: f64 = 100.0;
 
-/// One argument, or the sum or product of several.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Join {
+    Sum,
+    Product,
+    Least,
+}
+
+/// One argument, or several joined.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
     pub arguments: Vec<usize>,
-    is_product: bool,
+    join: Join,
 }
 
 impl Variable {
     pub fn single(argument: usize) -> Self {
-        Self { arguments: vec![argument], is_product: false }
+        Self { arguments: vec![argument], join: Join::Sum }
     }
 
     /// `sizes` holds a column for each argument.
     pub fn at(&self, sizes: &[Vec<f64>], sample: usize) -> f64 {
         let values = self.arguments.iter().map(|&argument| sizes[argument][sample]);
-        if self.is_product { values.product() } else { values.sum() }
+        match self.join {
+            Join::Sum => values.sum(),
+            Join::Product => values.product(),
+            Join::Least => values.fold(f64::MAX, f64::min),
+        }
     }
 
     pub fn name(&self, names: &[&str]) -> String {
         let names: Vec<_> = self.arguments.iter().map(|&argument| names[argument]).collect();
-        names.join(if self.is_product { " * " } else { " + " })
+        match self.join {
+            Join::Sum => names.join(" + "),
+            Join::Product => names.join(" * "),
+            Join::Least => format!("min({})", names.join(", ")),
+        }
     }
 }
 
@@ -77,7 +92,7 @@ impl Term {
     /// Whether it is just several arguments added up.
     pub fn is_sum(&self) -> bool {
         let variable = &self.factor.variable;
-        self.is_linear() && variable.arguments.len() > 1 && !variable.is_product
+        self.is_linear() && variable.arguments.len() > 1 && variable.join == Join::Sum
     }
 
     pub fn is_linear(&self) -> bool {
@@ -101,11 +116,15 @@ pub fn candidates(arguments: &[usize], largest: impl Fn(usize) -> f64) -> Vec<Te
     for set in (0..1_u32 << arguments.len()).filter(|set| (2..=3).contains(&set.count_ones())) {
         let members = (0..arguments.len()).filter(|bit| set >> bit & 1 == 1);
         let members: Vec<_> = members.map(|bit| arguments[bit]).collect();
-        add(Variable { arguments: members.clone(), is_product: false }, &COMMON_SHAPES);
-        add(Variable { arguments: members, is_product: true }, &COMMON_SHAPES[..4]);
+        add(Variable { arguments: members.clone(), join: Join::Sum }, &COMMON_SHAPES);
+        add(Variable { arguments: members.clone(), join: Join::Least }, &[Shape::LINEAR]);
+        add(Variable { arguments: members, join: Join::Product }, &COMMON_SHAPES[..4]);
     }
     let factors = arguments.iter().flat_map(|&argument| {
-        COMMON_SHAPES.map(|shape| Factor { variable: Variable::single(argument), shape })
+        COMMON_SHAPES
+            .into_iter()
+            .chain([Shape::Power(1.5)])
+            .map(move |shape| Factor { variable: Variable::single(argument), shape })
     });
     for factor in factors.clone() {
         let cofactors = factors.clone().filter(|other| {

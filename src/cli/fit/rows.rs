@@ -156,6 +156,7 @@ fn print_procedures(fits: &[&Fit], format: Format, limit: usize) -> anyhow::Resu
                 Cell::Text(format!("{size} in {drivers}").into())
             }
             (Some(size), Some(drivers)) if drivers.starts_with(size) => drivers.as_str().into(),
+            (_, None) if fit.growth.class == Ok(Class::Constant) => Cell::Null,
             (size, _) => size.as_deref().map_or(Cell::Null, Cell::from),
         }
     })?;
