@@ -108,7 +108,8 @@ fn the_users_own_dumps_and_recorded_options_are_unchanged() {
             &[][..],
             &["-fdump-statistics"],
             &["-fdump-statistics-stats=mine"],
-            &["-fdump-tree-fre-stats", "-fopt-info-all=notes"],
+            // Not `-fopt-info-all`, which prints addresses.
+            &["-fdump-tree-fre-stats", "-fopt-info-optimized-missed=notes"],
             &["-frecord-gcc-switches", "-pipe", "-MD"],
         ] {
             let options = &[options, &["-g"]].concat();
