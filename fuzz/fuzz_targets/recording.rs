@@ -1,0 +1,14 @@
+#![no_main]
+
+use dropstat::record::{MAGIC, VERSION};
+use dropstat_fuzz::check;
+use dropstat_fuzz::import::Format;
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    check(Format::Recording, bytes);
+    // No mutation gets past the checksums, so try the bytes as the payload of a sound frame too.
+    let checksum = crc32fast::hash(bytes).to_le_bytes();
+    let length = (bytes.len() as u32).to_le_bytes();
+    let file = [&MAGIC[..], &VERSION.to_le_bytes(), &length, &checksum, bytes, &[0; 4], &checksum];
+    check(Format::Recording, &file.concat());
+});

@@ -1,0 +1,86 @@
+//! What must hold of every reader, whatever it is given.
+
+#[path = "../../src/analysis/import/mod.rs"]
+pub mod import;
+
+use std::io::{self, Read};
+
+use dropstat::record::{Record, Writer};
+use import::{Error, Format};
+
+/// Writes the records that a reader gives as a recording, and panics at one that breaks a promise
+/// which the analysis relies on.
+#[derive(Default)]
+struct Transcript {
+    writer: Option<Writer>,
+    passes: u32,
+    counters: u32,
+}
+
+impl Transcript {
+    fn add(&mut self, record: Record) {
+        let Some(writer) = &mut self.writer else {
+            let Record::Origin(origin) = record else { panic!("{record:?} before the origin") };
+            self.writer = Some(Writer::new(origin));
+            return;
+        };
+        match record {
+            Record::Unit(name) => writer.unit(name),
+            Record::Function(name) => writer.function(name),
+            Record::Pass { name, instance } => self.passes = writer.pass(name, instance).0 + 1,
+            Record::Counter { pass, name } if pass.0 < self.passes => {
+                self.counters = writer.counter(pass, name).0 + 1;
+            }
+            Record::Count { counter, value, count } if counter.0 < self.counters => {
+                writer.count(counter, value, count);
+            }
+            Record::Timing(pass, timing) if pass.0 < self.passes => writer.timing(pass, timing),
+            Record::SampleColumns { metrics, sizes } => writer.sample_columns(metrics, sizes),
+            Record::Sample { metrics, sizes } => writer.sample(metrics, sizes),
+            _ => panic!("{record:?} is out of place"),
+        }
+    }
+}
+
+/// The recording of all that `read` gives, or `None` if it refuses its input.
+pub fn transcribe(
+    read: impl FnOnce(&mut dyn FnMut(Record)) -> Result<(), Error>,
+) -> Option<Vec<u8>> {
+    let mut transcript = Transcript::default();
+    read(&mut |record| transcript.add(record)).ok()?;
+    Some(transcript.writer.expect("every file has an origin").finish())
+}
+
+fn convert(format: Format, input: impl Read) -> Option<Vec<u8>> {
+    transcribe(|visit| format.read(input, b"unit", visit))
+}
+
+/// What was read must survive a recording, and must not depend on how the bytes arrive.
+pub fn check(format: Format, bytes: &[u8]) -> Option<Vec<u8>> {
+    let recording = convert(format, bytes);
+    assert_eq!(convert(format, Trickle(bytes)), recording);
+    if let Some(recording) = &recording {
+        assert_eq!(convert(Format::Recording, &recording[..]).as_ref(), Some(recording));
+    }
+    recording
+}
+
+/// As [`check`]. Nor may a Windows editor change what is read.
+pub fn check_text(format: Format, bytes: &[u8]) {
+    let recording = check(format, bytes);
+    // Anything else may already start with a byte-order mark.
+    if recording.is_some() && bytes.first().is_some_and(u8::is_ascii) {
+        let lines: Vec<_> = bytes.split(|&byte| byte == b'\n').collect();
+        let saved = [&b"\xef\xbb\xbf"[..], &lines.join(&b"\r\n\r\n"[..])].concat();
+        assert_eq!(convert(format, &saved[..]), recording);
+    }
+}
+
+/// Gives a few bytes at a time, as a pipe may.
+struct Trickle<'a>(&'a [u8]);
+
+impl Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(7).read(buffer)
+    }
+}
