@@ -111,6 +111,16 @@ fn a_child_does_not_hang_on_another_threads_lock() {
 }
 
 #[test]
+fn a_fork_does_not_hang_on_the_hosts_own_lock() {
+    assert_records("interpreter_lock", 2, &["f:kept false 21", "f:kept true 13"]);
+}
+
+#[test]
+fn a_moved_profile_counts_once() {
+    assert_records("moves", 1, &["f:moved false 3", "f:moved true 300"]);
+}
+
+#[test]
 fn a_later_exit_handler_is_recorded() {
     assert_records("late", 2, &["f:freed true 5", "f:kept false 1", "f:kept true 3"]);
 }
@@ -125,6 +135,8 @@ fn a_host_that_dies_leaves_a_mark() {
     let recording = scratch();
     host("dies").env("DROPSTAT_DIR", recording.path()).succeed();
     assert_eq!(extensions(recording.path()), ["partial"]);
+    host("dies_after_flush").env("DROPSTAT_DIR", recording.path()).succeed();
+    assert_eq!(extensions(recording.path()).iter().filter(|&end| end == "partial").count(), 2);
 }
 
 #[test]

@@ -169,6 +169,46 @@ static void busy_forks(void) {
     pthread_join(thread, NULL);
 }
 
+static pthread_mutex_t interpreter = PTHREAD_MUTEX_INITIALIZER;
+
+static void take_interpreter(void) { pthread_mutex_lock(&interpreter); }
+static void give_interpreter(void) { pthread_mutex_unlock(&interpreter); }
+static void wait_for_interpreter(void) { pthread_barrier_wait(&barrier), take_interpreter(); }
+
+static void *reset_during_fork(void *unused) {
+    take_interpreter();
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    reset_kept();
+    give_interpreter();
+    return unused;
+}
+
+static void count_and_leave(void) { count_more(), dropstat_branch_flush(), _exit(0); }
+
+/* The host's prepare handler runs after ours, and waits for a thread that is about to call us. */
+static void interpreter_lock(void) {
+    pthread_t thread;
+    pthread_atfork(wait_for_interpreter, give_interpreter, give_interpreter);
+    start(3, 1);
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_create(&thread, NULL, reset_during_fork, NULL);
+    pthread_barrier_wait(&barrier);
+    in_child(count_and_leave);
+    pthread_join(thread, NULL);
+}
+
+static void moves(void) {
+    static dropstat_branch places[4];
+    dropstat_branch_name(places, "unit", "f", "moved");
+    for (int i = 0; i < 3; i++) {
+        count(&places[i], 100, 1);
+        dropstat_branch_release(&places[i]);
+        places[i + 1] = places[i];
+        dropstat_branch_name_again(&places[i + 1], "unit", "f", "moved");
+    }
+}
+
 static void after_our_handler(void) { short_lived(5, 0); }
 static void late(void) { atexit(after_our_handler), start(3, 1); }
 
@@ -182,6 +222,8 @@ static void flushes(void) {
 }
 
 static void dies(void) { start(3, 1), _exit(0); }
+
+static void dies_after_flush(void) { start(3, 1), dropstat_branch_flush(), dies(); }
 
 static void saturates(void) {
     kept.counts[true] = DROPSTAT_BRANCH_MAX_COUNT - 1;
@@ -206,6 +248,7 @@ int main(int argc, char **argv) {
         SCENARIO(interface), SCENARIO(race),          SCENARIO(lifetimes),  SCENARIO(changes),
         SCENARIO(forks),     SCENARIO(fork_handlers), SCENARIO(busy_forks), SCENARIO(late),
         SCENARIO(flushes),   SCENARIO(dies),          SCENARIO(saturates),  SCENARIO(keeps_errno),
+        SCENARIO(moves),     SCENARIO(interpreter_lock), SCENARIO(dies_after_flush),
     };
     alarm(120);
     for (size_t i = 0; argc == 2 && i < sizeof scenarios / sizeof *scenarios; i++)

@@ -134,7 +134,8 @@ size_t dropstat_branch_format(const struct dropstat_branch *profile, char *buffe
 
 /**
  * Names a profile, so that its counts go into the recording when `DROPSTAT_DIR` is set. Copies the
- * names; NULL is an empty one. Profiles with equal names add up.
+ * names; NULL is an empty one. What the profile has counted so far is included. Profiles with
+ * equal names add up.
  *
  * The library reads the profile at exit and at each fork. Before it is freed, moved or goes out of
  * scope, you must call `dropstat_branch_release`.
@@ -143,6 +144,15 @@ void dropstat_branch_name(const struct dropstat_branch *profile,
                           const char *unit,
                           const char *function,
                           const char *name);
+
+/**
+ * As `dropstat_branch_name`, but leaves out what the profile has counted so far. It is for one that
+ * was released and then moved, and for a copy of a named one.
+ */
+void dropstat_branch_name_again(const struct dropstat_branch *profile,
+                                const char *unit,
+                                const char *function,
+                                const char *name);
 
 /**
  * Keeps a named profile's counts for the recording, and never reads it again. Does nothing to a

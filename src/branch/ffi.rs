@@ -8,7 +8,8 @@ use std::ops::Deref;
 use std::ptr::{self, NonNull};
 
 use super::layout::AdviceCode::{self, *};
-use super::{Advice, Mode, Profile, recording, text};
+use super::recording::{self, Past};
+use super::{Advice, Mode, Profile, text};
 use crate::sys::process::preserving_errno;
 
 static UNCACHED: Profile = Profile::uncached();
@@ -31,6 +32,8 @@ struct InHost(NonNull<Profile>);
 
 // SAFETY: a profile is atomic counters, which any thread may read.
 unsafe impl Send for InHost {}
+// SAFETY: as above.
+unsafe impl Sync for InHost {}
 
 impl Deref for InHost {
     type Target = Profile;
@@ -164,7 +167,8 @@ pub unsafe extern "C" fn dropstat_branch_format(
 }
 
 /// Names a profile, so that its counts go into the recording when `DROPSTAT_DIR` is set. Copies the
-/// names; NULL is an empty one. Profiles with equal names add up.
+/// names; NULL is an empty one. What the profile has counted so far is included. Profiles with
+/// equal names add up.
 ///
 /// The library reads the profile at exit and at each fork. Before it is freed, moved or goes out of
 /// scope, you must call `dropstat_branch_release`.
@@ -175,12 +179,32 @@ pub unsafe extern "C" fn dropstat_branch_name(
     function: *const c_char,
     name: *const c_char,
 ) {
+    // SAFETY: the host passes null or C strings.
+    unsafe { give_name(profile, [unit, function, name], Past::Unrecorded) }
+}
+
+/// As `dropstat_branch_name`, but leaves out what the profile has counted so far. It is for one that
+/// was released and then moved, and for a copy of a named one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn dropstat_branch_name_again(
+    profile: Option<&Profile>,
+    unit: *const c_char,
+    function: *const c_char,
+    name: *const c_char,
+) {
+    // SAFETY: the host passes null or C strings.
+    unsafe { give_name(profile, [unit, function, name], Past::Recorded) }
+}
+
+/// # Safety
+/// Each name is null or a C string.
+unsafe fn give_name(profile: Option<&Profile>, names: [*const c_char; 3], past: Past) {
     let Some(profile) = profile else { return };
-    let [unit, function, name] = [unit, function, name].map(|text| {
-        // SAFETY: the host passes null or a C string.
+    let names = names.map(|text| {
+        // SAFETY: the caller's promise.
         if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
     });
-    preserving_errno(|| recording::name(InHost(profile.into()), unit, function, name));
+    preserving_errno(|| recording::name(InHost(profile.into()), names, past));
 }
 
 /// Keeps a named profile's counts for the recording, and never reads it again. Does nothing to a

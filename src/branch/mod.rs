@@ -23,6 +23,7 @@ mod layout;
 mod named;
 mod profile;
 mod recording;
+mod roll;
 mod text;
 
 pub use layout::Profile;

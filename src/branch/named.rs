@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Profile, recording};
+use super::Profile;
+use super::recording::{self, Past};
 
 /// A [`Profile`] whose counts go into the recording, when `DROPSTAT_DIR` is set.
 ///
@@ -25,7 +26,8 @@ impl NamedProfile {
     /// A new profile for the branch `name` of a function. Profiles with equal names add up.
     pub fn new(unit: impl AsRef<[u8]>, function: impl AsRef<[u8]>, name: impl AsRef<[u8]>) -> Self {
         let profile = Arc::new(Profile::new());
-        recording::name(Arc::clone(&profile), unit.as_ref(), function.as_ref(), name.as_ref());
+        let names = [unit.as_ref(), function.as_ref(), name.as_ref()];
+        recording::name(Arc::clone(&profile), names, Past::Unrecorded);
         Self(profile)
     }
 }

@@ -2,21 +2,25 @@
 //!
 //! The counters stay in the host's nodes. For each named one, the registry remembers how much of
 //! it is accounted for, and collects the rest before it is lost or written.
+//!
+//! No lock is held across a fork, where it could deadlock with the host's own fork handlers.
+//! Instead the child abandons the registry, and makes another from the roll.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::mem::{self, ManuallyDrop};
 use std::ops::Deref;
-use std::ptr;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{array, mem, ptr};
 
 use super::Profile;
 use super::profile::{Counts, UNCACHED};
+use super::roll::{Place, Roll};
 use crate::record::store::{self, Draft};
 use crate::record::{Origin, Writer};
 use crate::sys::log::{verbose, warning};
 use crate::sys::process;
+use crate::sys::published::Published;
 
 const HOST: &str = "branch";
 
@@ -45,15 +49,20 @@ struct Total {
 type Totals = BTreeMap<Arc<Site>, [Total; 2]>;
 
 struct Named {
-    profile: Box<dyn Deref<Target = Profile> + Send>,
+    profile: Box<dyn Deref<Target = Profile> + Send + Sync>,
     site: Arc<Site>,
-    accounted: Counts,
+    accounted: [AtomicU32; 2],
 }
 
 impl Named {
-    fn collect(&mut self, totals: &mut Totals) {
+    /// Marks all that the profile holds as accounted for. Returns that, and the previous mark.
+    fn account(&self) -> (Counts, Counts) {
         let now = self.profile.read();
-        let before = mem::replace(&mut self.accounted, now);
+        (now, array::from_fn(|side| self.accounted[side].swap(now[side], Ordering::Relaxed)))
+    }
+
+    fn collect(&self, totals: &mut Totals) {
+        let (now, before) = self.account();
         // A counter at its limit may have missed outcomes without changing.
         if now == UNCACHED || (now == before && !now.contains(&Profile::MAX_COUNT)) {
             return;
@@ -68,48 +77,35 @@ impl Named {
     }
 }
 
+#[derive(Default)]
 struct Registry {
-    by_address: BTreeMap<usize, Named>,
+    by_address: BTreeMap<usize, (Arc<Named>, &'static Place<Named>)>,
+    vacant: Vec<&'static Place<Named>>,
     totals: Totals,
     /// Marks the loss if the process dies with counts unwritten.
     draft: Option<Draft>,
-    has_begun: bool,
-    /// Set when the first file could not be announced, which has been reported.
+    /// Set when a file could not be announced, which has been reported.
     has_failed: bool,
     writes_at_exit: bool,
-    /// The process that is forking, until the child has put its counts aside.
-    forking_parent: Option<u32>,
 }
 
-static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
-    by_address: BTreeMap::new(),
-    totals: BTreeMap::new(),
-    draft: None,
-    has_begun: false,
-    has_failed: false,
-    writes_at_exit: false,
-    forking_parent: None,
-});
+/// One process's registry, which is made on first use.
+struct Shared {
+    registry: Mutex<Option<Registry>>,
+    /// Keeps what a child abandoned out of a leak checker's report.
+    _parent: Option<&'static Shared>,
+}
+
+static ROLL: Roll<Named> = Roll::new();
+static CURRENT: Published<Shared> = Published::empty();
+static PARENT: Published<Shared> = Published::empty();
 
 /// Set once the fork handlers are in place. Until then nothing takes the lock.
 static IN_USE: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
-    /// The lock, while this thread forks. With no destructor, it is usable during exit too.
-    static HELD_OVER_FORK: Cell<Option<ManuallyDrop<MutexGuard<'static, Registry>>>> =
-        const { Cell::new(None) };
-}
-
-fn lock() -> MutexGuard<'static, Registry> {
-    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn hold(registry: MutexGuard<'static, Registry>) {
-    HELD_OVER_FORK.set(Some(ManuallyDrop::new(registry)));
-}
-
-fn take_held() -> Option<MutexGuard<'static, Registry>> {
-    HELD_OVER_FORK.take().map(ManuallyDrop::into_inner)
+    /// The parent's id while this thread forks, until the child has put its counts aside.
+    static FORKING: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 fn is_in_use() -> bool {
@@ -117,13 +113,13 @@ fn is_in_use() -> bool {
 }
 
 fn with_registry(work: impl FnOnce(&mut Registry)) {
-    let Some(mut registry) = take_held() else { return work(&mut lock()) };
-    // The caller is one of the host's fork handlers, running between ours.
-    if registry.forking_parent.is_some_and(|parent| parent != std::process::id()) {
-        registry.become_child();
+    // The caller may be one of the host's fork handlers, running before ours.
+    if FORKING.get().is_some_and(|parent| parent != std::process::id()) {
+        in_child();
     }
-    work(&mut registry);
-    hold(registry);
+    let shared = CURRENT.get_or_init(|| Shared { registry: None.into(), _parent: PARENT.get() });
+    let mut registry = shared.registry.lock().unwrap_or_else(PoisonError::into_inner);
+    work(registry.get_or_insert_with(Registry::from_roll));
 }
 
 fn address(profile: &Profile) -> usize {
@@ -131,6 +127,19 @@ fn address(profile: &Profile) -> usize {
 }
 
 impl Registry {
+    fn from_roll() -> Self {
+        let mut registry = Self::default();
+        for (place, named) in ROLL.places() {
+            match named {
+                Some(named) => {
+                    _ = registry.by_address.insert(address(&named.profile), (named, place))
+                }
+                None => registry.vacant.push(place),
+            }
+        }
+        registry
+    }
+
     /// Called at every change, since a host's own exit handlers may run after ours.
     fn write_at_exit(&mut self) {
         if !mem::replace(&mut self.writes_at_exit, true) {
@@ -138,33 +147,33 @@ impl Registry {
         }
     }
 
-    fn add(&mut self, mut named: Named) {
-        if !mem::replace(&mut self.has_begun, true) {
-            verbose!("branch: recording named profiles");
+    fn add(&mut self, named: Named, past: Past) {
+        if self.draft.is_none() && !self.has_failed {
             self.draft = Draft::begin(HOST);
             self.has_failed = self.draft.is_none();
         }
-        let address = address(&named.profile);
         // Under a second name, only what follows counts.
-        if let Some(earlier) = self.by_address.get_mut(&address) {
-            earlier.collect(&mut self.totals);
-            named.accounted = earlier.accounted;
+        if self.remove(&named.profile) || past == Past::Recorded {
+            named.account();
         }
-        self.by_address.insert(address, named);
+        let (named, place) = (Arc::new(named), self.vacant.pop().unwrap_or_else(|| ROLL.extend()));
+        place.set(Some(Arc::clone(&named)));
+        self.by_address.insert(address(&named.profile), (named, place));
         self.write_at_exit();
     }
 
-    /// The child keeps its profiles as they are, and leaves their counts so far to the parent.
-    fn become_child(&mut self) {
-        if self.forking_parent.take().is_some() {
-            self.by_address.values_mut().for_each(|named| named.accounted = named.profile.read());
-            self.totals.clear();
-            self.draft = None;
-        }
+    /// Returns whether the profile had a name.
+    fn remove(&mut self, profile: &Profile) -> bool {
+        let Some((named, place)) = self.by_address.remove(&address(profile)) else { return false };
+        named.collect(&mut self.totals);
+        place.set(None);
+        self.vacant.push(place);
+        self.write_at_exit();
+        true
     }
 
     fn write(&mut self) {
-        self.by_address.values_mut().for_each(|named| named.collect(&mut self.totals));
+        self.by_address.values().for_each(|(named, _)| named.collect(&mut self.totals));
         let mut totals = mem::take(&mut self.totals);
         totals.retain(|_, sides| sides.iter().any(|side| side.count != 0));
         match self.draft.take() {
@@ -198,35 +207,37 @@ fn encode(totals: &Totals) -> Writer {
     writer
 }
 
+/// The outcomes that a profile holds when it is named.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Past {
+    Unrecorded,
+    Recorded,
+}
+
 /// Keeps `profile` until it is released, if recording is on.
 pub(super) fn name(
-    profile: impl Deref<Target = Profile> + Send + 'static,
-    unit: &[u8],
-    function: &[u8],
-    name: &[u8],
+    profile: impl Deref<Target = Profile> + Send + Sync + 'static,
+    [unit, function, name]: [&[u8]; 3],
+    past: Past,
 ) {
     if !is_in_use() {
         if store::folder().is_none() {
             return;
         }
+        verbose!("branch: recording named profiles");
         // Threads may race to here, which the handlers allow for. A `Once` could hang a child.
         process::at_fork(Some(before_fork), Some(in_parent), Some(in_child));
         IN_USE.store(true, Ordering::Release);
     }
     let site = Arc::new(Site { unit: unit.into(), function: function.into(), name: name.into() });
-    let named = Named { profile: Box::new(profile), site, accounted: [0, 0] };
-    with_registry(|registry| registry.add(named));
+    let named = Named { profile: Box::new(profile), site, accounted: Default::default() };
+    with_registry(|registry| registry.add(named, past));
 }
 
 /// Takes a named profile's counts, and never reads it again.
 pub(super) fn release(profile: &Profile) {
     if is_in_use() {
-        with_registry(|registry| {
-            if let Some(mut named) = registry.by_address.remove(&address(profile)) {
-                named.collect(&mut registry.totals);
-                registry.write_at_exit();
-            }
-        });
+        with_registry(|registry| _ = registry.remove(profile));
     }
 }
 
@@ -236,10 +247,10 @@ pub(super) fn without_counting(profile: &Profile, change: impl FnOnce()) {
         return change();
     }
     with_registry(|registry| {
-        let Some(named) = registry.by_address.get_mut(&address(profile)) else { return change() };
+        let Some((named, _)) = registry.by_address.get(&address(profile)) else { return change() };
         named.collect(&mut registry.totals);
         change();
-        named.accounted = profile.read();
+        named.account();
         registry.write_at_exit();
     });
 }
@@ -261,17 +272,20 @@ extern "C" fn at_exit() {
 }
 
 extern "C" fn before_fork() {
-    let mut registry = take_held().unwrap_or_else(lock);
-    registry.forking_parent = Some(std::process::id());
-    hold(registry);
+    FORKING.set(Some(std::process::id()));
 }
 
 extern "C" fn in_parent() {
-    drop(take_held());
+    FORKING.set(None);
 }
 
+/// The child keeps its profiles as they are, and leaves their counts so far to the parent.
 extern "C" fn in_child() {
-    if let Some(mut registry) = take_held() {
-        registry.become_child();
+    if FORKING.take().is_some() {
+        PARENT.set(CURRENT.get().or(PARENT.get()));
+        CURRENT.set(None);
+        for named in ROLL.places().filter_map(|(_, named)| named) {
+            named.account();
+        }
     }
 }
