@@ -171,6 +171,10 @@ fn recordings_stay_exact_through_the_life_of_a_process() {
 
     assert_copies(&run("one_function"), "unit", &[("Preloaded", 3)]);
     assert_copies(&run("units"), "unit,function", &[("a.c/f", 1), ("b.c/f", 2), ("b.c/g", 4)]);
+    let namesakes = run("namesake_at_a_freed_address");
+    assert_copies(&namesakes, "unit", &[("a.c", 3), ("b.c", 4)]);
+    let perms = rows_of("perms", &namesakes.path().join("recording"), "unit");
+    assert_eq!(perms, [("a.c".into(), 1), ("b.c".into(), 1)]);
     assert_copies(&run("forks"), "function", &[("child", 2), ("parent", 1), ("resumed", 4)]);
     assert_copies(&run("exit_handler"), "function", &[("early", 1), ("late", 2)]);
     let expected = [("f/gp", 1), ("g/fp", 4), ("g/gp", 2), ("g/vr", 8)];

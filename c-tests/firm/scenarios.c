@@ -64,6 +64,15 @@ static void units(void) {
     compile(0x300, "g", 4);
 }
 
+static void namesake_at_a_freed_address(void) {
+    compile(0x100, "f", 1);
+    stat_dump_snapshot("a.c", "early");
+    compile(0x100, "f", 2);
+    stat_dump_snapshot("a.c", "final");
+    compile(0x100, "f", 4);
+    stat_dump_snapshot("./b.c", "final");
+}
+
 static void reused_addresses(void) {
     compile(0x100, "f", 1);
     compile(0x100, "g", 2);
@@ -175,6 +184,7 @@ int main(int argc, char **argv) {
     SCENARIO(snapshot_twice_in_folder);
     SCENARIO(paused);
     SCENARIO(units);
+    SCENARIO(namesake_at_a_freed_address);
     SCENARIO(reused_addresses);
     SCENARIO(forks);
     SCENARIO(exit_handler);

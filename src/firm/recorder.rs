@@ -3,14 +3,16 @@
 //! It is kept apart from the snapshots' data, which has the original's faults: here functions and
 //! classes go by name, a reused address inherits nothing, and no count wraps.
 
-use std::env;
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::Path;
+use std::{env, mem};
 
 use foldhash::HashMap;
 
 use super::event::{Description, Event, Names, Shape};
 use crate::record::store::Draft;
-use crate::record::{Origin, Writer};
+use crate::record::{Origin, Writer, unit};
 use crate::sys::process::program_name;
 
 const HOST: &str = "firm";
@@ -66,13 +68,59 @@ pub struct Recorder {
     /// The function that each graph address stands for now.
     graphs: HashMap<usize, u32>,
     classes: HashMap<Box<[u8]>, u32>,
-    /// Each snapshot's name, and how many functions had been seen by then.
-    snapshots: Vec<(Box<[u8]>, u32)>,
+    /// Each unit so far, under the name that its snapshots were given.
+    units: Vec<(Box<[u8]>, Counts)>,
+    /// What has happened since the latest snapshot.
+    open: Counts,
+}
+
+#[derive(Default)]
+struct Counts {
     rows: HashMap<Row, i64>,
     /// The highest pressure given.
     pressures: HashMap<BlockClass, i32>,
     /// The latest description, if any, by the permutation's address.
     perms: HashMap<(BlockClass, usize), Option<Description>>,
+}
+
+impl Counts {
+    fn add(&mut self, row: Row, count: i64) {
+        let total = self.rows.entry(row).or_default();
+        *total = total.saturating_add(count);
+    }
+
+    fn raise(&mut self, within: BlockClass, pressure: i32) {
+        let highest = self.pressures.entry(within).or_insert(pressure);
+        *highest = pressure.max(*highest);
+    }
+
+    fn note_perm(&mut self, key: (BlockClass, usize), description: Option<Description>) {
+        let latest = self.perms.entry(key).or_default();
+        *latest = description.or(*latest);
+    }
+
+    fn absorb(&mut self, later: Self) {
+        later.rows.into_iter().for_each(|(row, count)| self.add(row, count));
+        later.pressures.into_iter().for_each(|(within, pressure)| self.raise(within, pressure));
+        later.perms.into_iter().for_each(|(key, description)| self.note_perm(key, description));
+    }
+
+    /// Counts what a later call could still have changed, and sorts the rows by function.
+    fn into_rows(mut self) -> Vec<(Row, i64)> {
+        for (key, pressure) in mem::take(&mut self.pressures) {
+            self.add(row(key, Counter::Pressure, Some(pressure)), 1);
+        }
+        for ((key, _), description) in mem::take(&mut self.perms) {
+            self.add(row(key, Counter::Perms, None), 1);
+            if let Some(Description { size, real_size, .. }) = description {
+                self.add(row(key, Counter::PermSize, Some(size)), 1);
+                self.add(row(key, Counter::RealSize, Some(real_size)), 1);
+            }
+        }
+        let mut rows = Vec::from_iter(self.rows);
+        rows.sort_unstable();
+        rows
+    }
 }
 
 impl Recorder {
@@ -83,10 +131,8 @@ impl Recorder {
             functions: Vec::new(),
             graphs: HashMap::default(),
             classes: HashMap::default(),
-            snapshots: Vec::new(),
-            rows: HashMap::default(),
-            pressures: HashMap::default(),
-            perms: HashMap::default(),
+            units: Vec::new(),
+            open: Counts::default(),
         })
     }
 
@@ -96,59 +142,61 @@ impl Recorder {
         let mut within = || (function, self.class(names.class()), block.number);
         match event {
             Event::Ready(_, nodes) => {
-                self.add(
+                self.open.add(
                     Row { function, counter: Counter::ReadyNodes, class: None, value: Some(nodes) },
                     1,
                 );
             }
             Event::Pressure(_, pressure) => {
                 let within = within();
-                let highest = self.pressures.entry(within).or_insert(pressure);
-                *highest = pressure.max(*highest);
+                self.open.raise(within, pressure);
             }
             Event::Perm(key, description) => {
                 let within = within();
-                self.perms.insert((within, key.perm), Some(description));
+                self.open.note_perm((within, key.perm), Some(description));
             }
             Event::Part(key, part) => {
                 let within = within();
-                self.perms.entry((within, key.perm)).or_default();
+                self.open.note_perm((within, key.perm), None);
                 let (operations, length) = match part.shape {
                     Shape::Chain => (Counter::Copies, Counter::ChainLength),
                     Shape::Cycle => (Counter::Exchanges, Counter::CycleLength),
                 };
-                self.add(row(within, operations, None), part.operations.into());
-                self.add(row(within, length, Some(part.length)), 1);
+                self.open.add(row(within, operations, None), part.operations.into());
+                self.open.add(row(within, length, Some(part.length)), 1);
             }
         }
     }
 
-    /// The functions since the previous snapshot belong to the unit that this one names.
+    /// The events since the previous snapshot belong to the unit that this one names.
     pub fn note_snapshot(&mut self, name: &[u8]) {
-        self.snapshots.push((name.into(), self.functions.len() as u32));
+        let counts = mem::take(&mut self.open);
+        match self.units.last_mut() {
+            Some((unit, earlier)) if **unit == *name => earlier.absorb(counts),
+            _ => self.units.push((name.into(), counts)),
+        }
     }
 
-    /// Writes the file. `latest_snapshot` is the unit of the functions that came after it.
+    /// Writes the file. `latest_snapshot` is the unit of the events that came after it.
     pub fn finish(mut self, route: &str, latest_snapshot: Option<&[u8]>) {
-        let rows = self.take_rows();
-        let last_unit = latest_snapshot.map_or_else(source_or_program, <[u8]>::to_vec);
+        self.note_snapshot(&latest_snapshot.map_or_else(source_or_program, <[u8]>::to_vec));
         let mut classes = vec![&b""[..]; self.classes.len()];
         self.classes.iter().for_each(|(name, &class)| classes[class as usize] = name);
 
         let origin =
             Origin { host: HOST.as_bytes(), program: program_name(), route: route.as_bytes() };
         let mut writer = Writer::new(origin);
-        let (mut passes, mut counters, mut open_unit) =
-            (HashMap::default(), HashMap::default(), None);
-        for rows in rows.chunk_by(|a, b| a.0.function == b.0.function) {
-            let function = rows[0].0.function;
-            let snapshot = self.snapshots.partition_point(|&(_, seen)| seen <= function);
-            let unit = self.snapshots.get(snapshot).map_or(&last_unit[..], |(name, _)| name);
-            if open_unit.replace(unit) != Some(unit) {
-                writer.unit(unit);
+        let (mut passes, mut counters) = (HashMap::default(), HashMap::default());
+        for (name, counts) in self.units {
+            let rows = counts.into_rows();
+            if !rows.is_empty() {
+                writer.unit(&unit::name(Path::new(OsStr::from_bytes(&name))));
             }
-            writer.function(&self.functions[function as usize].name);
-            for &(Row { counter, class, value, .. }, count) in rows {
+            let mut open_function = None;
+            for (Row { function, counter, class, value }, count) in rows {
+                if open_function.replace(function) != Some(function) {
+                    writer.function(&self.functions[function as usize].name);
+                }
                 let counter = *counters.entry((counter, class)).or_insert_with(|| {
                     let (pass, name) = counter.pass_and_name();
                     let instance = class.map_or(pass.as_bytes(), |class| classes[class as usize]);
@@ -161,28 +209,6 @@ impl Recorder {
             }
         }
         self.draft.complete(writer);
-    }
-
-    /// Counts what a later call could still have changed, and sorts the rows by function.
-    fn take_rows(&mut self) -> Vec<(Row, i64)> {
-        for (key, pressure) in std::mem::take(&mut self.pressures) {
-            self.add(row(key, Counter::Pressure, Some(pressure)), 1);
-        }
-        for ((key, _), description) in std::mem::take(&mut self.perms) {
-            self.add(row(key, Counter::Perms, None), 1);
-            if let Some(Description { size, real_size, .. }) = description {
-                self.add(row(key, Counter::PermSize, Some(size)), 1);
-                self.add(row(key, Counter::RealSize, Some(real_size)), 1);
-            }
-        }
-        let mut rows: Vec<_> = self.rows.drain().collect();
-        rows.sort_unstable();
-        rows
-    }
-
-    fn add(&mut self, row: Row, count: i64) {
-        let total = self.rows.entry(row).or_default();
-        *total = total.saturating_add(count);
     }
 
     /// A graph whose name has changed is a new one at a freed graph's address.

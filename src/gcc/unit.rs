@@ -1,62 +1,24 @@
-//! Names a compile's unit so that it is the same in every build of a tree, wherever that lies.
+//! Finds the file that a compile's unit is named after.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use super::invocation::Invocation;
-use crate::record::PROBE_PREFIX;
+use crate::record::{PROBE_PREFIX, unit};
 use crate::sys::process;
 
-/// Folders in which CMake and Meson compile their probes.
-const PROBE_FOLDERS: [&str; 4] = ["CMakeScratch", "CMakeTmp", "CompilerId", "meson-private"];
 const MAX_LINE_MARKER_BYTES: u64 = 16 << 10;
 
 pub fn name(invocation: &Invocation) -> Vec<u8> {
-    let is_link_time = process::program_name().starts_with(b"lto1");
-    let path =
-        if is_link_time { Some(link_time_path(invocation)) } else { source_path(invocation) };
-    let Some(path) = path else { return b"<stdin>".to_vec() };
-    let here = env::current_dir().unwrap_or_default();
-    let file = path.file_name().unwrap_or_default();
-    let folder = here.join(path.parent().unwrap_or(&path));
-    let folder = fs::canonicalize(&folder).unwrap_or(folder);
-
-    let is_probe_folder = |part: &OsStr| {
-        PROBE_FOLDERS.iter().any(|name| part.as_bytes().starts_with(name.as_bytes()))
-    };
-    let stem = file.as_bytes().split(|&byte| byte == b'.').next();
-    if stem == Some(b"conftest") || here.iter().chain(&folder).any(is_probe_folder) {
-        // CMake gives a probe's program a random name.
-        return [PROBE_PREFIX.as_bytes(), if is_link_time { b"link" } else { file.as_bytes() }]
-            .concat();
+    if !process::program_name().starts_with(b"lto1") {
+        return source_path(invocation).map_or(b"<stdin>".into(), |path| unit::name(&path));
     }
-    let root = |variable| fs::canonicalize(env::var_os(variable)?).ok();
-    let roots: Vec<_> = [root("DROPSTAT_ROOT").or(Some(here)), root("DROPSTAT_BUILD_ROOT")]
-        .into_iter()
-        .flatten()
-        .collect();
-    from_roots(&folder, &roots, path.is_relative()).join(file).into_os_string().into_vec()
-}
-
-/// The folder as seen from the innermost root that holds it, or else from the first.
-fn from_roots(folder: &Path, roots: &[PathBuf], was_relative: bool) -> PathBuf {
-    let inside = roots.iter().filter_map(|root| folder.strip_prefix(root).ok());
-    if let Some(shortest) = inside.min_by_key(|path| path.as_os_str().len()) {
-        return shortest.to_owned();
-    }
-    let shared = folder.iter().zip(&roots[0]).take_while(|(a, b)| a == b).count();
-    let levels_up = roots[0].iter().count() - shared;
-    // A near neighbour, such as the sources beside a build folder, moves with the tree. Anything
-    // else that was named in full, such as /usr/src, stays where it is.
-    if was_relative || shared > 2 && levels_up <= 2 {
-        std::iter::repeat_n(OsStr::new(".."), levels_up).chain(folder.iter().skip(shared)).collect()
-    } else {
-        folder.to_owned()
-    }
+    let (name, probe) = (unit::name(&link_time_path(invocation)), PROBE_PREFIX.as_bytes());
+    // CMake gives a probe's program a random name.
+    if name.starts_with(probe) { [probe, b"link"].concat() } else { name }
 }
 
 fn source_path(invocation: &Invocation) -> Option<PathBuf> {

@@ -5,6 +5,7 @@
 pub mod gcc_dump;
 mod reader;
 pub(crate) mod store;
+pub(crate) mod unit;
 mod wire;
 mod writer;
 

@@ -73,7 +73,11 @@ impl Build {
                     .succeed();
                 linker.args(["open_plugin.o", "-rdynamic"])
             }
-            Route::Linked(link) => linker.arg("hosted.o").args(link.arguments()).arg(libfirm),
+            Route::Linked(link) => {
+                let keep = ["-Wl,-u,stat_dump_snapshot", "-Wl,--no-as-needed"];
+                linker.arg("hosted.o").arg(keep[usize::from(link == Link::Dynamic)]);
+                linker.args(link.arguments()).arg(libfirm)
+            }
             Route::Wrapped(link) => {
                 linker.args(["hosted.o", WRAP, "libfirm.a"]).args(link.arguments())
             }
