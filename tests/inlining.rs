@@ -57,6 +57,9 @@ fn the_queue_and_the_flat_table_follow_changes() {
     tree.add_child(0, "never", Call::new(0, 9, -0.0)).unwrap();
     assert_eq!(queue_order(&mut tree), [ROOT, 0, 3, 1, 2]);
     assert_eq!(tree.subtree(0).unwrap().recursive_cost, 14);
+
+    tree.set_static_benefit(0, u32::MAX).unwrap();
+    assert_eq!(queue_order(&mut tree), [ROOT, 1, 2, 0, 3]);
 }
 
 #[test]

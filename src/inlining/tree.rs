@@ -112,7 +112,7 @@ impl Node {
 
     /// Root call ratio x (1 + static benefit) x 10.
     pub fn benefit(&self) -> f64 {
-        self.root_call_ratio * f64::from(self.static_benefit.wrapping_add(1)) * 10.0
+        self.root_call_ratio * (1.0 + f64::from(self.static_benefit)) * 10.0
     }
 
     /// How many children the node has.
