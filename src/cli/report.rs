@@ -102,6 +102,9 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     if totals.census.has_times && !options.time && options.format.is_for_people() {
         messages::note("there are times too: add --time to see where the time went");
     }
+    if totals.census.has_samples && options.format.is_for_people() {
+        messages::note("there are complexity samples: `dropstat fit` shows how their cost grows");
+    }
     Ok(if sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }
 

@@ -124,4 +124,8 @@ fn the_example_measures_a_linear_and_a_quadratic_procedure() {
     let mut expected: Vec<_> = (10..=200).step_by(10).flat_map(both).collect();
     expected.sort();
     assert_eq!(samples(&folder.path().join("recording")), expected);
+
+    let mut report = common::dropstat();
+    let said = stderr(&report.arg("report").arg(folder.path().join("ComplexityData")).succeed());
+    assert!(said.contains("`dropstat fit`"), "{said}");
 }

@@ -231,6 +231,7 @@ impl<'a> FileTotals<'a> {
             Record::Unit(name) => self.enter_unit(Name::new(name)),
             Record::Function(symbol) => self.enter_function(symbol),
             Record::Pass { name, instance } => self.define_pass(name, instance),
+            Record::SampleColumns { .. } => self.census.has_samples = true,
             Record::Counter { pass, name } if self.query.measure == Measure::Count => {
                 self.define_slot(pass.0 as usize, name);
             }

@@ -52,6 +52,7 @@ pub struct Census {
     pub origins: BTreeSet<(Name, Name)>,
     pub has_counts: bool,
     pub has_times: bool,
+    pub has_samples: bool,
     /// Files without a single time.
     pub untimed_files: usize,
     /// Whether an LLVM file counted anything beyond what a release build of clang does.
@@ -69,6 +70,7 @@ impl Census {
         self.origins.extend(other.origins);
         self.has_counts |= other.has_counts;
         self.has_times |= other.has_times;
+        self.has_samples |= other.has_samples;
         self.untimed_files += other.untimed_files;
         self.has_llvm_passes |= other.has_llvm_passes;
         self.absent_keys.extend(other.absent_keys);

@@ -11,7 +11,7 @@ use super::Arguments;
 use super::folder::Recorded;
 use crate::analysis::group::Key;
 use crate::analysis::input::{DEFAULT_FOLDER, Failure};
-use crate::analysis::totals::{Query, Totals};
+use crate::analysis::totals::{Census, Query, Totals};
 use crate::cli::messages;
 use crate::cli::text::{self, counted, grouped, printable};
 
@@ -86,11 +86,15 @@ fn print_totals(arguments: &Arguments, totals: &Totals) {
         output if output == Path::new(DEFAULT_FOLDER) => String::new(),
         output => format!(" {}", shell_word(output)),
     };
-    let second = if census.has_times { "--time" } else { "--by function" };
+    let second = match census {
+        Census { has_samples: true, .. } => format!("fit{path}"),
+        Census { has_times: true, .. } => format!("report{path} --time"),
+        _ => format!("report{path} --by function"),
+    };
     messages::say(
         "next",
         AnsiColor::Cyan,
-        format_args!("dropstat report{path}, or dropstat report{path} {second}"),
+        format_args!("dropstat report{path}, or dropstat {second}"),
     );
 }
 
