@@ -21,6 +21,10 @@ const UNWANTED_IMPORTS: [&str; 9] = [
     "statx",
 ];
 
+/// The variables of GCC that `src/gcc/host.rs` looks up instead.
+const GCC_VARIABLES: [&str; 7] =
+    ["cfun", "current_function_decl", "current_pass", "dconstinf", "dump_file", "dump_flags", "g"];
+
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     // Cargo would pass these options on to the shared libraries of packages that depend on us.
@@ -55,37 +59,45 @@ fn set_link_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libdropstat.so.0");
     // Exit handlers and patched jumps point into the library, so it must outlive dlclose.
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+
+    let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
+    stubs += &leave_null(&GCC_VARIABLES);
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
-        bind_lazily(out);
+        stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
     }
+    let file = out.join("imports.s");
+    fs::write(&file, stubs).expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg-cdylib={}", file.display());
 }
 
 /// Rust calls the C library through the GOT, so the loader looks up each function at load, in every
 /// process of a build. This sends the listed ones through the PLT, which waits for the first call.
 /// A function missing from the list only costs its lookup. One that Rust declares weak must not be
 /// listed, because its stub would make it seem present.
-fn bind_lazily(out: &Path) {
-    let mut stubs = String::from(".section .note.GNU-stack, \"\", @progbits\n");
-    for name in include_str!("src/sys/lazy-imports.txt").lines() {
-        stubs += &format!(
+fn bind_lazily() -> String {
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+    let stub = |name| {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
+        format!(
             ".section .text.__wrap_{name}, \"ax\"
             .globl __wrap_{name}; .hidden __wrap_{name}; .type __wrap_{name}, @function
             __wrap_{name}: jmp __real_{name}@PLT\n"
-        );
+        )
+    };
+    include_str!("src/sys/lazy-imports.txt").lines().map(stub).collect()
+}
+
+/// Takes weak symbols out of the imports.
+fn leave_null(names: &[&str]) -> String {
+    let stub = |name| {
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
-    }
-    for name in UNWANTED_IMPORTS {
         // Hidden and never defined, so the linker settles on null. Unused, it would be left out.
-        stubs += &format!(
+        format!(
             ".section .data.__wrap_{name}, \"aw\"
             .weak __wrap_{name}; .hidden __wrap_{name}; .quad __wrap_{name}\n"
-        );
-        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
-    }
-    let file = out.join("lazy-imports.s");
-    fs::write(&file, stubs).expect("OUT_DIR is writable");
-    println!("cargo::rustc-link-arg-cdylib={}", file.display());
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+        )
+    };
+    names.iter().map(stub).collect()
 }
 
 fn watch_library_sources() {

@@ -141,13 +141,22 @@ fn loading_costs_at_most_one_and_a_half_empty_preloads() {
 fn one_host_drags_in_no_other() {
     let folder = scratch();
     let program = folder.path().join("program");
-    for archive in [sealed_archive()] {
-        for (host, symbols) in export_lists() {
-            link("empty", &symbols, &program).arg(&archive).succeed();
-            let linked = &defined("--syms", &program) & &all_exports();
-            assert_eq!(linked, symbols, "{host} from {archive:?}");
-            command(&program).succeed();
-        }
+    for (host, symbols) in export_lists() {
+        link("empty", &symbols, &program).arg(sealed_archive()).succeed();
+        assert_eq!(&defined("--syms", &program) & &all_exports(), symbols, "{host}");
+        command(&program).succeed();
+    }
+}
+
+#[test]
+fn a_program_may_use_the_names_of_gccs_variables() {
+    let folder = scratch();
+    let program = folder.path().join("program");
+    let others = export_lists().into_iter().filter(|(host, _)| host != "gcc");
+    let others: Symbols = others.flat_map(|(_, symbols)| symbols).collect();
+    for library in [sealed_archive(), &shared_library()] {
+        link("gcc_namesakes", &others, &program).arg("-rdynamic").arg(library).succeed();
+        command(&program).env("LD_PRELOAD", shared_library()).succeed();
     }
 }
 

@@ -168,6 +168,16 @@ fn a_flush_survives_a_sudden_end_and_a_later_count_shows_as_lost() {
 }
 
 #[test]
+fn two_preloaded_copies_act_as_one() {
+    let folder = scratch();
+    let copy = folder.path().join("copy.so");
+    fs::copy(shared_library(), &copy).unwrap();
+    let both = std::env::join_paths([copy, shared_library()]).unwrap();
+    let mut host = host(Link::Dynamic, "named");
+    assert_eq!(record(&mut host), record(host.env("LD_PRELOAD", both)));
+}
+
+#[test]
 fn an_exit_from_a_signal_handler_records_or_says_that_it_could_not() {
     for _ in 0..5 {
         let folder = scratch();

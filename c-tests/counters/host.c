@@ -245,10 +245,15 @@ static void forks_and_exits(void) {
     }
 }
 
+static void *flush(void *unused) {
+    dropstat_flush();
+    return unused;
+}
+
 static void flushed_then_killed(void) {
     handle = dropstat_counter_register("Handled");
     dropstat_counter_add(handle, 1);
-    dropstat_flush();
+    pthread_join(start(flush, NULL), NULL);
     if (arguments[2]) dropstat_counter_add(handle, 1);
     _exit(0);
 }

@@ -1,8 +1,9 @@
 //! One thread's cells for registered counters, indexed by handle.
 //!
-//! Only the owner writes a cell, with a plain load and store. Any thread that holds the shard may
-//! read one, and notes how much it has taken. A cell is 0 until the first count of each stretch
-//! arms it, so a change of pass visits only the cells that were used.
+//! Only the owner adds to a cell, with a plain load and store. Any thread that holds the shard may
+//! take a cell's gain and leave 0 there, which sends the owner's next count the long way. Should the
+//! owner's store undo that, nothing is lost, since the amount taken is noted. A cell is 0 until a
+//! count arms it, so a change of pass visits only the cells that were used.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -30,8 +31,10 @@ pub fn detach() {
     words::set(&[]);
 }
 
-struct Armed {
-    counter: &'static Name,
+#[derive(Clone, Copy, Default)]
+struct Slot {
+    counter: Option<&'static Name>,
+    /// The cell's value when its gain was last taken, or 0 if it is not among the armed.
     taken: u64,
 }
 
@@ -40,14 +43,14 @@ pub struct Cells {
     cells: &'static [AtomicU64],
     /// Each block is at least twice the last. They are listed for the sake of leak checkers.
     blocks: Vec<&'static [AtomicU64]>,
-    counters: Vec<Option<&'static Name>>,
-    armed: Vec<Armed>,
+    slots: Vec<Slot>,
+    armed: Vec<&'static Name>,
 }
 
 impl Cells {
     /// The counter of a handle that has been armed here before.
     pub fn counter(&self, handle: usize) -> Option<&'static Name> {
-        *self.counters.get(handle)?
+        self.slots.get(handle)?.counter
     }
 
     /// For the owner only.
@@ -57,15 +60,17 @@ impl Cells {
             self.grow((handle + 1).next_power_of_two().max(64));
         }
         words::set(self.cells);
-        self.counters[handle] = Some(counter);
+        if self.slots[handle].taken == 0 {
+            self.armed.push(counter);
+        }
+        self.slots[handle] = Slot { counter: Some(counter), taken: ARMED };
         self.cells[handle].store(ARMED, Relaxed);
-        self.armed.push(Armed { counter, taken: ARMED });
     }
 
     /// For the owner only, once it has taken everything.
     pub fn disarm(&mut self) {
-        for armed in self.armed.drain(..) {
-            self.cells[armed.counter.number as usize].store(0, Relaxed);
+        for counter in self.armed.drain(..) {
+            self.slots[counter.number as usize].taken = 0;
         }
     }
 
@@ -75,10 +80,13 @@ impl Cells {
 
     /// What the `nth` armed cell has gained since it was last asked.
     pub fn take(&mut self, nth: usize) -> (&'static Name, i64) {
-        let armed = &mut self.armed[nth];
-        let value = self.cells[armed.counter.number as usize].load(Relaxed);
-        let gain = value.wrapping_sub(std::mem::replace(&mut armed.taken, value));
-        (armed.counter, gain.cast_signed())
+        let counter = self.armed[nth];
+        let handle = counter.number as usize;
+        let gain = match self.cells[handle].swap(0, Relaxed) {
+            0 => 0,
+            value => value.wrapping_sub(std::mem::replace(&mut self.slots[handle].taken, value)),
+        };
+        (counter, gain.cast_signed())
     }
 
     fn grow(&mut self, length: usize) {
@@ -90,6 +98,6 @@ impl Cells {
         }
         self.cells = cells;
         self.blocks.push(block);
-        self.counters.resize(length, None);
+        self.slots.resize(length, Slot::default());
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::names::Name;
-use crate::sys::files::without_size_signal;
+use crate::sys::files::{open, without_signals};
 use crate::sys::log::warning;
 use crate::tally::{Dumps, Pass, write_row};
 
@@ -38,12 +38,12 @@ pub struct DumpFile {
 impl DumpFile {
     pub fn create(path: &Path, style: DumpStyle) -> io::Result<Self> {
         let file =
-            File::options().create(true).append(true).custom_flags(libc::O_TRUNC).open(path)?;
+            open(File::options().create(true).append(true).custom_flags(libc::O_TRUNC), path)?;
         Ok(Self { file, path: path.into(), style, failed: AtomicBool::new(false) })
     }
 
     pub fn append(&self, lines: &[u8]) {
-        if let Err(error) = without_size_signal(|| (&self.file).write_all(lines))
+        if let Err(error) = without_signals(|| (&self.file).write_all(lines))
             && !self.failed.swap(true, Ordering::Relaxed)
         {
             warning!("cannot write {:?}: {error}", self.path);

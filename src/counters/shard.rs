@@ -121,12 +121,6 @@ impl Shard {
         self.cells.disarm();
     }
 
-    /// Makes each handle's next count take the long way. For the owner only.
-    pub fn disarm_cells(&mut self) {
-        self.collect_cells();
-        self.cells.disarm();
-    }
-
     /// Files away what the current stretch has counted so far.
     pub fn settle(&mut self) {
         self.collect_cells();

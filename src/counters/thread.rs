@@ -49,14 +49,7 @@ pub fn with_shard(work: impl FnOnce(&mut Shard)) {
 
 /// Runs `work`, which may lock any shard.
 pub fn with_process<T: Default>(work: impl FnOnce(&'static Process) -> T) -> T {
-    enter(|thread| {
-        let result = work(Process::current());
-        // If that was a flush, this thread's next count must announce a file, handle or not.
-        if let Some(shard) = thread.shard.get() {
-            lock(shard).disarm_cells();
-        }
-        result
-    })
+    enter(|_| work(Process::current()))
 }
 
 /// Refuses a call that interrupted another, because it could wait for ever on that one's lock.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::sections::Sections;
 use super::statistics::Statistics;
-use crate::sys::files::without_size_signal;
+use crate::sys::files::without_signals;
 
 /// `dir/unit.c` in phase `final` is `dir/firmstat-final-unit.c.txt`.
 pub fn path(name: &[u8], phase: &[u8]) -> PathBuf {
@@ -32,7 +32,7 @@ pub fn complete(path: &Path, statistics: &Statistics) -> io::Result<()> {
 /// out, and so do we; but a text that lists no graph at all is followed by all of ours.
 pub fn write(path: &Path, host_text: &[u8], statistics: &Statistics) -> io::Result<()> {
     let (sections, places) = (Sections::new(statistics), places(host_text));
-    without_size_signal(|| {
+    without_signals(|| {
         let mut out = BufWriter::with_capacity(1 << 16, File::create(path)?);
         let mut copied = 0;
         for place in &places {

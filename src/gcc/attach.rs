@@ -41,7 +41,9 @@ fn attach() {
     let originals = Originals::find(program);
     let is_linked =
         program.has_note(ffi::NOTE) || originals.is_none() && program.needs(b"libdropstat.so");
-    if is_linked || dump_route::resume() {
+    // A second preloaded copy would count everything again, and a plugin's copy comes too late.
+    let is_spare = || !Image::is_first_with_note(ffi::NOTE) || host::has_started();
+    if is_linked || is_spare() || dump_route::resume() {
         return;
     }
     // Only the driver's options tell a compiler that exports nothing from a namesake.

@@ -15,6 +15,7 @@ use crate::tally::Recorder;
 
 /// GCC's status after an error in its input. A crash or an internal error gives another.
 const REJECTED: c_int = 1;
+const REJECTED_BY_ADA: c_int = 5;
 
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -105,7 +106,7 @@ fn settle(status: c_int) {
             Err(why) => warning!("{}: not recorded: {why}", process::program_name().escape_ascii()),
         },
         // It made no object, so nothing of the build is missing.
-        REJECTED => draft.withdraw(),
+        REJECTED | REJECTED_BY_ADA => draft.withdraw(),
         _ => {}
     }
 }

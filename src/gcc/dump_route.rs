@@ -9,6 +9,7 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -27,6 +28,7 @@ use crate::tally::Recorder;
 
 /// Up to GCC 10, a hyphen in the path would be read as the start of another option.
 const OPTION: &str = "-fdump-statistics-details-asmname=";
+const DESCRIPTORS: &str = "/proc/self/fd/";
 const MEMORY_FILE: &std::ffi::CStr = c"dropstat-dump";
 
 /// Takes the route in a compiler that has not started. Returns only if that must run as it is.
@@ -36,7 +38,10 @@ pub fn start(why: &str) {
     if !compile::is_wanted(&invocation) {
         return verbose!("{name}: not attached ({why}), and nothing to record");
     }
-    let outcome = if invocation.parsed().any(|argument| would_notice_the_dump(&argument))
+    let outcome = if dump_path(&invocation).is_some() {
+        // We started this compiler, and another try would only start another.
+        Err(io::Error::other("/proc does not show its file"))
+    } else if invocation.parsed().any(|argument| would_notice_the_dump(&argument))
         || files::size_is_limited()
     {
         verbose!("{name}: route dump, from a second compile: {why}");
@@ -79,8 +84,13 @@ pub fn resume() -> bool {
     true
 }
 
-fn our_dump(invocation: &Invocation) -> Option<PathBuf> {
+fn dump_path(invocation: &Invocation) -> Option<&str> {
     let path = invocation.arguments.last()?.to_str()?.strip_prefix(OPTION)?;
+    path.starts_with(DESCRIPTORS).then_some(path)
+}
+
+fn our_dump(invocation: &Invocation) -> Option<PathBuf> {
+    let path = dump_path(invocation)?;
     let file = fs::read_link(path).ok()?;
     let name = file.as_os_str().as_bytes().strip_prefix(b"/memfd:")?;
     name.starts_with(MEMORY_FILE.to_bytes()).then(|| path.into())
@@ -94,9 +104,19 @@ fn would_notice_the_dump(argument: &Argument) -> bool {
         .any(|prefix| argument.text.starts_with(prefix.as_bytes()))
 }
 
+/// Whether the argument names an input that a second compile would use up, or not see.
+fn names_a_stream(argument: &Argument) -> bool {
+    let path = Path::new(argument.value.unwrap_or(OsStr::from_bytes(argument.text)));
+    let is_pipe = || path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo());
+    argument.text != b"-o" && (path == Path::new("/dev/stdin") || is_pipe())
+}
+
 fn compile_again(invocation: &Invocation) -> io::Result<()> {
     let is_link_time = process::program_name().starts_with(b"lto1");
-    if !is_link_time && !invocation.source().is_some_and(|source| Path::new(source).is_file()) {
+    let has_source = invocation.source().is_some_and(|source| Path::new(source).is_file());
+    if !(is_link_time || has_source)
+        || invocation.parsed().any(|argument| names_a_stream(&argument))
+    {
         return Err(io::Error::other(
             "these options need a second compile, and a pipe can be read only once",
         ));
@@ -127,7 +147,7 @@ fn with_dump(
 ) -> io::Result<()> {
     // In memory, because GCC would not tell us if a full disk cut the dump short.
     let dump = files::in_memory(MEMORY_FILE)?;
-    let path = format!("/proc/self/fd/{}", dump.as_raw_fd());
+    let path = format!("{DESCRIPTORS}{}", dump.as_raw_fd());
     // A dump that GCC cannot open fails the compile.
     File::create(&path)?;
     run(compiler.arg(OsString::from(OPTION.to_owned() + &path)))
@@ -140,7 +160,9 @@ fn read_dump(path: &Path, mut recorder: Recorder, unit: &[u8]) -> io::Result<Wri
     for line in BufReader::new(File::open(path)?).split(b'\n') {
         let line = line?;
         let unreadable = || io::Error::other(format!("unexpected line: {}", line.escape_ascii()));
-        let row = Row::split(&line).ok_or_else(unreadable)?;
+        // A row without a function is a total, which an option that we missed has asked for.
+        let names_a_function = memchr::memmem::find(&line, b"\" \"").is_some();
+        let row = Row::split(&line).filter(|_| names_a_function).ok_or_else(unreadable)?;
         let label = Label::split(row.label).ok_or_else(unreadable)?;
         if !label.is_counted() {
             continue;

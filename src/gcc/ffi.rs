@@ -9,7 +9,7 @@ use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_char, c_int};
 
 use super::compile::{self, Route};
-use super::host::{Function, Host, Id};
+use super::host::{self, Function, Host, Id};
 use super::statistics::{Assertion, Statistics};
 use super::{dump_route, layout};
 use crate::sys::interpose::yielding;
@@ -17,8 +17,8 @@ use crate::sys::log::{verbose, warning};
 use crate::sys::process::program_name;
 use crate::tally::Event;
 
-/// The name of the ELF note below. It tells a preloaded copy of the library that the program
-/// holds one already, even if the program is stripped and exports nothing.
+/// The name of the ELF note below. It tells a preloaded copy of the library that the process
+/// holds one already, even in a program that is stripped and exports nothing.
 pub const NOTE: &[u8] = b"dropstat.gcc";
 
 std::arch::global_asm!(
@@ -146,13 +146,13 @@ pub unsafe extern "C" fn histogram_event(
 fn count(function: Function, id: Id, event: Event) {
     let Some(host) = with(|statistics| statistics.host()) else { return };
     if !with(|statistics| statistics.count_again(host, function, id, event)) {
-        count_slowly(function, id, event, host);
+        count_slowly(function, id, event);
     }
 }
 
 #[inline(never)]
-fn count_slowly(function: Function, id: Id, event: Event, host: Host) {
+fn count_slowly(function: Function, id: Id, event: Event) {
     if let Err(Assertion(place, line)) = with(|statistics| statistics.count(function, id, event)) {
-        host.fail_assertion(place, line);
+        host::fail_assertion(place, line);
     }
 }

@@ -7,7 +7,7 @@ use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::layout::{self, Context, DumpFileInfo, Identifier, OptPass};
-use crate::sys::image::Constants;
+use crate::sys::image::{Constants, Image};
 use crate::sys::weak::weak_symbols;
 use crate::tally;
 
@@ -19,6 +19,7 @@ type DumpBegin = unsafe extern "C" fn(c_int, *mut u64, c_int) -> *mut libc::FILE
 type FunctionName = unsafe extern "C" fn(*const layout::Function) -> Text;
 
 weak_symbols! {
+    // Read these through `variable`. `build.rs` lists them too.
     static CURRENT_PASS: *const *const OptPass = "current_pass";
     static CFUN: *const *const layout::Function = "cfun";
     static CURRENT_FUNCTION_DECL: *const Tree = "current_function_decl";
@@ -50,31 +51,61 @@ const DUMP_NAME: &CStr = c"statistics";
 static DECL_WORD: AtomicUsize = AtomicUsize::new(0);
 static ASSEMBLER_NAME_WORD: AtomicUsize = AtomicUsize::new(0);
 
-/// Whether the process exports or links anything that looks like GCC's state.
+/// One of GCC's variables. Any program may use such a name, and a reference from the shared library
+/// would clash with a thread-local one. So only the archive has references, and the shared library
+/// looks the name up once a mangled one has shown that this is GCC.
+fn variable<T>(linked: *const T, name: &CStr) -> Option<NonNull<T>> {
+    NonNull::new(linked.cast_mut()).or_else(|| {
+        NonNull::new(ptr::with_exposed_provenance_mut(Image::program().symbol(name)?.start))
+    })
+}
+
+/// Whether the process exports or links anything that looks like GCC's code.
 pub fn is_present() -> bool {
-    !CURRENT_PASS.is_null() && !DUMP_FLAGS.is_null()
+    PASS_FOR_ID.is_some()
+}
+
+/// Whether the process is a compiler whose own code is already running.
+pub fn has_started() -> bool {
+    Host::find().and_then(Host::context).is_some()
+}
+
+/// Ends the compile with the internal error that GCC 12 gives for this assertion.
+pub fn fail_assertion(function: &CStr, line: c_int) -> ! {
+    if let Some(fancy_abort) = FANCY_ABORT {
+        // SAFETY: both are C strings.
+        unsafe { fancy_abort(c"statistics.cc".as_ptr(), line, function.as_ptr()) };
+    }
+    std::process::abort()
 }
 
 /// Proof that every symbol we rely on is there, with a signature that we know.
 #[derive(Clone, Copy)]
 pub struct Host {
-    // Copied here because every event reads them, and a weak symbol takes one more load.
     current_pass: NonNull<*const OptPass>,
     dump_flags: NonNull<u32>,
+    dump_file: NonNull<*mut libc::FILE>,
+    cfun: NonNull<*const layout::Function>,
+    context: NonNull<*const Context>,
 }
 
 impl Host {
     pub fn find() -> Option<Self> {
-        let variables = !CFUN.is_null() && !CONTEXT.is_null() && !DUMP_FILE.is_null();
-        let functions = dump_register().is_some()
-            && dump_begin().is_some()
-            && function_name().is_some()
-            && DUMP_END.is_some()
-            && DUMP_INFO.is_some()
-            && PASS_FOR_ID.is_some();
-        let current_pass = NonNull::new(CURRENT_PASS.cast_mut())?;
-        let dump_flags = NonNull::new(DUMP_FLAGS.cast_mut())?;
-        (variables && functions).then_some(Self { current_pass, dump_flags })
+        let _ = (
+            dump_register()?,
+            dump_begin()?,
+            function_name()?,
+            DUMP_END?,
+            DUMP_INFO?,
+            PASS_FOR_ID?,
+        );
+        Some(Self {
+            current_pass: variable(CURRENT_PASS, c"current_pass")?,
+            dump_flags: variable(DUMP_FLAGS, c"dump_flags")?,
+            dump_file: variable(DUMP_FILE, c"dump_file")?,
+            cfun: variable(CFUN, c"cfun")?,
+            context: variable(CONTEXT, c"g")?,
+        })
     }
 
     pub fn dump_flags_address(self) -> usize {
@@ -90,7 +121,7 @@ impl Host {
 
     pub fn pass_dump(self) -> Option<Stream> {
         // SAFETY: as above.
-        NonNull::new(unsafe { *DUMP_FILE }).map(Stream)
+        NonNull::new(unsafe { self.dump_file.read() }).map(Stream)
     }
 
     #[inline(always)]
@@ -101,11 +132,11 @@ impl Host {
 
     pub fn current_function(self) -> Function {
         // SAFETY: as above.
-        Function(unsafe { *CFUN })
+        Function(unsafe { self.cfun.read() })
     }
 
     pub fn honours_asmname(self) -> bool {
-        !SINCE_GCC_13.is_null()
+        variable(SINCE_GCC_13, c"dconstinf").is_some()
     }
 
     pub fn pass(self, number: i32) -> Option<Pass> {
@@ -151,18 +182,9 @@ impl Host {
         }
     }
 
-    /// Ends the compile with the internal error that GCC 12 gives for this assertion.
-    pub fn fail_assertion(self, function: &CStr, line: c_int) -> ! {
-        if let Some(fancy_abort) = FANCY_ABORT {
-            // SAFETY: both are C strings.
-            unsafe { fancy_abort(c"statistics.cc".as_ptr(), line, function.as_ptr()) };
-        }
-        std::process::abort()
-    }
-
     fn context(self) -> Option<&'static Context> {
         // SAFETY: `find` saw the variable, which is null outside the context's lifetime.
-        unsafe { (*CONTEXT).as_ref() }
+        unsafe { self.context.read().as_ref() }
     }
 
     fn dump_switch(self, dump: i32) -> Option<Text> {
@@ -308,7 +330,8 @@ fn find_name_fields() -> Option<usize> {
     // a `function` and a function's declaration. GCC names a function before its first pass, so
     // asking for the first one's name changes nothing.
     unsafe {
-        let (function, decl) = (*CFUN.as_ref()?, *CURRENT_FUNCTION_DECL.as_ref()?);
+        let function = variable(CFUN, c"cfun")?.read();
+        let decl = variable(CURRENT_FUNCTION_DECL, c"current_function_decl")?.read();
         if function.is_null() || decl.is_null() {
             return None;
         }

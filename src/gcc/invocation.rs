@@ -6,8 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 
 /// The options of cc1, cc1plus, f951 and lto1 whose value can be the next argument.
 const TAKES_VALUE: &str = "-A -D -F -G -I -J -MD -MF -MMD -MQ -MT -U -o -aux-info -auxbase \
-    -auxbase-strip -dumpbase -dumpbase-ext -dumpdir -fintrinsic-modules-path -idirafter -imacros \
-    -imultiarch -imultilib -include -iprefix -iquote -isysroot -isystem -iwithprefix \
+    -auxbase-strip -dumpbase -dumpbase-ext -dumpdir -fintrinsic-modules-path -gnatO -idirafter \
+    -imacros -imultiarch -imultilib -include -iprefix -iquote -isysroot -isystem -iwithprefix \
     -iwithprefixbefore --embed-dir --output-pch --output-pch= --param";
 
 pub struct Invocation {
@@ -55,12 +55,13 @@ impl Invocation {
         self.has("-dumpbase") || self.has("-quiet")
     }
 
+    /// Whether it makes code that is kept. The driver adds `-E` to `-M`.
     pub fn generates_code(&self) -> bool {
-        !self.arguments.iter().map(|argument| argument.as_bytes()).any(|argument| {
-            matches!(
-                argument,
-                b"-E" | b"-M" | b"-MM" | b"-fsyntax-only" | b"--version" | b"--target-help"
-            ) || argument.starts_with(b"--help")
+        const NO_CODE: [&str; 5] =
+            ["-E", "-fsyntax-only", "-fcompare-debug-second", "--version", "--target-help"];
+        !self.arguments.iter().any(|argument| {
+            NO_CODE.iter().any(|option| argument == option)
+                || argument.as_bytes().starts_with(b"--help")
         })
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::host::{self, complain};
 use super::layout::*;
 use super::slots::{Call, Procedure};
-use crate::sys::files::without_size_signal;
+use crate::sys::files::{open, without_signals};
 
 const ARGS_FOLDER: &str = "ComplexityArgs";
 const DATA_FOLDER: &str = "ComplexityData";
@@ -26,7 +26,7 @@ pub fn write(procedures: &mut [Procedure]) {
     let mut batch = Vec::new();
     for procedure in procedures {
         // Each step reports its own failure.
-        let _ = without_size_signal(|| write_procedure(procedure, &mut batch));
+        let _ = without_signals(|| write_procedure(procedure, &mut batch));
     }
 }
 
@@ -34,7 +34,7 @@ fn write_procedure(procedure: &mut Procedure, batch: &mut Vec<u8>) -> io::Result
     let name = file_name(procedure.name());
     let args_path = Path::new(ARGS_FOLDER).join(&name);
     let data_path = Path::new(DATA_FOLDER).join(&name);
-    let data = File::options().read(true).append(true).create(true).open(&data_path);
+    let data = open(File::options().read(true).append(true).create(true), &data_path);
     let data = data.inspect_err(cannot("open", &data_path))?;
     // The lock covers both files. Where there are no locks, a lone run still deserves its rows.
     let _ = lock(&data).inspect_err(cannot("lock", &data_path));
@@ -45,7 +45,7 @@ fn write_procedure(procedure: &mut Procedure, batch: &mut Vec<u8>) -> io::Result
         read => Some(read.inspect_err(cannot("open", &args_path))?),
     };
     if described.as_ref() != Some(&description) {
-        let args = File::options().write(true).create(true).truncate(false).open(&args_path);
+        let args = open(File::options().write(true).create(true), &args_path);
         let mut args = args.inspect_err(cannot("open", &args_path))?;
         // In this order, no crash leaves the old rows under the new description.
         empty(&data).inspect_err(cannot("write", &data_path))?;

@@ -125,7 +125,7 @@ pub fn print_line(mut line: Vec<u8>) {
         usize::try_from(written).map_err(|_| io::Error::last_os_error())
     };
     // With standard error gone there is nobody left to tell.
-    let _ = process::preserving_errno(|| files::without_size_signal(write));
+    let _ = process::preserving_errno(|| files::without_signals(write));
 }
 
 /// Ends the program through the runtime, whose wording differs from release to release.

@@ -14,7 +14,7 @@ use crate::sys::{files, process};
 /// The recording folder, or `None` when recording is off.
 pub fn folder() -> Option<PathBuf> {
     // Absolute, because the host may change directory before it finishes. An empty path fails.
-    path::absolute(env::var_os("DROPSTAT_DIR")?).ok()
+    path::absolute(env::var_os("DROPSTAT_DIR").filter(|_| !process::is_privileged())?).ok()
 }
 
 /// Writes a whole file at once, if recording is on.

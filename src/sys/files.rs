@@ -1,22 +1,32 @@
 //! Writing files without endangering the host.
 
 use std::ffi::CStr;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::Path;
 use std::{fs, io, mem, ptr};
 
 /// Replaces a file's contents.
 pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    without_size_signal(|| fs::write(path, bytes))
+    without_signals(|| fs::write(path, bytes))
 }
 
-/// Runs `write` so that passing the file size limit is an error, not a signal that kills the host.
-pub fn without_size_signal<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+/// Opens a file that stays open while messages are printed. In a host that has closed a standard
+/// stream, it would otherwise take that stream's place and get them.
+pub fn open(options: &fs::OpenOptions, path: &Path) -> io::Result<fs::File> {
+    let file = options.open(path)?;
+    // A clone's descriptor is 3 or more.
+    if file.as_raw_fd() > 2 { Ok(file) } else { file.try_clone() }
+}
+
+/// Runs `write` so that a closed pipe or the file size limit is an error, not a signal that kills
+/// the host.
+pub fn without_signals<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     // SAFETY: all zeroes is a valid signal set.
     let [mut signal, mut mask]: [libc::sigset_t; 2] = unsafe { mem::zeroed() };
     // SAFETY: both sets are live, and only this thread's mask changes.
     unsafe {
         libc::sigaddset(&mut signal, libc::SIGXFSZ);
+        libc::sigaddset(&mut signal, libc::SIGPIPE);
         libc::pthread_sigmask(libc::SIG_BLOCK, &signal, &mut mask);
     }
     let result = write();
@@ -38,14 +48,17 @@ pub fn size_is_limited() -> bool {
     limit.rlim_cur != libc::RLIM_INFINITY
 }
 
-/// A file that needs no disk, and that programs we start inherit.
+/// A file that needs no disk, that programs we start inherit, and that is no standard stream.
 pub fn in_memory(name: &CStr) -> io::Result<fs::File> {
-    // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(name.as_ptr(), 0) } {
+    let own = |descriptor| match descriptor {
         -1 => Err(io::Error::last_os_error()),
         // SAFETY: the descriptor is new, and nothing else owns it.
-        descriptor => Ok(unsafe { fs::File::from_raw_fd(descriptor) }),
-    }
+        _ => Ok(unsafe { fs::File::from_raw_fd(descriptor) }),
+    };
+    // SAFETY: the name is a C string.
+    let file = own(unsafe { libc::memfd_create(name.as_ptr(), 0) })?;
+    // SAFETY: the descriptor is open.
+    own(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD, 3) })
 }
 
 pub extern "C" fn flush_c_streams() {

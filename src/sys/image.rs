@@ -9,6 +9,7 @@ use libc::{Elf64_Phdr, Elf64_Sym};
 const DT_NEEDED: usize = 1;
 const DT_STRTAB: usize = 5;
 const DT_SYMTAB: usize = 6;
+const DT_SONAME: usize = 14;
 const DT_GNU_HASH: usize = 0x6fff_fef5;
 
 /// One loaded file. Only the program's is kept, since only it can never be unloaded.
@@ -18,20 +19,43 @@ pub struct Image {
     headers: &'static [Elf64_Phdr],
 }
 
-fn loaded() -> Vec<Image> {
-    let mut all = Vec::new();
+/// Visits the program and then each library, none of which can be unloaded meanwhile.
+fn visit(mut visitor: impl FnMut(Image)) {
     super::loaded::visit(&mut |object| {
         // SAFETY: the loader's record holds an array of that length.
         let headers = unsafe { slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into()) };
-        all.push(Image { base: object.dlpi_addr as usize, headers });
+        visitor(Image { base: object.dlpi_addr as usize, headers });
         ControlFlow::Continue(())
     });
-    all
+}
+
+/// The first answer that a loaded file gives.
+fn find_map<T>(ask: impl Fn(Image) -> Option<T>) -> Option<T> {
+    let mut answer = None;
+    visit(|image| answer = answer.take().or_else(|| ask(image)));
+    answer
 }
 
 impl Image {
     pub fn program() -> Self {
-        loaded()[0]
+        find_map(Some).expect("the program is loaded")
+    }
+
+    /// Whether the first object that has this note is the one that this code is in.
+    pub fn is_first_with_note(text: &[u8]) -> bool {
+        let ours = Self::program as *const () as usize;
+        find_map(|image| image.has_note(text).then(|| image.holds(ours))) == Some(true)
+    }
+
+    /// Whether `address` lies in a library that has this SONAME.
+    pub fn is_in_library(address: usize, soname: &CStr) -> bool {
+        let has_name =
+            |image: Self| Some(image.string(image.dynamic(DT_SONAME).next()?)? == soname);
+        find_map(|image| image.holds(address).then(|| has_name(image))?) == Some(true)
+    }
+
+    fn holds(self, address: usize) -> bool {
+        self.segments(libc::PT_LOAD, |_| true).any(|range| range.contains(&address))
     }
 
     /// The executable segment that holds `address`, and where it starts.
@@ -52,9 +76,7 @@ impl Image {
     /// Whether the bytes appear among the ELF notes.
     pub fn has_note(self, text: &[u8]) -> bool {
         self.segments(libc::PT_NOTE, |_| true)
-            .filter(|notes| {
-                self.segments(libc::PT_LOAD, |_| true).any(|load| load.contains(&notes.start))
-            })
+            .filter(|notes| self.holds(notes.start))
             // SAFETY: the notes lie in a mapped segment.
             .any(|notes| unsafe { bytes(notes) }.windows(text.len()).any(|window| window == text))
     }
@@ -153,9 +175,10 @@ pub struct Constants(Vec<Range<usize>>);
 
 impl Constants {
     pub fn loaded() -> Self {
-        let read_only =
-            |image: Image| image.segments(libc::PT_LOAD, |flags| flags & libc::PF_W == 0);
-        let mut ranges: Vec<_> = loaded().into_iter().flat_map(read_only).collect();
+        let mut ranges = Vec::new();
+        visit(|image| {
+            ranges.extend(image.segments(libc::PT_LOAD, |flags| flags & libc::PF_W == 0))
+        });
         ranges.sort_unstable_by_key(|range| range.start);
         Self(ranges)
     }

@@ -12,6 +12,7 @@ use std::sync::{
     atomic::{AtomicPtr, Ordering},
 };
 
+use super::image::Image;
 use super::loaded;
 #[cfg(target_arch = "x86_64")]
 use super::process::preserving_errno;
@@ -57,15 +58,15 @@ pub(crate) use yielding;
 
 const SONAME: &CStr = c"libdropstat.so.0";
 
-/// A symbol that is not ours, nor the C library's. "Ours" includes a preloaded `libdropstat.so`
-/// when this copy came from the archive. No lookup leaves an error for `dlerror`.
+/// A symbol that is not ours, nor the C library's. "Ours" includes every loaded
+/// `libdropstat.so`. No lookup leaves an error for `dlerror`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Definition(pub NonNull<c_void>);
 
 impl Definition {
     /// The definition that ours hides in the program's global scope.
     pub fn next(name: &CStr) -> Option<Self> {
-        Self::foreign(symbol(libc::RTLD_NEXT, name)?, name)
+        Self::foreign(symbol(libc::RTLD_NEXT, name)?)
     }
 
     /// The next definition or, without one, any library's: the first that `is_wanted`.
@@ -105,11 +106,11 @@ impl Definition {
     }
 
     fn in_library(file: &CStr, name: &CStr) -> Option<Self> {
-        Self::foreign(library_symbol(file, name)?, name)
+        Self::foreign(library_symbol(file, name)?)
     }
 
-    fn foreign(address: NonNull<c_void>, name: &CStr) -> Option<Self> {
-        (!is_ours(address) && library_symbol(SONAME, name) != Some(address))
+    fn foreign(address: NonNull<c_void>) -> Option<Self> {
+        (!is_ours(address) && !Image::is_in_library(address.addr().get(), SONAME))
             .then_some(Self(address))
     }
 }

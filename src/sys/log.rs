@@ -28,7 +28,7 @@ pub fn write_line(message: fmt::Arguments) {
     // One write, so that the lines of a parallel build do not interleave.
     let line = format!("dropstat: {message}\n");
     // With standard error gone there is nobody left to tell.
-    let _ = super::files::without_size_signal(|| RawStderr.write_all(line.as_bytes()));
+    let _ = super::files::without_signals(|| RawStderr.write_all(line.as_bytes()));
 }
 
 /// Standard error without std's lock, which a forked child could find held.

@@ -52,6 +52,12 @@ pub fn program_path() -> &'static Path {
     Path::new(OsStr::from_bytes(path.to_bytes()))
 }
 
+/// Whether the program has privileges that its caller, who chose its environment, lacks.
+pub fn is_privileged() -> bool {
+    // SAFETY: no preconditions.
+    unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
+}
+
 /// A number that no other process, container or machine will draw.
 pub fn random() -> io::Result<u128> {
     let mut bytes = [0; 16];

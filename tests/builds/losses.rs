@@ -109,6 +109,28 @@ fn a_full_disk_fails_no_compile() {
 }
 
 #[test]
+fn a_warning_to_a_closed_pipe_fails_no_compile() {
+    let project = Project::new();
+    project.source("a.c", "a").write("file", "");
+    let mut run = project.run_with(["-o", "file/out", "--", "gcc", "-O2", "-c", "a.c"]);
+    run.stderr(std::io::pipe().unwrap().1).succeed();
+    assert!(project.path("a.o").exists());
+}
+
+#[test]
+fn the_dump_route_takes_none_of_the_compilers_streams() {
+    let project = Project::new();
+    project.source("a.c", "a").write("v.c", "int v(void) { return V; }");
+    project.run("DROPSTAT_ROUTE=dump gcc -O2 -ftime-report -c a.c 2>&-").succeed();
+    assert_eq!(project.units()["a.c"], project.own_total("-O2 a.c"));
+
+    let compile = "echo '#define V 42' | gcc -O2 -fverbose-asm -S -o - -include /dev/fd/3 v.c 3<&0";
+    let output = project.run(&format!("export DROPSTAT_ROUTE=dump; {compile}")).succeed();
+    assert_eq!(output.stdout, project.plain(compile).succeed().stdout);
+    assert_says(&output, "1 compile is missing");
+}
+
+#[test]
 fn an_unwritable_folder_fails_no_compile() {
     let project = Project::new();
     // Even root cannot make a folder inside a file.

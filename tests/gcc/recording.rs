@@ -1,6 +1,10 @@
 //! A recording holds exactly what the compiler counted.
 
-use crate::common::{Run, dropstat, entries, lua_sources, source};
+use std::{env, fs};
+
+use crate::common::{
+    Link, Run, command, dropstat, entries, lua_sources, scratch, shared_library, source,
+};
 use crate::compiler::{With, compilers, events_plugin, natives, small_source};
 use crate::counts::{by_function, dumped, names, totals};
 
@@ -13,6 +17,48 @@ fn totals_are_the_compilers_own_and_the_object_is_unchanged() {
             ours.assert_route("patch");
             ours.assert_files_are_in(&own, (&compiler.driver, &source));
             assert_eq!(totals(&ours), dumped(&own.dump()), "{} {source:?}", compiler.driver);
+        }
+    }
+}
+
+#[test]
+fn a_compile_counts_once_whatever_else_runs_or_is_loaded() {
+    let folder = scratch();
+    let copy = folder.path().join("copy.so");
+    fs::copy(shared_library(), &copy).unwrap();
+    let two_copies = env::join_paths([copy, shared_library()]).unwrap();
+    for compiler in compilers() {
+        let own = compiler.object(With::Nothing, &small_source(), &["-fdump-statistics-stats"]);
+        for with in [With::Recording, With::DumpRoute] {
+            let mut compile = compiler.compile(with);
+            compile.command.env("LD_PRELOAD", &two_copies).arg("-c").arg(small_source());
+            compile.command.arg("-Wp,-M,-MF,/dev/null");
+            assert_eq!(totals(&compile.succeed()), dumped(&own.dump()), "{}", compiler.driver);
+
+            let twice = compiler.object(with, &small_source(), &["-fcompare-debug"]);
+            assert_eq!(entries(twice.recording.path()).len(), 1, "{}", compiler.driver);
+        }
+    }
+}
+
+#[test]
+fn a_plugin_that_links_the_library_changes_nothing() {
+    for link in Link::BOTH {
+        let folder = scratch();
+        let plugin = folder.path().join("linked.so");
+        command("g++")
+            .args(["-shared", "-fPIC", "-Wl,--no-as-needed,-S,-u,_Z21statistics_early_initv", "-o"])
+            .args([&plugin, &source("c-tests/gcc/events.cc")])
+            .args(link.arguments())
+            .succeed();
+        let option = format!("-fplugin={}", plugin.display());
+        for compiler in natives() {
+            let dump = "-fdump-statistics-stats";
+            let own = compiler.object(With::Nothing, &small_source(), &[events_plugin(), dump]);
+            let linked = compiler.object(With::Nothing, &small_source(), &[&option, dump]);
+            assert_eq!(linked.dump(), own.dump(), "{} {link:?}", compiler.driver);
+            let ours = compiler.object(With::Recording, &small_source(), &[&option]);
+            assert_eq!(totals(&ours), dumped(&own.dump()), "{} {link:?}", compiler.driver);
         }
     }
 }

@@ -141,6 +141,20 @@ fn the_half_row_of_a_killed_run_is_reported_and_dropped() {
 }
 
 #[test]
+fn with_standard_error_closed_no_message_lands_among_the_rows() {
+    let experiment = Experiment::new();
+    experiment.run(&one_call_of("m.f/1-0"));
+    fs::write(experiment.path("ComplexityData/m.f:1-0"), "12 3").unwrap();
+    // The script's own file fills the first vacancy.
+    common::command("sh")
+        .args(["-c", r#"exec "$0" "$1" <&- 2>&-"#])
+        .args([experiment.program.path(), experiment.script(&one_call_of("m.f/1-0"))])
+        .current_dir(&experiment.folder)
+        .succeed();
+    assert_eq!(experiment.rows(), "2 1 0 1\n");
+}
+
+#[test]
 fn an_obstacle_is_reported_and_the_program_goes_on() {
     let experiment = Experiment::new();
     fs::write(experiment.path("ComplexityData"), "").unwrap();
