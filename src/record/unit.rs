@@ -14,7 +14,7 @@ const PROBE_FOLDERS: [&str; 4] = ["CMakeScratch", "CMakeTmp", "CompilerId", "mes
 pub fn name(path: &Path) -> Vec<u8> {
     let here = env::current_dir().unwrap_or_default();
     let file = path.file_name().unwrap_or_default();
-    let folder = here.join(path.parent().unwrap_or(&path));
+    let folder = here.join(path.parent().unwrap_or(path));
     let folder = fs::canonicalize(&folder).unwrap_or(folder);
 
     let is_probe_folder = |part: &OsStr| {
