@@ -135,6 +135,12 @@ fn lengths_past_the_limits_are_refused_before_anything_is_allocated() {
 }
 
 #[test]
+fn a_log_of_our_messages_is_no_newer_recording() {
+    assert!(matches!(read(b"dropstat: error: oops\n"), Err(ReadError::Foreign)));
+    assert!(matches!(read(b"dropstat\x02\0\0\0"), Err(ReadError::Newer(2))));
+}
+
+#[test]
 fn names_past_the_limit_stay_apart() {
     let mut writer = Writer::new(Origin { host: b"gcc", program: b"", route: b"" });
     for last in [b'a', b'b'] {

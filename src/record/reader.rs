@@ -93,6 +93,8 @@ fn read_preamble(input: &mut impl Read) -> Result<(), ReadError> {
     match read_u32(input)? {
         0 => Err(ReadError::Corrupt("its format version is 0")),
         1..=wire::VERSION => Ok(()),
+        // Text that starts with our name, such as a log of our messages.
+        0x1_0000.. => Err(ReadError::Foreign),
         version => Err(ReadError::Newer(version)),
     }
 }
