@@ -13,6 +13,7 @@
 #ifndef DROPSTAT_H
 #define DROPSTAT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Inside GCC and its plugins these six names are GCC's own. */

@@ -8,6 +8,7 @@
 #ifndef DROPSTAT_MERCURY_H
 #define DROPSTAT_MERCURY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /**

@@ -5,6 +5,7 @@
 #ifndef DROPSTAT_STATISTICS_H
 #define DROPSTAT_STATISTICS_H
 
+#include <stddef.h>
 
 /* The type behind the events' unused first argument. Define it as your own, or as void, if the
  * name `function` is taken, as it is after `using namespace std`. */
