@@ -1,2 +1,5 @@
-/* Gives GCC's redundancy elimination something to count. */
-int twice(const int *p) { return *p * 3 + *p * 3; }
+/* Gives GCC's redundancy elimination something to count: the second load of `*p`. */
+int twice(const int *p, int *last) {
+    int first = *p;
+    return first > *last ? *p * 3 : first;
+}
