@@ -10,6 +10,7 @@ void peer_add(long *counter, long increment);
 enum { HANDLES = 64, OPERATIONS = 2000000, ROUNDS = 100 };
 static dropstat_counter *handles[HANDLES];
 static long plain[HANDLES];
+static __thread long unshared;
 
 /* Each loop gets a cache line of its own, so that placement favours neither side. */
 #define WORKLOAD(name, step)                                                   \
@@ -21,6 +22,7 @@ WORKLOAD(one_handle, dropstat_counter_add(handles[0], 1))
 WORKLOAD(one_plain, peer_add(&plain[0], 1))
 WORKLOAD(many_handles, dropstat_counter_add(handles[i & (HANDLES - 1)], 1))
 WORKLOAD(many_plain, peer_add(&plain[i & (HANDLES - 1)], 1))
+WORKLOAD(own_plain, peer_add(&unshared, 1))
 WORKLOAD(by_name, statistics_counter_event(NULL, "Eliminated", 1))
 WORKLOAD(change_pass, (dropstat_set_pass(i & 1 ? "fold" : "sink"), dropstat_counter_add(handles[0], 1)))
 
@@ -71,8 +73,14 @@ static double time_threads(workload work, long operations, int threads, const in
     return (end - start) / (threads * operations);
 }
 
+static void keep_best(comparison *best, workload work, long operations, const int *cpus) {
+    best->ours = fmin(best->ours, time_threads(work, operations, 2, cpus));
+    best->peer = fmin(best->peer, time_threads(work, operations, 1, cpus));
+}
+
+/* Two virtual CPUs may share a core, so threads that share nothing show what the machine allows. */
 static void print_scaling(const char *what, workload work, long operations) {
-    comparison best = {INFINITY, INFINITY};
+    comparison best = {INFINITY, INFINITY}, control = best;
     cpu_set_t allowed;
     int cpus[2] = {-1, -1};
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -83,11 +91,12 @@ static void print_scaling(const char *what, workload work, long operations) {
         printf("%s: not measured, needs two CPUs\n", what);
         return;
     }
-    for (int round = 0; round < ROUNDS; round++) {
-        best.ours = fmin(best.ours, time_threads(work, operations, 2, cpus));
-        best.peer = fmin(best.peer, time_threads(work, operations, 1, cpus));
+    for (int round = 0; round < 3 * ROUNDS; round++) {
+        keep_best(&best, work, operations, cpus);
+        keep_best(&control, own_plain, OPERATIONS, cpus);
     }
     print_speedup(what, best, 1.8);
+    printf("  plain increments, meanwhile: %.2fx\n", control.peer / control.ours);
 }
 
 int main(void) {
