@@ -16,8 +16,9 @@ const METRICS: [&[u8]; 3] = [b"words", b"cells", b"ticks"];
 /// Whether `path` is a procedure's data file, which only its folder shows.
 pub fn is_data(path: &Path) -> bool {
     let is_hidden = path.file_name().is_none_or(|name| name.as_bytes().starts_with(b"."));
-    let in_folder = |path: &Path| path.parent().is_some_and(|folder| folder.ends_with(DATA_FOLDER));
-    !is_hidden && path::absolute(path).is_ok_and(|path| in_folder(&path))
+    let in_folder = |path: &Path| Some(path.parent()?.file_name()? == DATA_FOLDER);
+    // This is asked of every file of a build, and most paths name their folder.
+    !is_hidden && in_folder(path).or_else(|| in_folder(&path::absolute(path).ok()?)) == Some(true)
 }
 
 /// Reads the data file at `path`, whose contents are `data`. Without its arguments file, the
