@@ -111,8 +111,10 @@ impl Contest {
         let mut contest =
             Self { problem: Problem::new(points, &noise), noise, entries: Vec::new() };
         contest.enter_classes();
-        contest.enter_powers();
-        contest.enter_exponentials();
+        if !contest.problem.is_flat() {
+            contest.enter_powers();
+            contest.enter_exponentials();
+        }
         contest.entries.sort_by(|a, b| a.score.total_cmp(&b.score));
         contest
     }

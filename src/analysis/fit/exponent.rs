@@ -18,7 +18,7 @@ pub struct Exponent {
 
 /// Frees the exponent of the winning curve's leading term, and profiles the misfit along it.
 pub fn estimate(problem: &mut Problem, winner: &Curve, is_exact: bool) -> Exponent {
-    if problem.points.iter().all(|point| point.cost == problem.points[0].cost) {
+    if problem.is_flat() {
         return Exponent { estimate: 0.0, low: 0.0, high: 0.0 };
     }
     let rungs = lower_terms(problem, winner, is_exact);

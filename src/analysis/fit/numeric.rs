@@ -3,10 +3,14 @@
 /// The middle value, or 0 if there is none.
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
-    values.sort_unstable_by(f64::total_cmp);
-    match values.len() {
-        0 => 0.0,
-        count => values[(count - 1) / 2].midpoint(values[count / 2]),
+    let count = values.len();
+    if count == 0 {
+        return 0.0;
+    }
+    let (lower, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    match count % 2 {
+        0 => lower.iter().copied().fold(f64::MIN, f64::max).midpoint(middle),
+        _ => middle,
     }
 }
 

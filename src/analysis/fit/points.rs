@@ -2,8 +2,8 @@
 
 use super::numeric::{log_ratio, median, robust_deviation};
 
-/// More samples than this add nothing to a point, whose weight has a cap.
-const SAMPLES_PER_POINT: usize = 256;
+/// More samples than this add little to a point, whose weight has a cap.
+const SAMPLES_PER_POINT: usize = 64;
 /// No point weighs more than this many samples. Otherwise a build's thousands of tiny functions
 /// would outvote the few large ones that show the growth.
 const WEIGHT_CAP: f64 = 16.0;

@@ -102,6 +102,7 @@ pub struct Problem {
     pub floor: f64,
     /// How many independent residuals the points are worth.
     pub freedom: f64,
+    log_sizes: Vec<f64>,
     /// Its columns are the [`LADDER`].
     regression: Regression,
 }
@@ -116,7 +117,12 @@ impl Problem {
         let floor = points.iter().map(|p| tolerance(p, noise.scale(p)) / noise.variance(p)).sum();
         let residuals = points.len() as f64 - 2.0;
         let independent = residuals * (1.0 - noise.correlation) / (1.0 + noise.correlation);
-        Self { points, floor, freedom: independent.max(residuals.min(6.0)), regression }
+        let log_sizes = points.iter().map(|point| point.size.ln()).collect();
+        Self { points, floor, freedom: independent.max(residuals.min(6.0)), log_sizes, regression }
+    }
+
+    pub fn is_flat(&self) -> bool {
+        self.points.iter().all(|point| point.cost == self.points[0].cost)
     }
 
     /// The size that is `rank` places below the largest.
@@ -132,7 +138,11 @@ impl Problem {
     /// Fits `leading` with each of the sets of lower terms, which are indices into the [`LADDER`].
     /// Curves whose leading coefficient is negative are left out.
     pub fn fit(&mut self, leading: Shape, lower: &[impl AsRef<[usize]>]) -> Vec<Fitted> {
-        let column = self.regression.push(self.points.iter().map(|point| leading.at(point.size)));
+        let column = match leading {
+            // Hundreds of powers are tried, and this takes half the time of `powf`.
+            Shape::Power(k) => self.regression.push(self.log_sizes.iter().map(|x| (k * x).exp())),
+            _ => self.regression.push(self.points.iter().map(|point| leading.at(point.size))),
+        };
         let fits = lower.iter().filter_map(|lower| {
             let lower = lower.as_ref();
             let solution = self.regression.solve(&[lower, &[column]].concat())?;

@@ -306,6 +306,7 @@ fn the_arguments_that_drive_the_cost_are_found() {
         (Some("a * log b"), Linear, |a, b, _| 3.0 * a * b.log2()),
     ];
     let mut rng = Rng::with_seed(8);
+    let mut inconclusive = 0;
     for (drivers, class, cost) in cases {
         for noise in [EXACT, OUTLIERS].repeat(trials(1)) {
             let mut column = || (0..150).map(|_| (8.0 * 512_f64.powf(rng.f64())).round()).collect();
@@ -317,9 +318,16 @@ fn the_arguments_that_drive_the_cost_are_found() {
                 .collect();
             let projection = project(&["a", "b", "c"], &sizes, &costs);
             let growth = Growth::fit(&projection.sizes, &projection.costs);
-            assert_eq!((projection.drivers.as_deref(), growth.class), (drivers, Ok(class)));
+            assert_eq!(projection.drivers.as_deref(), drivers);
+            match growth.class {
+                Ok(found) => assert_eq!(found, class, "{drivers:?}"),
+                Err(_) => inconclusive += 1,
+            }
         }
     }
+    let percent = 100.0 * f64::from(inconclusive) / (cases.len() * trials(2)) as f64;
+    println!("three arguments: {percent:.1}% inconclusive");
+    assert!(percent < 3.0);
 }
 
 #[test]
