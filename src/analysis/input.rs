@@ -85,7 +85,7 @@ pub fn read_concurrently<A: Accumulator>(
         import::read(
             &source.path,
             input,
-            &unit_of(&source.below_root),
+            &source.unit(),
             #[inline(always)]
             |record| accumulator.visit(record),
         )?;
@@ -113,6 +113,21 @@ struct Source {
     below_root: PathBuf,
     bytes: u64,
     id: FileId,
+}
+
+impl Source {
+    /// `src/lvm.c` for `src/lvm.c.339t.statistics`: the dump's number changes between GCC releases.
+    fn unit(&self) -> Vec<u8> {
+        let mut unit = self.below_root.clone();
+        if Format::of_name(&self.path).is_some() {
+            unit.set_extension("");
+            let number = unit.extension().and_then(|number| number.to_str()?.strip_suffix('t'));
+            if number.is_some_and(|number| number.parse::<u32>().is_ok()) {
+                unit.set_extension("");
+            }
+        }
+        unit.as_os_str().as_bytes().into()
+    }
 }
 
 /// Device and inode.
@@ -156,7 +171,7 @@ impl Search {
         }
         paths.par_sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         let examine = |path: PathBuf| {
-            let wanted = is_partial(&path) || Format::of_name(&path).is_some();
+            let wanted = Format::of_name(&path).is_some() || is_partial(&path);
             let metadata = wanted.then(|| fs::metadata(&path))?;
             let below_root = below_root.join(path.strip_prefix(folder).unwrap_or(&path));
             metadata
@@ -210,19 +225,6 @@ fn common_folder(paths: &[PathBuf]) -> PathBuf {
         a.components().zip(b.components()).take_while(|(a, b)| a == b).map(|(a, _)| a).collect()
     };
     paths.iter().map(|path| real_folder(path)).reduce(shared).unwrap_or_default()
-}
-
-/// `src/lvm.c` for `src/lvm.c.339t.statistics`: the dump's number changes between GCC releases.
-fn unit_of(file: &Path) -> Vec<u8> {
-    let mut unit = file.to_owned();
-    if Format::of_name(file).is_some() {
-        unit.set_extension("");
-        let number = unit.extension().and_then(|number| number.to_str()?.strip_suffix('t'));
-        if number.is_some_and(|number| number.parse::<u32>().is_ok()) {
-            unit.set_extension("");
-        }
-    }
-    unit.as_os_str().as_bytes().into()
 }
 
 /// A bar on standard error, drawn only if that is a terminal.

@@ -196,24 +196,39 @@ struct Fields<'a>(&'a [u8]);
 impl<'a> Fields<'a> {
     const CUT: &'static str = "a record runs past its frame";
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self) -> Decoded<u64> {
+        let number;
+        (number, self.0) = match *self.0 {
+            // One byte or two, without a branch between them, which ids would often mispredict.
+            [low, high, ..] if low & high < 0x80 => {
+                let more = low >> 7;
+                let number = u64::from(low & 0x7f) | u64::from(high * more) << 7;
+                (number, &self.0[1 + usize::from(more)..])
+            }
+            _ => Self::split_number(self.0)?,
+        };
+        Ok(number)
+    }
+
+    #[inline(never)]
+    fn split_number(mut bytes: &[u8]) -> Decoded<(u64, &[u8])> {
         let mut number = 0;
         let mut shift = 0;
         loop {
-            let &byte = self.0.split_off_first().ok_or(Self::CUT)?;
+            let &byte = bytes.split_off_first().ok_or(Self::CUT)?;
             if shift == 63 && byte > 1 {
                 return Err("a number is wider than 64 bits");
             }
             number |= u64::from(byte & 0x7f) << shift;
             if byte < 0x80 {
-                return Ok(number);
+                return Ok((number, bytes));
             }
             shift += 7;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn signed(&mut self) -> Decoded<i64> {
         self.number().map(unzigzag)
     }
@@ -222,6 +237,7 @@ impl<'a> Fields<'a> {
         self.number()?.try_into().map_err(|_| "a function's size is wider than 32 bits")
     }
 
+    #[inline]
     fn name(&mut self) -> Decoded<&'a [u8]> {
         let length = self.number()?;
         if length > wire::MAX_NAME_BYTES as u64 {

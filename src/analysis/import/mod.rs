@@ -71,8 +71,7 @@ impl Format {
         visit: impl FnMut(Record),
     ) -> Result<(), Error> {
         match self {
-            Self::Recording => record::read(BufReader::with_capacity(32 << 10, input), visit)
-                .map_err(Error::Recording),
+            Self::Recording => record::read(BufReader::new(input), visit).map_err(Error::Recording),
             Self::GccDump => gcc::read(text(input), unit, visit),
             Self::FirmEvents => firm::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
