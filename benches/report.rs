@@ -1,8 +1,8 @@
 //! `dropstat report --by pass,counter` against gawk, on the statistics of a real project.
 //!
 //! GCC compiles Lua once, writing both its own dumps and a recording. Both are then copied until
-//! the dumps hold 8 million rows. Each figure is the best wall time of a few runs, from the page
-//! cache.
+//! the dumps hold 8 million rows. The commands take turns, and each figure is the best wall time,
+//! from the page cache.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
@@ -16,8 +16,9 @@ use std::time::Instant;
 use common::Run;
 
 const ROWS: usize = 8_000_000;
-const RUNS: usize = 5;
-const GAWK_RUNS: usize = 2;
+const ROUNDS: usize = 6;
+/// Of each of our commands in a round, so that they sample as long a time as gawk's one run.
+const RUNS: usize = 3;
 
 /// Leaves a histogram's buckets and a pass's instances apart
 /// until the end, so that a row costs one split and one sum.
@@ -48,24 +49,34 @@ fn main() {
     let mut gawk = common::command("gawk");
     gawk.env("LC_ALL", "C").current_dir(&all_dumps).arg(GAWK_PROGRAM);
     gawk.args(files.iter().map(|file| file.file_name().unwrap()));
-    let peer = measure(&gawk, GAWK_RUNS);
-    println!("gawk on dumps: {:.3} s, {:.1} MiB", peer.seconds, peer.mebibytes);
-    assert_eq!(totals(&peer.output), totals(&report(&all_dumps, "csv").text()));
+    assert_eq!(totals(&gawk.text()), totals(&report(&all_dumps, "csv").text()));
 
-    for (input, all, tenth) in
-        [("dumps", all_dumps, dumps_tenth), ("recordings", all_recordings, recording_tenth)]
-    {
-        for format in ["csv", "table"] {
-            let [ours, small] = [&all, &tenth].map(|path| measure(&report(path, format), RUNS));
-            println!(
-                "{input} to {format}: {:.3} s, {:.1}x gawk's speed, {:.1} MiB, \
-                 {:.1}x the time of a tenth of the rows",
-                ours.seconds,
-                peer.seconds / ours.seconds,
-                ours.mebibytes,
-                ours.seconds / small.seconds
-            );
+    let mut peer = Best::NONE;
+    let mut cases = [
+        ("dumps", "csv", [&all_dumps, &dumps_tenth]),
+        ("dumps", "table", [&all_dumps, &dumps_tenth]),
+        ("recordings", "csv", [&all_recordings, &recording_tenth]),
+        ("recordings", "table", [&all_recordings, &recording_tenth]),
+    ]
+    .map(|case| (case, [Best::NONE; 2]));
+    for _ in 0..ROUNDS {
+        peer.run(&gawk);
+        for ((_, format, paths), best) in &mut cases {
+            for (path, best) in paths.iter().zip(best) {
+                (0..RUNS).for_each(|_| best.run(&report(path, format)));
+            }
         }
+    }
+    println!("gawk on dumps: {:.3} s, {:.1} MiB", peer.seconds, peer.mebibytes);
+    for ((input, format, _), [ours, small]) in cases {
+        println!(
+            "{input} to {format}: {:.3} s, {:.1}x gawk's speed, {:.1} MiB, \
+             {:.1}x the time of a tenth of the rows",
+            ours.seconds,
+            peer.seconds / ours.seconds,
+            ours.mebibytes,
+            ours.seconds / small.seconds
+        );
     }
     let [dump_bytes, recorded_bytes] = [&dumps, &recording].map(|path| contents(path).len() as f64);
     println!("recordings are {:.3} of the size of the dumps", recorded_bytes / dump_bytes);
@@ -116,24 +127,24 @@ fn totals(csv: &str) -> BTreeMap<String, u64> {
     csv.lines().filter_map(row).collect()
 }
 
-struct Measured {
+/// The least time of a command's runs, and the most memory.
+struct Best {
     seconds: f64,
     mebibytes: f64,
-    output: String,
 }
 
-fn measure(command: &Command, runs: usize) -> Measured {
-    let mut timed = common::command("time");
-    timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
-    timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    timed.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
-    let run = |_| {
+impl Best {
+    const NONE: Self = Self { seconds: f64::INFINITY, mebibytes: 0.0 };
+
+    fn run(&mut self, command: &Command) {
+        let mut timed = common::command("time");
+        timed.args(["-f", "%M"]).arg(command.get_program()).args(command.get_args());
+        timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        timed.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
         let start = Instant::now();
         let output = timed.succeed();
-        let seconds = start.elapsed().as_secs_f64();
+        self.seconds = self.seconds.min(start.elapsed().as_secs_f64());
         let kibibytes: f64 = String::from_utf8(output.stderr).unwrap().trim().parse().unwrap();
-        let output = String::from_utf8(output.stdout).unwrap();
-        Measured { seconds, mebibytes: kibibytes / 1024.0, output }
-    };
-    (0..runs).map(run).min_by(|a, b| a.seconds.total_cmp(&b.seconds)).unwrap()
+        self.mebibytes = self.mebibytes.max(kibibytes / 1024.0);
+    }
 }

@@ -1,15 +1,15 @@
 //! What the library costs a real compiler, beside that compiler's own code.
 //!
-//! `cargo bench --bench gcc -- [calls] [instructions] [time]` runs the parts named, or all.
+//! `cargo bench --bench gcc -- [calls] [instructions] [cpu] [agreement]` runs the parts named, or all.
 //! `DROPSTAT_BENCH_GCC` chooses the compiler.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
 use std::collections::HashMap;
-use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, thread};
 
 use common::{Run, command, dropstat, entries, lua_sources, scratch, shared_library, source};
 
@@ -17,7 +17,12 @@ fn main() {
     let chosen: Vec<_> =
         env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     println!("{}", gcc(None).arg("--version").text().lines().next().unwrap());
-    for (name, part) in [("calls", calls as fn()), ("instructions", instructions), ("time", time)] {
+    for (name, part) in [
+        ("calls", calls as fn()),
+        ("instructions", instructions),
+        ("cpu", cpu),
+        ("agreement", agreement),
+    ] {
         if chosen.is_empty() || chosen.iter().any(|part| part == name) {
             part();
         }
@@ -128,64 +133,94 @@ fn instructions() {
     }
 }
 
-/// What timing costs in CPU time, and how its totals compare with `-ftime-report`.
-fn time() {
-    let file = lua_sources().join("lvm.c");
-    let cpu_seconds = |timed: bool| -> f64 {
-        let folder = scratch();
-        let mut compiler = gcc(timed.then_some(folder.path()));
-        let log = compiler.arg("-time").arg(&file).env("DROPSTAT_TIME", "1").succeed().stderr;
-        String::from_utf8(log)
-            .unwrap()
-            .split_whitespace()
-            .filter_map(|word| word.parse::<f64>().ok())
-            .sum()
-    };
-    let rounds: Vec<_> = (0..15).map(|_| [cpu_seconds(false), cpu_seconds(true)]).collect();
-    let [plain, timed] =
-        [0, 1].map(|side| rounds.iter().map(|round| round[side]).fold(f64::INFINITY, f64::min));
-    let verdict = verdict(Some(1.02), "less", |target| timed / plain <= target);
-    println!(
-        "lvm.c with times: {timed:.2} s of CPU, plain {plain:.2} s: {:.3}x{verdict}",
-        timed / plain
-    );
+fn lua_files() -> Vec<PathBuf> {
+    let mut files = entries(lua_sources());
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
+    files
+}
 
-    // -ftime-report ticks in hundredths of a second, so it takes many compiles to say much.
+/// CPU time, the kernel's included, for all of Lua.
+///
+/// A machine's speed drifts by far more than 2%. So the compiles of a file run at once on one CPU,
+/// where each drift falls on all of them. The second plain compile shows what noise is left.
+fn cpu() {
     let folder = scratch();
-    let mut compiler = gcc(Some(folder.path()));
-    compiler.arg("-ftime-report").arg(&file).env("DROPSTAT_TIME", "1");
-    let reports: String =
-        (0..20).map(|_| String::from_utf8(compiler.succeed().stderr).unwrap()).collect();
+    let sides = [
+        ("plain", false, "0", None),
+        ("plain, again", false, "0", None),
+        ("recording", true, "0", None),
+        ("recording with times", true, "1", Some(1.02)),
+    ];
+    let mut seconds = [0.0; 4];
+    for file in lua_files().iter().cycle().take(2 * lua_files().len()) {
+        thread::scope(|scope| {
+            for (&(_, records, timed, _), seconds) in sides.iter().zip(&mut seconds) {
+                let mut compiler = gcc(records.then_some(folder.path()));
+                compiler.args(["-time=/dev/stdout", "-wrapper", "taskset,-c,0"]).arg(file);
+                scope.spawn(move || {
+                    let line = compiler.env("DROPSTAT_TIME", timed).text();
+                    let user_and_system = line.split(' ').take(2);
+                    *seconds += user_and_system.map(|it| it.parse::<f64>().unwrap()).sum::<f64>();
+                });
+            }
+        });
+    }
+    assert_eq!(entries(folder.path()).len(), 4 * lua_files().len());
+    println!("Lua, twice: {:.1} s of CPU", seconds[0]);
+    for ((what, .., target), ours) in sides.into_iter().zip(seconds).skip(1) {
+        let ratio = ours / seconds[0];
+        println!("  {what:<44} {ratio:.3}x{}", verdict(target, "less", |target| ratio <= target));
+    }
+}
+
+/// Our times for the largest passes against `-ftime-report`'s, in the same compiles of Lua.
+fn agreement() {
+    let folder = scratch();
+    // -ftime-report ticks in hundredths of a second, so it takes many compiles to say much.
+    let mut reports = String::new();
+    for file in lua_files().iter().cycle().take(5 * lua_files().len()) {
+        let mut compiler = gcc(Some(folder.path()));
+        compiler.args(["-ftime-report", "-ftime-report-details"]).env("DROPSTAT_TIME", "1");
+        reports += &String::from_utf8(compiler.arg(file).succeed().stderr).unwrap();
+    }
+    let timers = inclusive_seconds(&reports);
     let rows = dropstat()
         .arg("report")
         .arg(folder.path())
         .args(["--time", "--by", "pass", "--format", "json"])
         .text();
     let rows: Vec<serde_json::Value> = serde_json::from_str(&rows).unwrap();
-    // GCC charges shared work, such as dataflow, to timers of its own. These passes have little.
-    for (pass, timers) in [
-        ("combine", &["combiner"][..]),
-        ("sched2", &["scheduling 2"]),
-        ("fre", &["tree FRE"]),
-        ("pre", &["tree PRE"]),
-        ("dom", &["dominator optimization"]),
-        ("ira", &["integrated RA"]),
-        ("reload", &["LRA ", "reload  "]),
+    let seconds = |row: &serde_json::Value| row["nanoseconds"].as_f64().unwrap() / 1e9;
+    let compare = |what: &str, ours: f64, timer: &str| {
+        let theirs = timers[timer];
+        println!("  {what:<10} {ours:6.2} s, {timer:<24} {theirs:6.2} s: {:.2}x", ours / theirs);
+    };
+    println!("Lua, five times, against -ftime-report:");
+    for (pass, timer) in [
+        ("fre", "tree FRE"),
+        ("ira", "integrated RA"),
+        ("combine", "combiner"),
+        ("pre", "tree PRE"),
+        ("sched2", "scheduling 2"),
+        ("dom", "dominator optimization"),
     ] {
-        let lines = reports
-            .lines()
-            .filter(|line| timers.iter().any(|timer| line.trim_start().starts_with(timer)));
-        // The user and system columns come first, each followed by a percentage.
-        let seconds = |line: &str| -> f64 {
-            let columns = line.split_once(':').unwrap().1.split(')').take(2);
-            columns
-                .map(|column| column.split('(').next().unwrap().trim().parse::<f64>().unwrap())
-                .sum()
-        };
-        let theirs: f64 = lines.map(seconds).sum();
-        let ours =
-            rows.iter().find(|row| row["pass"] == pass).unwrap()["nanoseconds"].as_f64().unwrap()
-                / 1e9;
-        println!("  {pass:<10} {ours:6.2} s, -ftime-report {theirs:6.2} s: {:.2}x", ours / theirs);
+        compare(pass, seconds(rows.iter().find(|row| row["pass"] == pass).unwrap()), timer);
     }
+    compare("all passes", rows.iter().map(seconds).sum(), "phase opt and generate");
+}
+
+/// Each timer's CPU time, with that of the timers that ran directly under it.
+fn inclusive_seconds(reports: &str) -> HashMap<&str, f64> {
+    let mut timers = HashMap::new();
+    let mut parent = "";
+    for (name, columns) in reports.lines().filter_map(|line| line.trim().split_once(" : ")) {
+        if !name.starts_with("`-") {
+            parent = name.trim();
+        }
+        // The user and system columns come first, each followed by a percentage.
+        let user_and_system = columns.split(')').take(2);
+        let seconds = |column: &str| column.split_once('(')?.0.trim().parse::<f64>().ok();
+        *timers.entry(parent).or_default() += user_and_system.filter_map(seconds).sum::<f64>();
+    }
+    timers
 }
