@@ -1,8 +1,9 @@
 //! The calling thread's CPU time, at nearly the price of the wall clock.
 
 /// Reading CPU time is a system call, which would be dear beside a pass of a few microseconds.
-/// An interval this short leaves no room for another process's time slice, so wall time will do.
-const SHORT_NANOSECONDS: u64 = 100_000;
+/// An interval this short leaves no room for another process's time slice, which by default is at
+/// least 0.7 ms, so wall time will do.
+const SHORT_NANOSECONDS: u64 = 500_000;
 
 #[derive(Default)]
 pub struct CpuClock {
@@ -29,4 +30,21 @@ fn read(clock: libc::clockid_t) -> u64 {
     // SAFETY: the pointer is to a live timespec.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn time_off_the_cpu_is_no_cost() {
+        const AWAY: Duration = Duration::from_millis(200);
+        let mut clock = CpuClock::default();
+        let start = clock.now();
+        thread::sleep(AWAY);
+        assert!(Duration::from_nanos(clock.now() - start) < AWAY / 2);
+    }
 }
