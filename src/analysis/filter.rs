@@ -1,5 +1,7 @@
 //! Chooses rows by their names.
 
+use std::convert::Infallible;
+
 use dropstat::record::PROBE_PREFIX;
 use wildmatch::WildMatch;
 
@@ -7,21 +9,23 @@ use super::group::Key;
 use super::import::escape;
 use super::name::Name;
 
-/// A row passes if, for each key that has patterns, it matches one of them.
+/// A row passes if, for each key, it matches no excluding pattern, and one of any others.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "Filters (with * and ? as wildcards; repeat one to allow more)")]
+#[command(
+    next_help_heading = "Filters (* and ? are wildcards; !PATTERN leaves out; repeat for more)"
+)]
 pub struct Filter {
     /// Only this pass, or this instance of a pass
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
     pass: Vec<Pattern>,
     /// Only this counter or histogram
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
     counter: Vec<Pattern>,
     /// Only this function, with or without its parameter list
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
     function: Vec<Pattern>,
     /// Only this unit
-    #[arg(long, value_name = "PATTERN")]
+    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
     unit: Vec<Pattern>,
     /// Leave out the test compiles of configure scripts and CMake
     #[arg(long)]
@@ -44,12 +48,22 @@ impl Filter {
         Key::ALL.into_iter().filter(|&key| !self.patterns(key).is_empty()).collect()
     }
 
-    pub fn admits(&self, key: Key, name: Name) -> bool {
-        if key == Key::Unit && self.no_probes && name.as_str().starts_with(PROBE_PREFIX) {
+    /// Whether a name must match a pattern to pass.
+    pub fn selects(&self, key: Key) -> bool {
+        self.patterns(key).iter().any(|pattern| !pattern.excludes)
+    }
+
+    /// `names` are all that one thing goes by: a pass has its own and its instance's.
+    pub fn admits(&self, key: Key, names: &[Name]) -> bool {
+        let is_probe = |name: &Name| name.as_str().starts_with(PROBE_PREFIX);
+        if key == Key::Unit && self.no_probes && names.iter().any(is_probe) {
             return false;
         }
-        let patterns = self.patterns(key);
-        patterns.is_empty() || patterns.iter().any(|pattern| pattern.matches(key, name))
+        let any_matches = |excludes| {
+            let mut patterns = self.patterns(key).iter().filter(|it| it.excludes == excludes);
+            patterns.any(|pattern| names.iter().any(|&name| pattern.matches(key, name)))
+        };
+        !any_matches(true) && (!self.selects(key) || any_matches(false))
     }
 }
 
@@ -57,9 +71,15 @@ impl Filter {
 pub struct Pattern {
     pub text: String,
     wildcards: WildMatch,
+    excludes: bool,
 }
 
 impl Pattern {
+    fn of_filter(text: &str) -> Result<Self, Infallible> {
+        let excluded = text.strip_prefix('!');
+        Ok(Self { excludes: excluded.is_some(), ..excluded.unwrap_or(text).into() })
+    }
+
     pub fn matches(&self, key: Key, name: Name) -> bool {
         let name = name.as_str();
         let without_parameters = || name.match_indices('(').map(|(at, _)| &name[..at]);
@@ -92,6 +112,6 @@ impl From<&str> for Pattern {
     fn from(text: &str) -> Self {
         // A control character may be typed as a table shows it.
         let wildcards = WildMatch::new(&escape::encode(&escape::decode(text)));
-        Self { text: text.into(), wildcards }
+        Self { text: text.into(), wildcards, excludes: false }
     }
 }

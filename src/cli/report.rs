@@ -21,6 +21,7 @@ use crate::analysis::totals::{Row, Sum};
 Examples:
   dropstat report                                      the top counters in dropstat.out
   dropstat report --by function --pass vect            where the vectoriser was at work
+  dropstat report --counter '!RPO*'                    without value numbering's bookkeeping
   dropstat report --by value --counter 'RPO iter*'     one histogram, bucket by bucket
   dropstat report --time --by function                 the slowest functions to optimise
   dropstat report build/ --html report.html            GCC or LLVM dumps, as a page
@@ -53,7 +54,7 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     // Values of unrelated histograms make no distribution.
     let counters_apart = query.by.is_empty()
         || query.by.contains(&Key::Counter)
-        || !query.filter.patterns(Key::Counter).is_empty();
+        || query.filter.selects(Key::Counter);
     let shows_distributions =
         sort == Order::Max || options.format.is_for_people() && counters_apart;
     if shows_distributions {

@@ -53,6 +53,18 @@ fn filters_match_what_is_shown() {
 }
 
 #[test]
+fn a_filter_can_leave_names_out() {
+    let desk = build();
+    let passes = |filters: &str| desk.rows(&format!("report --by pass {filters}"));
+    assert_eq!(passes("--pass !fre"), ["pre,2", "ccp,1"], "its instances go with a pass");
+    assert_eq!(passes("--pass fre --pass !fre1 --counter Elim*"), ["fre,3"]);
+    assert_eq!(passes("--function g --function !g(int)"), ["fre,6"]);
+    assert_eq!(passes("--counter !Iter* --counter !Deleted"), ["fre,8", "pre,2"]);
+    desk.run("report --counter !elimnated").ends(0).says("did you mean 'Eliminated'?");
+    desk.run(r"report --pass \x21fre").ends(0).says("no pass matches");
+}
+
+#[test]
 fn suggests_what_was_meant() {
     let desk = build();
     desk.run("report --by fucntion").ends(2).says("a similar value exists: 'function'");

@@ -164,7 +164,7 @@ impl Accumulator for File {
             }
             Record::Pass { name, instance } => {
                 let (name, instance) = (Name::new(name), Name::new(instance));
-                let admitted = self.admits(Key::Pass, name) | self.admits(Key::Pass, instance);
+                let admitted = self.admits(Key::Pass, &[name, instance]);
                 self.passes.push(admitted.then_some(name));
             }
             Record::Counter { pass: PassId(pass), name } => {
@@ -196,18 +196,18 @@ impl Accumulator for File {
 }
 
 impl File {
-    fn admits(&mut self, key: Key, name: Name) -> bool {
+    fn admits(&mut self, key: Key, names: &[Name]) -> bool {
         if !self.filter.patterns(key).is_empty() {
-            self.samples.census.candidates.insert((key, name));
+            self.samples.census.candidates.extend(names.iter().map(|&name| (key, name)));
         }
-        self.filter.admits(key, name)
+        self.filter.admits(key, names)
     }
 
     fn enter(&mut self, place: Place) {
         self.end_calls();
         self.place = place;
         let admitted =
-            self.admits(Key::Unit, place.unit) & self.admits(Key::Function, place.function);
+            self.admits(Key::Unit, &[place.unit]) & self.admits(Key::Function, &[place.function]);
         self.current = (admitted && !place.function.is_empty()).then(|| {
             *self.numbers.entry(place).or_insert_with(|| {
                 self.functions.push((place, Function::default()));
@@ -217,7 +217,7 @@ impl File {
     }
 
     fn call(&mut self, metrics: &[i64], sizes: &[i64]) {
-        if self.current.is_none() || !self.filter.patterns(Key::Pass).is_empty() {
+        if self.current.is_none() || self.filter.selects(Key::Pass) {
             return;
         }
         if metrics.iter().chain(sizes).any(|&number| number < 0) {

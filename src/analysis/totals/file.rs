@@ -127,15 +127,15 @@ impl<'a> FileTotals<'a> {
         self.enter_unit(Name::default());
     }
 
-    fn admits(&mut self, key: Key, name: Name) -> bool {
+    fn admits(&mut self, key: Key, names: &[Name]) -> bool {
         if !self.query.filter.patterns(key).is_empty() {
-            self.census.candidates.insert((key, name));
+            self.census.candidates.extend(names.iter().map(|&name| (key, name)));
         }
-        self.query.filter.admits(key, name)
+        self.query.filter.admits(key, names)
     }
 
     fn enter_unit(&mut self, unit: Name) {
-        self.unit_admitted = self.admits(Key::Unit, unit);
+        self.unit_admitted = self.admits(Key::Unit, &[unit]);
         if self.unit_admitted && !unit.is_empty() {
             self.census.units.insert(unit);
         }
@@ -152,7 +152,7 @@ impl<'a> FileTotals<'a> {
     }
 
     fn enter(&mut self, scope: Group) {
-        self.scope_admitted = self.unit_admitted && self.admits(Key::Function, scope.function);
+        self.scope_admitted = self.unit_admitted && self.admits(Key::Function, &[scope.function]);
         let scope = scope.only(&self.keys);
         if scope != self.scope {
             self.end_scope();
@@ -182,7 +182,7 @@ impl<'a> FileTotals<'a> {
     fn define_pass(&mut self, pass: &[u8], instance: &[u8]) {
         let pass = Name::new(pass);
         let instance = if self.needs_instances { Name::new(instance) } else { Name::default() };
-        let admitted = self.admits(Key::Pass, pass) | self.admits(Key::Pass, instance);
+        let admitted = self.admits(Key::Pass, &[pass, instance]);
         let group = Group { pass, instance, ..Group::default() }.only(&self.keys);
         let is_of_llvm = self.is_llvm && llvm::is_pass(pass.as_str());
         self.passes.push(Pass { group, admitted, is_of_llvm });
@@ -195,7 +195,7 @@ impl<'a> FileTotals<'a> {
         let Pass { group: pass, admitted: pass_admitted, is_of_llvm } = self.passes[pass];
         self.census.has_llvm_passes |= is_of_llvm;
         let counter = Name::new(counter);
-        let admitted = self.admits(Key::Counter, counter) && pass_admitted;
+        let admitted = self.admits(Key::Counter, &[counter]) && pass_admitted;
         let group = if self.keeps_counters { Group { counter, ..pass } } else { pass };
         self.touched.push(0);
         self.slots.push(Slot { group, admitted, touched: false, sum: 0 });

@@ -66,7 +66,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (samples, outcome) = Samples::read(&paths, &filter);
     let sound = messages::check_input(&outcome)?;
     let filters_match = check_filters(&filter, &samples);
-    let fits = fit::fit_all(&samples, |metric| filter.admits(Key::Counter, metric));
+    let fits = fit::fit_all(&samples, |metric| filter.admits(Key::Counter, &[metric]));
     check_samples(&samples.census, &fits, &filter, &source)?;
 
     rows::print(&fits, format, top)?;
