@@ -48,6 +48,18 @@ impl Filter {
         Key::ALL.into_iter().filter(|&key| !self.patterns(key).is_empty()).collect()
     }
 
+    /// The options that make this filter.
+    pub fn options(&self) -> Vec<String> {
+        let of_key = |key: Key| {
+            self.patterns(key).iter().map(move |pattern| {
+                let mark = if pattern.excludes { "!" } else { "" };
+                format!("--{} '{mark}{}'", key.name(), pattern.text)
+            })
+        };
+        let probes = self.no_probes.then(|| "--no-probes".into());
+        Key::ALL.into_iter().flat_map(of_key).chain(probes).collect()
+    }
+
     /// Whether a name must match a pattern to pass.
     pub fn selects(&self, key: Key) -> bool {
         self.patterns(key).iter().any(|pattern| !pattern.excludes)

@@ -78,7 +78,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
             warnings: &caveats,
             sides: &page_sides,
             histograms: &histogram_sides,
-            is_time: options.time,
+            options: &options,
         }
         .write(path)?;
     }

@@ -96,7 +96,7 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
             warnings: &gaps,
             sides: &[&for_page],
             histograms: &[&histograms],
-            is_time: options.time,
+            options: &options,
         }
         .write(path)?;
     }

@@ -89,3 +89,14 @@ fn a_large_build_is_folded_and_its_totals_stay_exact() {
     assert_eq!(seen[2]["rows"][0], "(all others)|501|16.7%");
     assert_eq!(seen[2]["rows"].as_array().unwrap().len(), 100);
 }
+
+#[test]
+fn a_page_says_how_it_was_filtered() {
+    let desk = Desk::new();
+    desk.put("1.dropstat", recording("b.c", &[("f", "ccp1", "Deleted", None, 1)]));
+    desk.run("report . --pass ccp --unit !<b> --no-probes --html page.html").ends(0);
+    let page = fs::read_to_string(desk.path("page.html")).unwrap();
+    let (_, filters) = page.split_once("Filtered by --unit ").unwrap();
+    let filters = filters.split_once('<').unwrap().0;
+    assert!(filters.contains("!&lt;b&gt;") && filters.ends_with(" --no-probes."), "{filters}");
+}

@@ -28,7 +28,7 @@ pub struct Explorer<'a> {
     pub sides: &'a [&'a Totals],
     /// The answers to the second.
     pub histograms: &'a [&'a Totals],
-    pub is_time: bool,
+    pub options: &'a Options,
 }
 
 /// The `Data` of `explorer.js`, which describes each field.
@@ -70,9 +70,14 @@ impl Explorer<'_> {
     }
 
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
+        // A page is read far from the command that made it.
+        let summary = match self.options.filter.options().join(" ") {
+            filters if filters.is_empty() => self.summary.clone(),
+            filters => format!("{} Filtered by {filters}.", self.summary),
+        };
         Page {
             title: &self.title,
-            summary: &self.summary,
+            summary: &summary,
             warnings: self.warnings,
             style: include_str!("explorer.css"),
             body: &(page::data_element(&self.data()) + include_str!("explorer.html")),
@@ -105,7 +110,7 @@ impl Explorer<'_> {
         let histograms = if has_values { self.histograms(&mut names) } else { Vec::new() };
         let coarse_keys = keys.iter().filter(|key| COARSE_KEYS.contains(key));
         Data {
-            is_time: self.is_time,
+            is_time: self.options.time,
             keys: keys.iter().map(|key| key.name()).collect(),
             coarse_keys: coarse_keys.map(|key| key.name()).collect(),
             names: names.texts,
