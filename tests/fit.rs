@@ -223,3 +223,15 @@ fn the_page_plots_each_metric_and_keeps_names_as_text() {
     assert!(page.contains("m.&lt;img src=x&gt;&amp;/3-0") && !page.contains("<img"), "{page}");
     assert_eq!((page.matches("<polyline").count(), page.matches("h0").count()), (2, 20));
 }
+
+#[test]
+fn lines_that_end_in_cr_alone_are_refused() {
+    let root = scratch();
+    let data = procedure(root.path(), "p", "Xs profiled_input\rYs output\r", "1 1 0 1\n");
+    assert_says(&data, &[], 2, "line 1: lines must end in LF or CRLF");
+
+    // Without the arguments, nothing else shows that this is not one call with five inputs.
+    fs::remove_dir_all(root.path().join("ComplexityArgs")).unwrap();
+    fs::write(&data, "1 1 0 1\r2 2 0 2\r").unwrap();
+    assert_says(&data, &[], 2, "line 1: lines must end in LF or CRLF");
+}

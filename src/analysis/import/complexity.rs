@@ -12,6 +12,8 @@ use super::{Error, lines, text};
 const DATA_FOLDER: &str = "ComplexityData";
 const ARGUMENTS_FOLDER: &str = "ComplexityArgs";
 const METRICS: [&[u8]; 3] = [b"words", b"cells", b"ticks"];
+/// Such lines would otherwise pass for one long one.
+const BARE_CR: &str = "lines must end in LF or CRLF, not in CR alone";
 
 /// Whether `path` is a procedure's data file, which only its folder shows.
 pub fn is_data(path: &Path) -> bool {
@@ -47,6 +49,7 @@ pub fn profiled_inputs(input: impl Read) -> Result<Vec<Vec<u8>>, Error> {
     lines::for_each(input, |line| {
         let kind_start = line.iter().rposition(u8::is_ascii_whitespace).map_or(0, |at| at + 1);
         match line.split_at(kind_start) {
+            _ if line.contains(&b'\r') => return Err(BARE_CR),
             (_, b"profiled_input") if names.len() + METRICS.len() == MAX_COLUMNS => {
                 return Err("more inputs than the limit of 1024 columns");
             }
@@ -94,6 +97,9 @@ pub fn read(
 
 fn parse(line: &[u8], numbers: &mut Vec<i64>) -> Result<(), &'static str> {
     const FAULT: &str = "expected whole numbers with spaces between them";
+    if line.contains(&b'\r') {
+        return Err(BARE_CR);
+    }
     numbers.clear();
     let line = str::from_utf8(line).map_err(|_| FAULT)?;
     for field in line.split_ascii_whitespace().take(MAX_COLUMNS + 1) {
