@@ -2,6 +2,10 @@
 #include <dropstat.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "../timing.h"
 
@@ -10,7 +14,6 @@ void peer_add(long *counter, long increment);
 enum { HANDLES = 64, OPERATIONS = 2000000, ROUNDS = 100 };
 static dropstat_counter *handles[HANDLES];
 static long plain[HANDLES];
-static __thread long unshared;
 
 /* Each loop gets a cache line of its own, so that placement favours neither side. */
 #define WORKLOAD(name, step)                                                   \
@@ -22,7 +25,6 @@ WORKLOAD(one_handle, dropstat_counter_add(handles[0], 1))
 WORKLOAD(one_plain, peer_add(&plain[0], 1))
 WORKLOAD(many_handles, dropstat_counter_add(handles[i & (HANDLES - 1)], 1))
 WORKLOAD(many_plain, peer_add(&plain[i & (HANDLES - 1)], 1))
-WORKLOAD(own_plain, peer_add(&unshared, 1))
 WORKLOAD(by_name, statistics_counter_event(NULL, "Eliminated", 1))
 WORKLOAD(change_pass, (dropstat_set_pass(i & 1 ? "fold" : "sink"), dropstat_counter_add(handles[0], 1)))
 
@@ -38,6 +40,7 @@ typedef struct {
     int cpu;
     pthread_barrier_t *ready;
     double start, end;
+    pthread_t thread;
 } job;
 
 static void *run(void *argument) {
@@ -46,6 +49,7 @@ static void *run(void *argument) {
     CPU_ZERO(&cpu);
     CPU_SET(self->cpu, &cpu);
     sched_setaffinity(0, sizeof cpu, &cpu);
+    self->work(1); /* Setting up a thread or a child is no part of its throughput. */
     pthread_barrier_wait(self->ready);
     self->start = wall_nanoseconds();
     self->work(self->operations);
@@ -53,34 +57,36 @@ static void *run(void *argument) {
     return NULL;
 }
 
-/* Wall time per operation, from the first thread's start to the last one's end. */
-static double time_threads(workload work, long operations, int threads, const int *cpus) {
-    pthread_t ids[2];
-    job jobs[2];
-    pthread_barrier_t ready;
+/* Wall time per operation, from the first job's start to the last one's end. */
+static double time_jobs(workload work, long operations, int count, const int *cpus, bool forks) {
+    struct {
+        job jobs[2];
+        pthread_barrier_t ready;
+    } *shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pthread_barrierattr_t across_processes;
     double start = INFINITY, end = 0;
-    pthread_barrier_init(&ready, NULL, threads);
-    for (int i = 0; i < threads; i++) {
-        jobs[i] = (job){work, operations, cpus[i], &ready, 0, 0};
-        pthread_create(&ids[i], NULL, run, &jobs[i]);
+    pthread_barrierattr_init(&across_processes);
+    pthread_barrierattr_setpshared(&across_processes, PTHREAD_PROCESS_SHARED);
+    pthread_barrier_init(&shared->ready, &across_processes, count);
+    for (int i = 0; i < count; i++) {
+        job *next = &shared->jobs[i];
+        *next = (job){.work = work, .operations = operations, .cpu = cpus[i], .ready = &shared->ready};
+        if (!forks) pthread_create(&next->thread, NULL, run, next);
+        else if (fork() == 0) run(next), _exit(0);
     }
-    for (int i = 0; i < threads; i++) {
-        pthread_join(ids[i], NULL);
-        start = fmin(start, jobs[i].start);
-        end = fmax(end, jobs[i].end);
+    for (int i = 0; i < count; i++) forks ? wait(NULL) : pthread_join(shared->jobs[i].thread, NULL);
+    for (int i = 0; i < count; i++) {
+        start = fmin(start, shared->jobs[i].start);
+        end = fmax(end, shared->jobs[i].end);
     }
-    pthread_barrier_destroy(&ready);
-    return (end - start) / (threads * operations);
+    munmap(shared, sizeof *shared);
+    return (end - start) / (count * operations);
 }
 
-static void keep_best(comparison *best, workload work, long operations, const int *cpus) {
-    best->ours = fmin(best->ours, time_threads(work, operations, 2, cpus));
-    best->peer = fmin(best->peer, time_threads(work, operations, 1, cpus));
-}
-
-/* Two virtual CPUs may share a core, so threads that share nothing show what the machine allows. */
+/* Two virtual CPUs may share a core, so processes, which share nothing, show the most to expect. */
 static void print_scaling(const char *what, workload work, long operations) {
-    comparison best = {INFINITY, INFINITY}, control = best;
+    comparison best = {INFINITY, INFINITY};
+    double processes = INFINITY;
     cpu_set_t allowed;
     int cpus[2] = {-1, -1};
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -91,12 +97,13 @@ static void print_scaling(const char *what, workload work, long operations) {
         printf("%s: not measured, needs two CPUs\n", what);
         return;
     }
-    for (int round = 0; round < 3 * ROUNDS; round++) {
-        keep_best(&best, work, operations, cpus);
-        keep_best(&control, own_plain, OPERATIONS, cpus);
+    for (int round = 0; round < 2 * ROUNDS; round++) {
+        best.ours = fmin(best.ours, time_jobs(work, operations, 2, cpus, false));
+        best.peer = fmin(best.peer, time_jobs(work, operations, 1, cpus, false));
+        processes = fmin(processes, time_jobs(work, operations, 2, cpus, true));
     }
     print_speedup(what, best, 1.8);
-    printf("  plain increments, meanwhile: %.2fx\n", control.peer / control.ours);
+    printf("  two processes, meanwhile: %.2fx\n", best.peer / processes);
 }
 
 int main(void) {
@@ -110,7 +117,7 @@ int main(void) {
     print_cost("64 handles in turn, against plain increments", compare(many_handles, many_plain, OPERATIONS, ROUNDS), 1.5);
     if (dropstat_read_counter(NULL, "Counter 0") != plain[0]) return 1;
 
-    print_scaling("one handle, two threads against one", one_handle, OPERATIONS);
+    print_scaling("one handle, two threads against one", one_handle, 2 * OPERATIONS);
     print_scaling("events by name, two threads against one", by_name, OPERATIONS / 10);
 
     others = compare(by_name, change_pass, OPERATIONS / 100, ROUNDS);
