@@ -84,11 +84,12 @@ fn main() {
 
 fn compile_lua(dumps: &Path, recording: &Path) {
     fs::create_dir(dumps).unwrap();
-    let mut sources = common::entries(common::lua_sources());
-    sources.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
     let mut gcc = common::command("gcc");
     gcc.env("LD_PRELOAD", common::shared_library()).env("DROPSTAT_DIR", recording);
-    gcc.current_dir(dumps).args(["-O2", "-S", "-fdump-statistics"]).args(sources).succeed();
+    gcc.current_dir(dumps)
+        .args(["-O2", "-S", "-fdump-statistics"])
+        .args(common::lua_files())
+        .succeed();
     for file in common::entries(dumps) {
         if file.extension().is_some_and(|extension| extension == "s") {
             fs::remove_file(file).unwrap();

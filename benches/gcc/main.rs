@@ -7,11 +7,13 @@
 mod common;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::{env, thread};
 
-use common::{Run, command, dropstat, entries, lua_sources, scratch, shared_library, source};
+use common::{
+    Run, command, dropstat, entries, lua_files, lua_sources, scratch, shared_library, source,
+};
 
 fn main() {
     let chosen: Vec<_> =
@@ -131,12 +133,6 @@ fn instructions() {
             );
         }
     }
-}
-
-fn lua_files() -> Vec<PathBuf> {
-    let mut files = entries(lua_sources());
-    files.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
-    files
 }
 
 /// CPU time, the kernel's included, for all of Lua.

@@ -161,3 +161,10 @@ pub fn entries(folder: &Path) -> Vec<PathBuf> {
     paths.sort();
     paths
 }
+
+/// Lua's C files.
+pub fn lua_files() -> Vec<PathBuf> {
+    let mut files = entries(lua_sources());
+    files.retain(|path| path.extension().is_some_and(|extension| extension == "c"));
+    files
+}
