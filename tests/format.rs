@@ -137,7 +137,7 @@ fn lengths_past_the_limits_are_refused_before_anything_is_allocated() {
 #[test]
 fn a_log_of_our_messages_is_no_newer_recording() {
     assert!(matches!(read(b"dropstat: error: oops\n"), Err(ReadError::Foreign)));
-    assert!(matches!(read(b"dropstat\x02\0\0\0"), Err(ReadError::Newer(2))));
+    assert!(matches!(read(b"dropstat\x03\0\0\0"), Err(ReadError::Newer(3))));
 }
 
 #[test]

@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use super::host::Host;
 use super::invocation::Invocation;
 use super::recording::Recording;
-use super::unit;
+use super::{measures, unit};
+use crate::record::selection::Selection;
 use crate::record::store::{self, Draft};
 use crate::record::{Origin, Writer};
-use crate::sys::log::{switch_is_on, warning};
+use crate::sys::log::warning;
 use crate::sys::process;
 use crate::tally::Recorder;
 
@@ -78,8 +79,9 @@ pub fn recorder() -> Option<(Recorder, Vec<u8>)> {
 }
 
 pub fn start_recording(host: Host) -> Option<Recording> {
-    recorder()
-        .map(|(recorder, unit)| Recording::new(host, recorder, unit, switch_is_on("DROPSTAT_TIME")))
+    recorder().map(|(recorder, unit)| {
+        Recording::new(host, recorder, unit, Selection::current().has("time"))
+    })
 }
 
 pub fn finish_recording(writer: Writer) {
@@ -102,7 +104,10 @@ fn settle(status: c_int) {
             .ok_or("its statistics did not start and end through us".into())
             .and_then(|harvest| harvest())
         {
-            Ok(writer) => draft.complete(writer),
+            Ok(mut writer) => {
+                measures::finish(&mut writer);
+                draft.complete(writer);
+            }
             Err(why) => warning!("{}: not recorded: {why}", process::program_name().escape_ascii()),
         },
         // It made no object, so nothing of the build is missing.

@@ -10,6 +10,7 @@ mod ffi;
 mod host;
 mod invocation;
 mod layout;
+mod measures;
 mod recording;
 mod shape;
 mod statistics;

@@ -1,16 +1,22 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
+mod decoder;
+pub mod fact;
+mod fields;
 // Shared with the command, and no part of the stable interface.
 #[doc(hidden)]
 pub mod gcc_dump;
+mod measure;
 mod reader;
+pub(crate) mod selection;
 pub(crate) mod store;
 pub(crate) mod unit;
 mod wire;
 mod writer;
 
+pub use measure::{Combine, Field, FrameId, Key, KeyKind, Measure, MeasureId, TextId};
 pub use reader::{ReadError, read};
-pub use wire::{MAGIC, MAX_COLUMNS, MAX_NAME_BYTES, VERSION};
+pub use wire::{MAGIC, MAX_COLUMNS, MAX_KEYS, MAX_NAME_BYTES, VERSION};
 pub use writer::Writer;
 
 /// The extension of a complete file.
@@ -48,6 +54,15 @@ pub struct Timing {
     pub blocks: u32,
     /// The function's control-flow edges at the same moment.
     pub edges: u32,
+}
+
+/// What a run of a pass worked on and took, besides its [`Timing`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effort {
+    /// The function's statements or instructions when the pass began; 0 if unknown.
+    pub statements: u32,
+    /// The bytes that the host allocated during the run, less those of the passes nested in it.
+    pub allocated_bytes: u64,
 }
 
 /// One step through a file. Rows belong to the latest unit and function, both empty at first.
@@ -98,5 +113,48 @@ pub enum Record<'a> {
         metrics: &'a [i64],
         /// How large its inputs were.
         sizes: &'a [i64],
+    },
+    /// More about the [`Timing`](Self::Timing) that comes next.
+    Effort(Effort),
+    /// Something about the whole file.
+    Fact {
+        /// One of the names in [`fact`], or another.
+        name: &'a str,
+        /// Its value.
+        value: &'a [u8],
+    },
+    /// Defines the next [`MeasureId`].
+    Measure(Measure<'a>),
+    /// A measure that was asked for and could not be taken.
+    Absent {
+        /// Its name.
+        measure: &'a str,
+        /// The reason, in words for the user.
+        why: &'a str,
+    },
+    /// Defines the next [`TextId`].
+    Text(&'a [u8]),
+    /// Defines the next [`FrameId`].
+    Frame {
+        /// The frame outside it, or the empty chain.
+        parent: FrameId,
+        /// Its name.
+        name: TextId,
+    },
+    /// Gives a frame one more parent, as when a second file includes a header that was read before.
+    Link {
+        /// A frame defined earlier.
+        frame: FrameId,
+        /// Another, whose inclusive total takes in the first. Links may form a circle.
+        parent: FrameId,
+    },
+    /// A row of a declared measure. It belongs to the latest unit, and to no function.
+    Row {
+        /// A measure defined earlier.
+        measure: MeasureId,
+        /// One for each of its keys.
+        fields: &'a [Field],
+        /// In the measure's unit.
+        value: i64,
     },
 }

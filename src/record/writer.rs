@@ -1,16 +1,26 @@
 //! Encodes one file in memory.
 
-use super::wire::{self, tag, zigzag};
-use super::{CounterId, Origin, PassId, Timing};
+use foldhash::HashMap;
+
+use super::wire::{self, kind, zigzag};
+use super::{
+    CounterId, Effort, Field, FrameId, KeyKind, Measure, MeasureId, Origin, PassId, TextId, Timing,
+};
 
 /// Builds one file. Each method writes the [`Record`](super::Record) of the same name.
 pub struct Writer {
     file: Vec<u8>,
     frame: Vec<u8>,
+    /// The kind and the body of the record that is still open to more entries.
+    kind: u64,
+    body: Vec<u8>,
     checksum: crc32fast::Hasher,
     passes: u32,
     counters: u32,
     columns: Option<(usize, usize)>,
+    measures: Vec<Vec<KeyKind>>,
+    texts: HashMap<Box<[u8]>, TextId>,
+    frames: HashMap<(FrameId, TextId), FrameId>,
 }
 
 impl Writer {
@@ -19,35 +29,40 @@ impl Writer {
         let mut writer = Self {
             file: [&wire::MAGIC[..], &wire::VERSION.to_le_bytes()].concat(),
             frame: Vec::new(),
+            kind: kind::ORIGIN,
+            body: Vec::new(),
             checksum: crc32fast::Hasher::new(),
             passes: 0,
             counters: 0,
             columns: None,
+            measures: Vec::new(),
+            texts: HashMap::default(),
+            frames: HashMap::default(),
         };
-        writer.named(tag::ORIGIN, &[origin.host, origin.program, origin.route]);
+        writer.named(kind::ORIGIN, &[origin.host, origin.program, origin.route]);
         writer
     }
 
     /// Enters a unit and leaves the current function.
     pub fn unit(&mut self, name: &[u8]) {
-        self.named(tag::UNIT, &[name]);
+        self.named(kind::UNIT, &[name]);
     }
 
     /// Enters a function.
     pub fn function(&mut self, name: &[u8]) {
-        self.named(tag::FUNCTION, &[name]);
+        self.named(kind::FUNCTION, &[name]);
     }
 
     /// Defines a pass, for use in every later unit and function.
     pub fn pass(&mut self, name: &[u8], instance: &[u8]) -> PassId {
-        self.named(tag::PASS, &[name, instance]);
+        self.named(kind::PASS, &[name, instance]);
         self.passes += 1;
         PassId(self.passes - 1)
     }
 
     /// Defines a counter or histogram, for use in every later unit and function.
     pub fn counter(&mut self, pass: PassId, name: &[u8]) -> CounterId {
-        self.begin(tag::COUNTER);
+        self.begin(kind::COUNTER);
         self.number(pass.0.into());
         self.name(name, wire::MAX_NAME_BYTES);
         self.counters += 1;
@@ -57,7 +72,8 @@ impl Writer {
     /// Adds to a counter, or to the bucket `value` of a histogram.
     #[inline]
     pub fn count(&mut self, counter: CounterId, value: Option<i64>, count: i64) {
-        self.begin(tag::FIRST_COUNT + 2 * u64::from(counter.0) + u64::from(value.is_some()));
+        self.begin(kind::COUNTS);
+        self.number(2 * u64::from(counter.0) + u64::from(value.is_some()));
         if let Some(value) = value {
             self.number(zigzag(value));
         }
@@ -66,11 +82,14 @@ impl Writer {
 
     /// Adds one run of a pass on the current function.
     pub fn timing(&mut self, pass: PassId, timing: Timing) {
-        self.begin(tag::TIMING);
-        self.number(pass.0.into());
-        self.number(timing.nanoseconds);
-        self.number(timing.blocks.into());
-        self.number(timing.edges.into());
+        self.timed(kind::TIMINGS, pass, timing);
+    }
+
+    /// As [`timing`](Self::timing), with what else is known of the run.
+    pub fn timing_with(&mut self, pass: PassId, timing: Timing, effort: Effort) {
+        self.timed(kind::EFFORTS, pass, timing);
+        self.number(effort.statements.into());
+        self.number(effort.allocated_bytes);
     }
 
     /// Names the columns of the samples that follow.
@@ -78,7 +97,7 @@ impl Writer {
     /// # Panics
     /// If either list is longer than [`MAX_COLUMNS`](super::MAX_COLUMNS).
     pub fn sample_columns(&mut self, metrics: &[&[u8]], sizes: &[&[u8]]) {
-        self.begin(tag::SAMPLE_COLUMNS);
+        self.begin(kind::SAMPLE_COLUMNS);
         for names in [metrics, sizes] {
             assert!(names.len() <= wire::MAX_COLUMNS, "too many sample columns");
             self.number(names.len() as u64);
@@ -95,33 +114,152 @@ impl Writer {
     /// If the numbers do not match the latest [`sample_columns`](Self::sample_columns).
     pub fn sample(&mut self, metrics: &[i64], sizes: &[i64]) {
         assert_eq!(self.columns, Some((metrics.len(), sizes.len())), "wrong sample shape");
-        self.begin(tag::SAMPLE);
+        self.begin(kind::SAMPLES);
+        // Keeps a sample without columns from taking no room.
+        self.number((metrics.len() + sizes.len()) as u64);
         for &number in metrics.iter().chain(sizes) {
             self.number(zigzag(number));
         }
     }
 
+    /// Says something about the whole file.
+    pub fn fact(&mut self, name: &str, value: &[u8]) {
+        self.begin(kind::FACT);
+        self.word(name);
+        self.name(value, wire::MAX_NAME_BYTES);
+    }
+
+    /// Declares a measure, for use in every later unit.
+    ///
+    /// # Panics
+    /// If it has more than [`MAX_KEYS`](super::MAX_KEYS) keys.
+    pub fn measure(&mut self, measure: Measure) -> MeasureId {
+        fn place<T: PartialEq>(choices: &[T], chosen: T) -> u64 {
+            choices.iter().take_while(|&choice| *choice != chosen).count() as u64
+        }
+        assert!(measure.keys.len() <= wire::MAX_KEYS, "too many keys");
+        self.begin(kind::MEASURE);
+        for word in [measure.name, measure.unit, measure.about, measure.default_keys] {
+            self.word(word);
+        }
+        self.number(place(&wire::COMBINES, measure.combine));
+        self.number(measure.sampling_period);
+        self.number(measure.keys.len() as u64);
+        for key in measure.keys {
+            self.word(key.name);
+            self.number(place(&wire::KEY_KINDS, key.kind));
+        }
+        self.measures.push(measure.keys.iter().map(|key| key.kind).collect());
+        MeasureId(self.measures.len() as u32 - 1)
+    }
+
+    /// Says why a measure that was asked for could not be taken.
+    pub fn absent(&mut self, measure: &str, why: &str) {
+        self.begin(kind::ABSENT);
+        self.word(measure);
+        self.word(why);
+    }
+
+    /// The id of a text, which is defined the first time.
+    pub fn text(&mut self, text: &[u8]) -> TextId {
+        if text.is_empty() {
+            return TextId::default();
+        }
+        self.texts.get(text).copied().unwrap_or_else(|| {
+            self.named(kind::TEXTS, &[text]);
+            let id = TextId(self.texts.len() as u32 + 1);
+            self.texts.insert(text.into(), id);
+            id
+        })
+    }
+
+    /// The id of the chain that is `parent` and then `name`, which is defined the first time.
+    pub fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
+        self.frames.get(&(parent, name)).copied().unwrap_or_else(|| {
+            self.begin(kind::FRAMES);
+            self.number(parent.0.into());
+            self.number(name.0.into());
+            let id = FrameId(self.frames.len() as u32 + 1);
+            self.frames.insert((parent, name), id);
+            id
+        })
+    }
+
+    /// Gives a frame one more parent.
+    pub fn link(&mut self, frame: FrameId, parent: FrameId) {
+        self.begin(kind::LINKS);
+        self.number(frame.0.into());
+        self.number(parent.0.into());
+    }
+
+    /// Adds a row to the current unit.
+    ///
+    /// # Panics
+    /// If the fields do not match the measure's keys.
+    pub fn row(&mut self, measure: MeasureId, fields: &[Field], value: i64) {
+        let kinds = &self.measures[measure.0 as usize];
+        let suit = fields.iter().zip(kinds).all(|(field, &kind)| field.suits(kind));
+        assert!(suit && fields.len() == kinds.len(), "wrong row shape");
+        self.begin(kind::ROWS);
+        self.number(measure.0.into());
+        for field in fields {
+            self.number(match *field {
+                Field::Text(TextId(id)) | Field::Chain(FrameId(id)) => id.into(),
+                Field::Number(number) => number.map_or(0, |number| u64::from(number) + 1),
+                Field::Flag(is_set) => is_set.into(),
+            });
+        }
+        self.number(zigzag(value));
+    }
+
     /// Returns the bytes of the complete file.
     pub fn finish(mut self) -> Vec<u8> {
-        self.end_frame();
+        self.end_record();
+        if !self.frame.is_empty() {
+            self.end_frame();
+        }
         // An empty frame ends the file.
         self.end_frame();
         self.file
     }
 
-    fn named(&mut self, tag: u64, names: &[&[u8]]) {
-        self.begin(tag);
+    fn named(&mut self, kind: u64, names: &[&[u8]]) {
+        self.begin(kind);
         for name in names {
             self.name(name, wire::MAX_NAME_BYTES);
         }
     }
 
     #[inline]
-    fn begin(&mut self, tag: u64) {
+    fn timed(&mut self, kind: u64, pass: PassId, timing: Timing) {
+        self.begin(kind);
+        self.number(pass.0.into());
+        self.number(timing.nanoseconds);
+        self.number(timing.blocks.into());
+        self.number(timing.edges.into());
+    }
+
+    /// Starts an entry, in the open record if that has room for another of its kind.
+    #[inline]
+    fn begin(&mut self, kind: u64) {
+        if kind != self.kind || !kind::repeats(kind) || self.body.len() >= wire::FRAME_TARGET_BYTES
+        {
+            self.end_record();
+            self.kind = kind;
+        }
+    }
+
+    fn end_record(&mut self) {
+        if self.body.is_empty() {
+            return;
+        }
+        // The low bit would mark the record as essential, but every reader knows these kinds.
+        push_number(&mut self.frame, 2 * self.kind);
+        push_number(&mut self.frame, self.body.len() as u64);
+        self.frame.append(&mut self.body);
         if self.frame.len() >= wire::FRAME_TARGET_BYTES {
             self.end_frame();
         }
-        self.number(tag);
     }
 
     #[cold]
@@ -133,22 +271,32 @@ impl Writer {
     }
 
     #[inline]
-    fn number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.frame.push(number as u8 | 0x80);
-            number >>= 7;
-        }
-        self.frame.push(number as u8);
+    fn number(&mut self, number: u64) {
+        push_number(&mut self.body, number);
+    }
+
+    fn word(&mut self, word: &str) {
+        let end = word.floor_char_boundary(wire::MAX_COLUMN_NAME_BYTES);
+        self.name(&word.as_bytes()[..end], wire::MAX_COLUMN_NAME_BYTES);
     }
 
     fn name(&mut self, name: &[u8], limit: usize) {
         self.number(name.len().min(limit) as u64);
         if name.len() <= limit {
-            self.frame.extend_from_slice(name);
+            self.body.extend_from_slice(name);
         } else {
             let ending = format!("...{:08x}", crc32fast::hash(name));
-            self.frame.extend_from_slice(&name[..limit - ending.len()]);
-            self.frame.extend_from_slice(ending.as_bytes());
+            self.body.extend_from_slice(&name[..limit - ending.len()]);
+            self.body.extend_from_slice(ending.as_bytes());
         }
     }
+}
+
+#[inline]
+fn push_number(bytes: &mut Vec<u8>, mut number: u64) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
 }

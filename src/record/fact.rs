@@ -1,0 +1,26 @@
+//! The names of the [facts](super::Record::Fact) that the command understands.
+
+/// The compiler: `GCC`.
+pub const COMPILER: &str = "compiler";
+/// Its version: `12.2.0`.
+pub const VERSION: &str = "version";
+/// The machine that it builds for: `x86_64-linux-gnu`.
+pub const TARGET: &str = "target";
+/// The options that can change the code, with a space between.
+pub const OPTIONS: &str = "options";
+/// When the process started, in decimal nanoseconds since 1970.
+pub const START: &str = "start";
+/// When it ended, likewise.
+pub const END: &str = "end";
+/// The absolute folder that the unit's name starts from.
+pub const ROOT: &str = "root";
+/// What the process made. It tells two compiles of one source apart.
+pub const OUTPUT: &str = "output";
+/// The measures that were on, with commas between. A file that does not say has counts.
+pub const MEASURES: &str = "measures";
+/// Why the unit is missing. A file with this fact is named `*.partial`.
+pub const MISSING: &str = "missing";
+/// What a missing compile was last doing.
+pub const DOING: &str = "doing";
+/// A warning for whoever reads the recording.
+pub const NOTICE: &str = "notice";
