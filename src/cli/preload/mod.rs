@@ -23,6 +23,9 @@ impl Settings {
     pub fn recording_into(folder: &Path) -> anyhow::Result<Self> {
         let mut settings = Self::drop_in()?;
         settings.set("DROPSTAT_DIR", folder);
+        if env::var_os("DROPSTAT_MEASURES").is_none_or(|measures| measures.is_empty()) {
+            settings.set("DROPSTAT_MEASURES", "count,size,stack,memory,cpu");
+        }
         // A cache hit would run no compiler. Unlike turning ccache off, this keeps its command lines.
         settings.set("CCACHE_RECACHE", "1");
         Ok(settings)

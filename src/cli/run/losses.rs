@@ -21,8 +21,12 @@ impl Losses {
         let counter = thread::spawn(move || {
             let mut count = 0;
             loop {
-                match receiver.recv(&mut [0]) {
-                    Ok(1..) => count += 1,
+                let mut message = [0; 4096];
+                match receiver.recv(&mut message) {
+                    Ok(length @ 1..) => match message[..length].strip_prefix(b"warning\0") {
+                        Some(text) => crate::cli::messages::warning(String::from_utf8_lossy(text)),
+                        None => count += usize::from(message.starts_with(b"lost")),
+                    },
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                     _ => return count,
                 }

@@ -19,6 +19,8 @@ use super::preload::{Settings, handover};
 use super::{messages, text};
 use crate::analysis::input::DEFAULT_FOLDER;
 
+const MEASURES: [&str; 7] = ["count", "size", "stack", "memory", "cpu", "time", "remarks"];
+
 /// Run a build and record what its compilers did
 ///
 /// The command keeps its streams, signals and exit status. A new recording replaces the one in the
@@ -39,12 +41,30 @@ pub struct Arguments {
     /// Also record the CPU time of each pass on each function
     #[arg(long)]
     time: bool,
+    /// Also record which loops and calls were optimised, and why the others were not
+    #[arg(long)]
+    remarks: bool,
+    /// Record these measures instead of count, size, stack, memory and cpu
+    #[arg(long, value_name = "MEASURE,...", value_delimiter = ',', value_parser = MEASURES)]
+    only: Vec<String>,
     /// Name units by their path from this folder [default: where the build runs]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
     /// The build command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+}
+
+impl Arguments {
+    fn measures(&self) -> Vec<&'static str> {
+        let is_on = |&measure: &&str| match measure {
+            _ if self.only.iter().any(|name| name == measure) => true,
+            "time" => self.time,
+            "remarks" => self.remarks,
+            _ => self.only.is_empty(),
+        };
+        MEASURES.into_iter().filter(is_on).collect()
+    }
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
@@ -54,7 +74,8 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     settings.set("DROPSTAT_ROOT", roots.sources);
     settings.set("DROPSTAT_BUILD_ROOT", roots.build);
     settings.set("DROPSTAT_LOSS_SOCKET", losses.address());
-    settings.set("DROPSTAT_TIME", if arguments.time { "1" } else { "0" });
+    settings.set("DROPSTAT_MEASURES", arguments.measures().join(","));
+    settings.set("DROPSTAT_TIME", "0");
     let _offer = handover::offer(&settings).context("cannot share the settings")?;
     let folder = Folder::open(&arguments.output, arguments.append)?;
 
