@@ -18,6 +18,7 @@
 //! assert_eq!(node.is_negative.observe(true, Mode::Compiled), Advice::Hint(0.25));
 //! ```
 
+mod change;
 mod ffi;
 mod layout;
 mod named;

@@ -3,8 +3,8 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::Profile;
 use super::layout::{DROPSTAT_BRANCH_MAX_COUNT, DROPSTAT_BRANCH_UNCACHED_COUNT};
-use super::{Profile, recording};
 
 /// What kind of code met the condition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -140,29 +140,6 @@ impl Profile {
     /// Whether this is the [`uncached`](Self::uncached) form.
     pub fn is_uncached(&self) -> bool {
         self.read() == UNCACHED
-    }
-
-    /// Raises each zero counter to 1, so that the profile never deoptimises again. It still counts.
-    pub fn disable(&self) {
-        recording::without_counting(self, || {
-            for counter in self.counts.iter().filter(|counter| counter.load(Relaxed) == 0) {
-                counter.store(1, Relaxed);
-            }
-        });
-    }
-
-    /// Forgets every outcome, and undoes [`disable`](Self::disable). An uncached profile stays so.
-    pub fn reset(&self) {
-        if !self.is_uncached() {
-            self.overwrite([0, 0]);
-        }
-    }
-
-    pub(super) fn overwrite(&self, [falses, trues]: Counts) {
-        recording::without_counting(self, || {
-            self.counts[0].store(falses, Relaxed);
-            self.counts[1].store(trues, Relaxed);
-        });
     }
 }
 

@@ -3,26 +3,23 @@
 //! The counters stay in the host's nodes. For each named one, the registry remembers how much of
 //! it is accounted for, and collects the rest before it is lost or written.
 //!
-//! No lock is held across a fork, where it could deadlock with the host's own fork handlers.
-//! Instead the child abandons the registry, and makes another from the roll.
+//! A forked child abandons the registry, and makes another from the roll.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{array, mem, ptr};
 
 use super::Profile;
 use super::profile::{Counts, UNCACHED};
 use super::roll::{Place, Roll};
-use crate::record::store::{self, Draft};
+use crate::record::store::{self, Draft, Exit, Forks, Life};
 use crate::record::{Origin, Writer};
+use crate::sys::fork::PerProcess;
 use crate::sys::log::{verbose, warning};
-use crate::sys::process;
-use crate::sys::published::Published;
-
-const HOST: &str = "branch";
+use crate::sys::process::program_name;
+use crate::sys::{guard, lock};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Site {
@@ -82,44 +79,36 @@ struct Registry {
     by_address: BTreeMap<usize, (Arc<Named>, &'static Place<Named>)>,
     vacant: Vec<&'static Place<Named>>,
     totals: Totals,
-    /// Marks the loss if the process dies with counts unwritten.
-    draft: Option<Draft>,
-    /// Set when a file could not be announced, which has been reported.
-    has_failed: bool,
-    writes_at_exit: bool,
+    is_announced: bool,
 }
 
-/// One process's registry, which is made on first use.
-struct Shared {
-    registry: Mutex<Option<Registry>>,
-    /// Keeps what a child abandoned out of a leak checker's report.
-    _parent: Option<&'static Shared>,
-}
-
+static LIFE: Life = Life::new(
+    Exit::Finish(|| lock_registry(Registry::write)),
+    Forks { in_child: leave_counts_to_parent, ..Forks::NOTHING },
+);
 static ROLL: Roll<Named> = Roll::new();
-static CURRENT: Published<Shared> = Published::empty();
-static PARENT: Published<Shared> = Published::empty();
 
-/// Set once the fork handlers are in place. Until then nothing takes the lock.
+/// Set once a profile has been named. Until then nothing takes the lock.
 static IN_USE: AtomicBool = AtomicBool::new(false);
-
-thread_local! {
-    /// The parent's id while this thread forks, until the child has put its counts aside.
-    static FORKING: Cell<Option<u32>> = const { Cell::new(None) };
-}
-
-fn is_in_use() -> bool {
-    IN_USE.load(Ordering::Acquire)
-}
+/// Set when a call could not reach the registry, which may since hold a profile that was freed.
+static IS_STALE: AtomicBool = AtomicBool::new(false);
 
 fn with_registry(work: impl FnOnce(&mut Registry)) {
-    // The caller may be one of the host's fork handlers, running before ours.
-    if FORKING.get().is_some_and(|parent| parent != std::process::id()) {
-        in_child();
+    if IN_USE.load(Ordering::Acquire) && guard::exclusive(|| lock_registry(work)).is_none() {
+        IS_STALE.store(true, Ordering::Relaxed);
     }
-    let shared = CURRENT.get_or_init(|| Shared { registry: None.into(), _parent: PARENT.get() });
-    let mut registry = shared.registry.lock().unwrap_or_else(PoisonError::into_inner);
-    work(registry.get_or_insert_with(Registry::from_roll));
+}
+
+fn lock_registry(work: impl FnOnce(&mut Registry)) {
+    static REGISTRY: PerProcess<Mutex<Option<Registry>>> = PerProcess::new();
+    let mut registry = lock(REGISTRY.get_or_init(Mutex::default));
+    if !IS_STALE.load(Ordering::Relaxed) {
+        work(registry.get_or_insert_with(Registry::from_roll));
+    }
+}
+
+fn origin() -> Origin<'static> {
+    Origin { host: b"branch", program: program_name(), route: b"api" }
 }
 
 fn address(profile: &Profile) -> usize {
@@ -140,17 +129,9 @@ impl Registry {
         registry
     }
 
-    /// Called at every change, since a host's own exit handlers may run after ours.
-    fn write_at_exit(&mut self) {
-        if !mem::replace(&mut self.writes_at_exit, true) {
-            process::at_exit(at_exit);
-        }
-    }
-
     fn add(&mut self, named: Named, past: Past) {
-        if self.draft.is_none() && !self.has_failed {
-            self.draft = Draft::begin(HOST);
-            self.has_failed = self.draft.is_none();
+        if !mem::replace(&mut self.is_announced, true) {
+            LIFE.announce(origin(), &named.site.unit);
         }
         // Under a second name, only what follows counts.
         if self.remove(&named.profile) || past == Past::Recorded {
@@ -159,7 +140,6 @@ impl Registry {
         let (named, place) = (Arc::new(named), self.vacant.pop().unwrap_or_else(|| ROLL.extend()));
         place.set(Some(Arc::clone(&named)));
         self.by_address.insert(address(&named.profile), (named, place));
-        self.write_at_exit();
     }
 
     /// Returns whether the profile had a name.
@@ -168,7 +148,7 @@ impl Registry {
         named.collect(&mut self.totals);
         place.set(None);
         self.vacant.push(place);
-        self.write_at_exit();
+        LIFE.watch();
         true
     }
 
@@ -176,18 +156,17 @@ impl Registry {
         self.by_address.values().for_each(|(named, _)| named.collect(&mut self.totals));
         let mut totals = mem::take(&mut self.totals);
         totals.retain(|_, sides| sides.iter().any(|side| side.count != 0));
-        match self.draft.take() {
-            Some(draft) if totals.is_empty() => draft.withdraw(),
-            Some(draft) => draft.complete(encode(&totals)),
-            None if totals.is_empty() || self.has_failed => {}
-            None => store::save(HOST, encode(&totals)),
+        self.is_announced = false;
+        if totals.is_empty() {
+            LIFE.take().into_iter().for_each(Draft::withdraw);
+        } else if let Some(draft) = LIFE.take_or_begin(origin(), program_name()) {
+            draft.complete(encode(&totals));
         }
     }
 }
 
 fn encode(totals: &Totals) -> Writer {
-    let origin = Origin { host: HOST.as_bytes(), program: process::program_name(), route: b"api" };
-    let mut writer = Writer::new(origin);
+    let mut writer = Writer::new(origin());
     let mut saturated = false;
     for (site, [falses, trues]) in totals {
         writer.unit(&site.unit);
@@ -220,72 +199,52 @@ pub(super) fn name(
     [unit, function, name]: [&[u8]; 3],
     past: Past,
 ) {
-    if !is_in_use() {
+    if !IN_USE.load(Ordering::Acquire) {
         if store::folder().is_none() {
             return;
         }
         verbose!("branch: recording named profiles");
-        // Threads may race to here, which the handlers allow for. A `Once` could hang a child.
-        process::at_fork(Some(before_fork), Some(in_parent), Some(in_child));
         IN_USE.store(true, Ordering::Release);
     }
-    let site = Arc::new(Site { unit: unit.into(), function: function.into(), name: name.into() });
-    let named = Named { profile: Box::new(profile), site, accounted: Default::default() };
-    with_registry(|registry| registry.add(named, past));
+    with_registry(|registry| {
+        let site = Site { unit: unit.into(), function: function.into(), name: name.into() };
+        let (profile, site) = (Box::new(profile), Arc::new(site));
+        registry.add(Named { profile, site, accounted: Default::default() }, past);
+    });
 }
 
 /// Takes a named profile's counts, and never reads it again.
 pub(super) fn release(profile: &Profile) {
-    if is_in_use() {
-        with_registry(|registry| _ = registry.remove(profile));
-    }
+    with_registry(|registry| _ = registry.remove(profile));
 }
 
 /// Runs a change to the counters that neither adds outcomes to the recording nor takes any away.
-pub(super) fn without_counting(profile: &Profile, change: impl FnOnce()) {
-    if !is_in_use() {
-        return change();
-    }
+pub(super) fn without_counting(profile: &Profile, change: impl Fn()) {
+    let mut is_changed = false;
     with_registry(|registry| {
-        let Some((named, _)) = registry.by_address.get(&address(profile)) else { return change() };
-        named.collect(&mut registry.totals);
-        change();
-        named.account();
-        registry.write_at_exit();
+        if let Some((named, _)) = registry.by_address.get(&address(profile)) {
+            named.collect(&mut registry.totals);
+            change();
+            is_changed = true;
+            named.account();
+            LIFE.watch();
+        }
     });
+    if !is_changed {
+        change();
+    }
 }
 
 /// Writes what named profiles have counted since the last flush, if recording is on.
 ///
 /// A normal exit does this by itself. Call it before `_exit` or `exec`.
 pub fn flush() {
-    if is_in_use() {
-        with_registry(Registry::write);
-    }
+    with_registry(Registry::write);
 }
 
-extern "C" fn at_exit() {
-    with_registry(|registry| {
-        registry.writes_at_exit = false;
-        registry.write();
-    });
-}
-
-extern "C" fn before_fork() {
-    FORKING.set(Some(std::process::id()));
-}
-
-extern "C" fn in_parent() {
-    FORKING.set(None);
-}
-
-/// The child keeps its profiles as they are, and leaves their counts so far to the parent.
-extern "C" fn in_child() {
-    if FORKING.take().is_some() {
-        PARENT.set(CURRENT.get().or(PARENT.get()));
-        CURRENT.set(None);
-        for named in ROLL.places().filter_map(|(_, named)| named) {
-            named.account();
-        }
+/// The child keeps its profiles as they are.
+fn leave_counts_to_parent() {
+    if !IS_STALE.load(Ordering::Relaxed) {
+        ROLL.places().filter_map(|(_, named)| named).for_each(|named| _ = named.account());
     }
 }

@@ -4,8 +4,9 @@
 //! that a child finds locked was just then changing hands, and the child does without it.
 
 use std::iter;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::sys::lock;
 use crate::sys::published::Published;
 
 pub struct Roll<T: 'static> {
@@ -39,6 +40,6 @@ impl<T: Send + Sync> Roll<T> {
 
 impl<T> Place<T> {
     pub fn set(&self, occupant: Option<Arc<T>>) {
-        *self.occupant.lock().unwrap_or_else(PoisonError::into_inner) = occupant;
+        *lock(&self.occupant) = occupant;
     }
 }

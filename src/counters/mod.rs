@@ -23,6 +23,7 @@ mod layout;
 mod names;
 mod process;
 mod shard;
+mod shared;
 mod statistics;
 mod thread;
 
@@ -46,7 +47,7 @@ impl Counter {
     }
 
     fn register_bytes(id: &[u8]) -> Self {
-        Self(with_process(|process| process.counters().intern(id).number as usize))
+        Self(with_process(|process| process.shared.counters().intern(id).number as usize))
     }
 
     /// Does what [`count`] does with this counter's id.

@@ -1,43 +1,27 @@
-//! What the threads of one process share, and the work that spans all their shards.
+//! The shards of one process, and the work that spans them all.
 //!
 //! Locks are taken in this order: the pool, shards in the pool's order, then any one of the rest.
-//! None is held across a fork, where it could deadlock with the host's own fork handlers. Instead
-//! the child abandons all of this, and starts afresh if it counts.
 
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::{io, mem};
 
+use crossbeam_utils::CachePadded;
+
 use super::dump::{DumpFile, DumpPart, DumpStyle};
-use super::names::{Name, Names};
 use super::shard::Shard;
-use super::thread;
-use crate::record::store::{self, Draft};
-use crate::sys::log::verbose;
-use crate::sys::process::at_exit;
-use crate::sys::published::Published;
+use super::shared::{Shared, origin};
+use crate::record::store::Life;
+use crate::sys::guard::uncancellable;
+use crate::sys::lock;
+use crate::sys::process::program_name;
 use crate::tally::{Dumps, Recorder};
 
-static CURRENT: Published<Process> = Published::empty();
-static PARENT: Published<Process> = Published::empty();
-static LATEST_PASS: Published<Name> = Published::empty();
-static LATEST_COUNTER: Published<Name> = Published::empty();
-
-pub type SharedShard = &'static Mutex<Shard>;
-
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+pub type SharedShard = &'static CachePadded<Mutex<Shard>>;
 
 pub struct Process {
-    pub is_recording: bool,
-    id: u32,
+    pub shared: Shared,
     pool: Mutex<Pool>,
-    passes: Mutex<Names>,
-    counters: Mutex<Names>,
-    output: Mutex<Output>,
-    /// Keeps what a child abandoned out of a leak checker's report.
-    _parent: Option<&'static Process>,
 }
 
 /// A shard outlives its thread, counts and all, and goes to the next thread that needs one.
@@ -48,51 +32,17 @@ struct Pool {
     dump: Option<Arc<DumpFile>>,
 }
 
-#[derive(Default)]
-struct Output {
-    /// Set by the first count after a flush; `Some(None)` if the folder cannot be written.
-    draft: Option<Option<Draft>>,
-    exit_is_hooked: bool,
-    is_exiting: bool,
-}
-
 impl Process {
-    pub fn current() -> &'static Self {
-        CURRENT.get_or_init(|| {
-            thread::watch_forks();
-            let is_recording = store::folder().is_some();
-            verbose!("counters: in use, {}recording", if is_recording { "" } else { "not " });
-            Self {
-                is_recording,
-                id: std::process::id(),
-                pool: Mutex::default(),
-                passes: Mutex::new(Names::index(&LATEST_PASS)),
-                counters: Mutex::new(Names::index(&LATEST_COUNTER)),
-                output: Mutex::default(),
-                _parent: PARENT.get(),
-            }
-        })
-    }
-
-    /// For a forked child.
-    pub fn abandon() {
-        PARENT.set(CURRENT.get().or(PARENT.get()));
-        CURRENT.set(None);
-    }
-
-    pub fn passes(&self) -> MutexGuard<'_, Names> {
-        lock(&self.passes)
-    }
-
-    pub fn counters(&self) -> MutexGuard<'_, Names> {
-        lock(&self.counters)
+    pub fn new(life: &'static Life) -> Self {
+        life.watch();
+        Self { shared: Shared::new(life), pool: Mutex::default() }
     }
 
     pub fn lend_shard(&'static self) -> SharedShard {
         let mut pool = lock(&self.pool);
         pool.vacant.pop().unwrap_or_else(|| {
-            let shard = Shard::new(self, pool.dump.as_ref().map(DumpPart::new));
-            let shard = &*Box::leak(Box::new(Mutex::new(shard)));
+            let shard = Shard::new(&self.shared, pool.dump.as_ref().map(DumpPart::new));
+            let shard = &*Box::leak(Box::new(CachePadded::new(Mutex::new(shard))));
             pool.shards.push(shard);
             shard
         })
@@ -104,26 +54,16 @@ impl Process {
     }
 
     pub fn read(&self, pass: Option<&[u8]>, id: &[u8], bucket: Option<i32>) -> i64 {
-        let passes = match pass.map(|name| self.passes().find(name)) {
+        let passes = match pass.map(|name| self.shared.passes().find(name)) {
             Some(Some(pass)) => pass.number..=pass.number,
             Some(None) => return 0,
-            None => 1..=self.passes().count(),
+            None => 1..=self.shared.passes().count(),
         };
         lock(&self.pool).shards.iter().fold(0, |sum, shard| {
             let mut shard = lock(shard);
             shard.collect_cells();
             passes.clone().map(|pass| shard.read(pass, id, bucket)).fold(sum, i64::wrapping_add)
         })
-    }
-
-    /// Marks the recording as awaiting a file, so that a crash shows as a loss.
-    pub fn announce(&self) {
-        let mut output = lock(&self.output);
-        // Once the process is exiting, no thread but that one can promise to finish anything.
-        if !output.is_exiting || thread::is_exiting() {
-            output.draft.get_or_insert_with(|| Draft::begin("counters"));
-            output.hook_exit();
-        }
     }
 
     pub fn flush(&self) {
@@ -136,12 +76,12 @@ impl Process {
             shard.dump.iter_mut().for_each(DumpPart::write);
             recorders.extend(shard.take_recorder());
         }
-        let draft = lock(&self.output).draft.take();
+        if recorders.is_empty() {
+            return;
+        }
+        let draft = self.shared.life.take_or_begin(origin(), program_name());
         drop(shards);
-
-        if let Some(recorder) = recorders.into_iter().reduce(Recorder::merged)
-            && let Some(draft) = draft.unwrap_or_else(|| Draft::begin("counters"))
-        {
+        if let Some((draft, recorder)) = draft.zip(recorders.into_iter().reduce(Recorder::merged)) {
             draft.complete(recorder.finish());
         }
     }
@@ -150,7 +90,7 @@ impl Process {
         // The new file may be the old one, which has to be finished before it is emptied.
         self.replace_dump(None);
         self.replace_dump(Some(Arc::new(DumpFile::create(path, style)?)));
-        lock(&self.output).hook_exit();
+        self.shared.life.watch();
         Ok(())
     }
 
@@ -165,38 +105,17 @@ impl Process {
             mem::replace(&mut shard.dump, new.as_ref().map(DumpPart::new)).map(DumpPart::finish)
         });
         let totals = parts.reduce(Dumps::merged).unwrap_or_default();
-        if let Some(old) = mem::replace(&mut pool.dump, new)
-            && old.style == DumpStyle::Totals
-        {
-            let (mut lines, passes) = (Vec::new(), self.passes());
+        let Some(old) = mem::replace(&mut pool.dump, new) else { return };
+        if old.style == DumpStyle::Totals {
+            let (mut lines, passes) = (Vec::new(), self.shared.passes());
             totals.write_totals(&mut lines, |pass| Some(&passes.numbered(pass as usize)?.text));
             old.append(&lines);
         }
+        uncancellable(|| drop(old));
     }
 
     pub fn finish(&self) {
         self.replace_dump(None);
         self.flush();
-    }
-}
-
-impl Output {
-    /// Hooks it again if the host's later exit handlers and destructors count.
-    fn hook_exit(&mut self) {
-        if !mem::replace(&mut self.exit_is_hooked, true) {
-            at_exit(finish_at_exit);
-        }
-    }
-}
-
-extern "C" fn finish_at_exit() {
-    // A child made by `clone` or `_Fork` has run no fork handler.
-    if CURRENT.get().is_some_and(|process| process.id == std::process::id()) {
-        thread::note_exit();
-        thread::with_process(|process| {
-            lock(&process.output).is_exiting = true;
-            process.finish();
-            lock(&process.output).exit_is_hooked = false;
-        });
     }
 }

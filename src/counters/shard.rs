@@ -7,8 +7,7 @@ use foldhash::fast::FixedState;
 use super::cells::Cells;
 use super::dump::DumpPart;
 use super::names::Name;
-use super::process::Process;
-use crate::record::Origin;
+use super::shared::{Shared, origin};
 use crate::sys::process::program_name;
 use crate::tally::{Dumps, EntryId, Recorder, ScopeId};
 
@@ -24,10 +23,15 @@ pub struct Context {
     pass: Option<&'static Name>,
 }
 
+impl Context {
+    fn unit(&self) -> &[u8] {
+        self.unit.as_deref().unwrap_or_else(|| program_name())
+    }
+}
+
 /// A stretch is the time that a thread spends in one context.
-#[repr(align(128))]
 pub struct Shard {
-    process: &'static Process,
+    shared: &'static Shared,
     pub context: Context,
     pub dump: Option<DumpPart>,
     passes: foldhash::HashMap<&'static [u8], &'static Name>,
@@ -42,9 +46,9 @@ pub struct Shard {
 }
 
 impl Shard {
-    pub fn new(process: &'static Process, dump: Option<DumpPart>) -> Self {
+    pub fn new(shared: &'static Shared, dump: Option<DumpPart>) -> Self {
         Self {
-            process,
+            shared,
             context: Context::default(),
             dump,
             passes: HashMap::default(),
@@ -99,7 +103,7 @@ impl Shard {
         if let Some(dump) = &mut self.dump {
             dump.count(pass, &self.context.function, id, bucket, amount);
         }
-        if self.recorder.is_none() && self.process.is_recording {
+        if self.recorder.is_none() && self.shared.is_recording {
             self.start_recording();
         }
     }
@@ -107,7 +111,7 @@ impl Shard {
     /// Counts for a handle whose cell is not armed. For the owner only.
     pub fn count_by_handle(&mut self, handle: usize, increment: i64) {
         let known = self.cells.counter(handle);
-        if let Some(counter) = known.or_else(|| self.process.counters().numbered(handle)) {
+        if let Some(counter) = known.or_else(|| self.shared.counters().numbered(handle)) {
             self.count(&counter.text, None, increment);
             if !self.dump.as_ref().is_some_and(DumpPart::lists_each_event) {
                 self.cells.arm(counter);
@@ -125,9 +129,8 @@ impl Shard {
     pub fn settle(&mut self) {
         self.collect_cells();
         let Some(pass) = self.context.pass.filter(|_| !self.stretch.is_empty()) else { return };
-        let Context { unit, function, .. } = &self.context;
+        let (unit, function) = (self.context.unit(), &self.context.function);
         if let Some(recorder) = &mut self.recorder {
-            let unit = unit.as_deref().unwrap_or_else(|| program_name());
             let scope = *self.scope.get_or_insert_with(|| recorder.scope(unit, function));
             let pass = recorder.pass(&pass.text, &pass.text);
             for (&entry, &amount) in self.stretch.iter().filter(|&(_, &amount)| amount != 0) {
@@ -172,14 +175,13 @@ impl Shard {
 
     #[cold]
     fn start_recording(&mut self) {
-        let origin = Origin { host: b"counters", program: program_name(), route: b"linked" };
-        self.recorder = Some(Recorder::new(origin));
-        self.process.announce();
+        self.recorder = Some(Recorder::new(origin()));
+        self.shared.life.announce(origin(), self.context.unit());
     }
 
     fn pass_named(&mut self, name: &[u8]) -> &'static Name {
         self.passes.get(name).copied().unwrap_or_else(|| {
-            let pass = self.process.passes().intern(name);
+            let pass = self.shared.passes().intern(name);
             self.passes.insert(&pass.text, pass);
             pass
         })

@@ -3,22 +3,30 @@
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::mem::ManuallyDrop;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::cells;
-use super::process::{Process, SharedShard, lock};
+use super::process::{Process, SharedShard};
 use super::shard::{Context, Shard};
-use crate::sys::log::warning;
-use crate::sys::process::{at_fork, preserving_errno};
+use crate::record::store::{Exit, Forks, Life};
+use crate::sys::fork::{self, PerProcess};
 use crate::sys::thread::ExitHook;
+use crate::sys::{guard, lock};
+
+static LIFE: Life = Life::new(
+    Exit::Finish(|| process().finish()),
+    Forks { before: copy_context, in_parent: drop_copy, in_child: start_afresh },
+);
+
+fn process() -> &'static Process {
+    static PROCESS: PerProcess<Process> = PerProcess::new();
+    PROCESS.get_or_init(|| Process::new(&LIFE))
+}
 
 /// It has no destructor, so it can be used at any point of a thread's life.
 struct Thread {
     shard: Cell<Option<SharedShard>>,
     /// A copy for a forked child, which may find its old shard locked for ever.
     inherited: Cell<Option<ManuallyDrop<Box<Context>>>>,
-    is_inside: Cell<bool>,
-    is_exiting: Cell<bool>,
 }
 
 thread_local! {
@@ -26,8 +34,6 @@ thread_local! {
         Thread {
             shard: Cell::new(None),
             inherited: Cell::new(None),
-            is_inside: Cell::new(false),
-            is_exiting: Cell::new(false),
         }
     };
 }
@@ -42,44 +48,29 @@ pub fn with_shard(work: impl FnOnce(&mut Shard)) {
         work(&mut shard);
         if shard.should_flush() {
             drop(shard);
-            Process::current().flush();
+            process().flush();
         }
     });
 }
 
 /// Runs `work`, which may lock any shard.
 pub fn with_process<T: Default>(work: impl FnOnce(&'static Process) -> T) -> T {
-    enter(|_| work(Process::current()))
+    enter(|_| work(process()))
 }
 
-/// Refuses a call that interrupted another, because it could wait for ever on that one's lock.
 #[inline]
 fn enter<T: Default>(work: impl FnOnce(&Thread) -> T) -> T {
-    preserving_errno(|| {
-        THREAD.with(|thread| {
-            if thread.is_inside.replace(true) {
-                warn_of_reentry();
-                return T::default();
-            }
-            let result = work(thread);
-            thread.is_inside.set(false);
-            result
-        })
-    })
-}
-
-#[cold]
-fn warn_of_reentry() {
-    static HAS_WARNED: AtomicBool = AtomicBool::new(false);
-    if !HAS_WARNED.swap(true, Ordering::Relaxed) {
-        warning!("counts are missing: a signal handler or allocator re-entered the library");
-    }
+    let result = guard::exclusive(|| {
+        fork::catch_up();
+        THREAD.with(work)
+    });
+    result.unwrap_or_default()
 }
 
 impl Thread {
     #[cold]
     fn borrow_shard(&self) -> SharedShard {
-        let shard = Process::current().lend_shard();
+        let shard = process().lend_shard();
         if let Some(context) = self.take_inherited() {
             lock(shard).context = *context;
         }
@@ -97,31 +88,14 @@ extern "C" fn give_shard_back(_: *mut c_void) {
     enter(|thread| {
         cells::detach();
         if let Some(shard) = thread.shard.take() {
-            Process::current().take_back(shard);
+            process().take_back(shard);
         }
     });
 }
 
-pub fn note_exit() {
-    THREAD.with(|thread| thread.is_exiting.set(true));
-}
-
-pub fn is_exiting() -> bool {
-    THREAD.with(|thread| thread.is_exiting.get())
-}
-
-/// Racing threads may each add the handlers, which does no harm. Waiting for one could, in a child.
-pub fn watch_forks() {
-    static IS_WATCHING: AtomicBool = AtomicBool::new(false);
-    if !IS_WATCHING.load(Ordering::Acquire) {
-        at_fork(Some(copy_context), Some(drop_copy), Some(start_afresh));
-        IS_WATCHING.store(true, Ordering::Release);
-    }
-}
-
-extern "C" fn copy_context() {
+fn copy_context() {
     THREAD.with(|thread| {
-        if let Some(shard) = thread.shard.get().filter(|_| !thread.is_inside.get()) {
+        if let Some(shard) = thread.shard.get() {
             let context = Box::new(lock(shard).context.clone());
             drop(thread.take_inherited());
             thread.inherited.set(Some(ManuallyDrop::new(context)));
@@ -129,13 +103,12 @@ extern "C" fn copy_context() {
     });
 }
 
-extern "C" fn drop_copy() {
+fn drop_copy() {
     // A child that has yet to borrow a shard still needs its own copy.
     THREAD.with(|thread| drop(thread.shard.get().and_then(|_| thread.take_inherited())));
 }
 
-extern "C" fn start_afresh() {
-    Process::abandon();
+fn start_afresh() {
     cells::detach();
     THREAD.with(|thread| thread.shard.set(None));
 }

@@ -11,11 +11,8 @@ use std::{env, mem};
 use foldhash::HashMap;
 
 use super::event::{Description, Event, Names, Shape};
-use crate::record::store::Draft;
 use crate::record::{Origin, Writer, unit};
 use crate::sys::process::program_name;
-
-const HOST: &str = "firm";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Counter {
@@ -62,8 +59,8 @@ struct Function {
     name: Box<[u8]>,
 }
 
+#[derive(Default)]
 pub struct Recorder {
-    draft: Draft,
     functions: Vec<Function>,
     /// The function that each graph address stands for now.
     graphs: HashMap<usize, u32>,
@@ -124,18 +121,6 @@ impl Counts {
 }
 
 impl Recorder {
-    /// Announces a file, if recording is on.
-    pub fn begin() -> Option<Self> {
-        Draft::begin(HOST).map(|draft| Self {
-            draft,
-            functions: Vec::new(),
-            graphs: HashMap::default(),
-            classes: HashMap::default(),
-            units: Vec::new(),
-            open: Counts::default(),
-        })
-    }
-
     pub fn apply(&mut self, event: Event, names: impl Names) {
         let block = event.block();
         let function = self.function(block.graph, names.function().unwrap_or_default());
@@ -177,20 +162,18 @@ impl Recorder {
         }
     }
 
-    /// Writes the file. `latest_snapshot` is the unit of the events that came after it.
-    pub fn finish(mut self, route: &str, latest_snapshot: Option<&[u8]>) {
+    /// `latest_snapshot` is the unit of the events that came after it.
+    pub fn finish(mut self, origin: Origin, latest_snapshot: Option<&[u8]>) -> Writer {
         self.note_snapshot(&latest_snapshot.map_or_else(source_or_program, <[u8]>::to_vec));
         let mut classes = vec![&b""[..]; self.classes.len()];
         self.classes.iter().for_each(|(name, &class)| classes[class as usize] = name);
 
-        let origin =
-            Origin { host: HOST.as_bytes(), program: program_name(), route: route.as_bytes() };
         let mut writer = Writer::new(origin);
         let (mut passes, mut counters) = (HashMap::default(), HashMap::default());
         for (name, counts) in self.units {
             let rows = counts.into_rows();
             if !rows.is_empty() {
-                writer.unit(&unit::name(Path::new(OsStr::from_bytes(&name))));
+                writer.unit(&unit_of(&name));
             }
             let mut open_function = None;
             for (Row { function, counter, class, value }, count) in rows {
@@ -208,7 +191,7 @@ impl Recorder {
                 writer.count(counter, value.map(i64::from), count);
             }
         }
-        self.draft.complete(writer);
+        writer
     }
 
     /// A graph whose name has changed is a new one at a freed graph's address.
@@ -234,6 +217,15 @@ impl Recorder {
 
 fn row((function, class, _): BlockClass, counter: Counter, value: Option<i32>) -> Row {
     Row { function, counter, class: Some(class), value }
+}
+
+/// The unit of a process that has taken no snapshot.
+pub fn first_unit() -> Vec<u8> {
+    unit_of(&source_or_program())
+}
+
+fn unit_of(snapshot: &[u8]) -> Vec<u8> {
+    unit::name(Path::new(OsStr::from_bytes(snapshot)))
 }
 
 /// libFirm does not say what it is compiling, but its front end's command line does.

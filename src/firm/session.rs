@@ -7,19 +7,24 @@
 
 use std::ffi::{c_char, c_int};
 use std::ptr;
-use std::sync::Once;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::event::{BlockKey, ClassKey, Description, Event, Names, Part, PermKey, Shape};
 use super::host::{Host, text};
 use super::layout::{ir_graph, ir_node};
-use super::recorder::Recorder;
+use super::recorder::{self, Recorder};
 use super::snapshot;
 use super::statistics::Statistics;
-use crate::record::store;
+use crate::record::Origin;
+use crate::record::store::{self, Exit, Forks, Life};
+use crate::sys::guard;
 use crate::sys::log::{verbose, warning};
-use crate::sys::process::{at_exit, at_fork, preserving_errno};
+use crate::sys::process::{preserving_errno, program_name};
 
+static LIFE: Life = Life::new(
+    Exit::Finish(finish_recording),
+    Forks { in_child: leave_recording_to_parent, ..Forks::NOTHING },
+);
 static SESSION: AtomicPtr<Session> = AtomicPtr::new(ptr::null_mut());
 
 struct Session {
@@ -117,43 +122,42 @@ impl Session {
         if !self.is_on() {
             return;
         }
-        if self.is_recording && self.recorder.is_none() {
-            self.begin_recording();
-        }
-        let call = Call {
-            host: &self.host,
-            graph: ptr::with_exposed_provenance(event.block().graph),
-            class,
-        };
-        self.statistics.apply(event, call);
-        if let Some(recorder) = &mut self.recorder {
-            recorder.apply(event, call);
-        }
+        guard::catching(|| {
+            if self.is_recording && self.recorder.is_none() {
+                self.begin_recording();
+            }
+            let graph = ptr::with_exposed_provenance(event.block().graph);
+            let call = Call { host: &self.host, graph, class };
+            self.statistics.apply(event, call);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.apply(event, call);
+            }
+        });
     }
 
     #[cold]
     fn begin_recording(&mut self) {
-        static WATCH_FORKS: Once = Once::new();
-        self.recorder = preserving_errno(Recorder::begin);
-        self.is_recording = self.recorder.is_some();
-        if self.is_recording {
-            // Each time, so that a call from a later exit handler gets its file too.
-            at_exit(finish_recording);
-            WATCH_FORKS.call_once(|| at_fork(None, None, Some(leave_recording_to_parent)));
-        }
+        self.is_recording =
+            preserving_errno(|| LIFE.announce(self.origin(), &recorder::first_unit()));
+        self.recorder = self.is_recording.then(Recorder::default);
+    }
+
+    fn origin(&self) -> Origin<'static> {
+        Origin { host: b"firm", program: program_name(), route: self.host.route.as_bytes() }
     }
 }
 
-extern "C" fn finish_recording() {
+fn finish_recording() {
     // SAFETY: the host is exiting, not calling us.
     if let Some(session) = unsafe { existing() }
         && let Some(recorder) = session.recorder.take()
+        && let Some(draft) = LIFE.take()
     {
-        recorder.finish(session.host.route, session.latest_snapshot.as_deref());
+        draft.complete(recorder.finish(session.origin(), session.latest_snapshot.as_deref()));
     }
 }
 
-extern "C" fn leave_recording_to_parent() {
+fn leave_recording_to_parent() {
     // SAFETY: the child has one thread, which is in `fork`.
     if let Some(session) = unsafe { existing() } {
         session.inherited.extend(session.recorder.take());
@@ -259,7 +263,7 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
     if let Some(host_snapshot) = host_snapshot {
         if has_data {
             // Whatever stops this will stop the writing below, which reports it.
-            let _ = preserving_errno(|| snapshot::clear(&path));
+            guard::shielded(|| snapshot::clear(&path));
         }
         // SAFETY: both are C strings. The host may call us back, and `before` is not used again.
         unsafe { host_snapshot(name.as_ptr(), phase.as_ptr()) };
@@ -269,7 +273,7 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
     }
     // SAFETY: the header's contract.
     let session = unsafe { session() };
-    preserving_errno(|| {
+    guard::shielded(|| {
         let written = match host_snapshot {
             Some(_) if has_data => snapshot::complete(&path, &session.statistics),
             Some(_) => Ok(()),
@@ -278,12 +282,12 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
         if let Err(error) = written {
             warning!("cannot write {path:?}: {error}");
         }
-    });
-    session.statistics.note_snapshot();
-    if !name.is_empty() {
-        session.latest_snapshot = Some(name.to_bytes().into());
-        if let Some(recorder) = &mut session.recorder {
-            recorder.note_snapshot(name.to_bytes());
+        session.statistics.note_snapshot();
+        if !name.is_empty() {
+            session.latest_snapshot = Some(name.to_bytes().into());
+            if let Some(recorder) = &mut session.recorder {
+                recorder.note_snapshot(name.to_bytes());
+            }
         }
-    }
+    });
 }

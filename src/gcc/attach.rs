@@ -12,7 +12,7 @@ use super::shape::{Code, Shape};
 use super::{dump_route, ffi};
 use crate::sys::image::Image;
 use crate::sys::log::verbose;
-use crate::sys::{patch, process};
+use crate::sys::{guard, patch, process};
 
 /// Without LTO the six functions come from one object file, and lie within this distance.
 const ONE_OBJECT_BYTES: usize = 8192;
@@ -24,7 +24,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 /// Every process of a build runs this, so it must leave at once unless it is in a compiler.
 extern "C" fn on_load() {
     if host::is_present() || is_named_like_a_compiler() {
-        process::preserving_errno(attach);
+        guard::shielded(attach);
     }
 }
 

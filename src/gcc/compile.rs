@@ -1,22 +1,24 @@
-//! The life of one compile's file: announced when the compiler starts, settled when it exits.
+//! One compile's file: announced when the compiler starts, settled when it exits.
 
 use std::ffi::c_int;
-use std::sync::{Mutex, PoisonError};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
 use super::host::Host;
 use super::invocation::Invocation;
 use super::recording::Recording;
 use super::{measures, unit};
 use crate::record::selection::Selection;
-use crate::record::store::{self, Draft};
+use crate::record::store::{self, Draft, Exit, Forks, Life};
 use crate::record::{Origin, Writer};
 use crate::sys::log::warning;
-use crate::sys::process;
+use crate::sys::{guard, lock, process};
 use crate::tally::Recorder;
 
 /// GCC's status after an error in its input. A crash or an internal error gives another.
 const REJECTED: c_int = 1;
 const REJECTED_BY_ADA: c_int = 5;
+const CRASHED: c_int = 4;
 
 #[derive(Clone, Copy)]
 pub enum Route {
@@ -28,60 +30,63 @@ pub enum Route {
 /// Gives the file at exit, or says why the counts cannot be trusted.
 type Harvest = Box<dyn FnOnce() -> Result<Writer, String> + Send>;
 
-struct Compile {
-    draft: Draft,
-    route: Route,
-    unit: Vec<u8>,
-    harvest: Option<Harvest>,
-}
-
-static COMPILE: Mutex<Option<Compile>> = Mutex::new(None);
-
-fn with<T>(work: impl FnOnce(&mut Option<Compile>) -> T) -> T {
-    work(&mut COMPILE.lock().unwrap_or_else(PoisonError::into_inner))
-}
+static LIFE: Life = Life::new(Exit::Settle(settle), Forks::NOTHING);
+static HARVEST: Mutex<Option<Harvest>> = Mutex::new(None);
+/// Set once the sampler writes the `*.partial` file, and must be told why the compile is missing.
+static EXPLAIN: Mutex<Option<fn(&str)>> = Mutex::new(None);
 
 /// Whether recording is on and this run of the compiler will generate code.
 pub fn is_wanted(invocation: &Invocation) -> bool {
     store::folder().is_some() && invocation.generates_code()
 }
 
-/// Announces the file, if one is wanted.
+/// Announces the file, if one is wanted, and starts the measures.
 pub fn begin(route: Route) {
-    let invocation = Invocation::current();
-    if is_wanted(&invocation)
-        && let Some(draft) = Draft::begin("gcc")
-    {
-        let unit = unit::name(&invocation);
-        with(|compile| *compile = Some(Compile { draft, route, unit, harvest: None }));
-        process::on_exit(settle);
+    if announce(route) {
+        measures::start();
     }
 }
 
-/// Leaves the mark of a compile that should have been recorded and cannot be.
-pub fn report_missing() {
-    if is_wanted(&Invocation::current()) {
-        Draft::begin("gcc");
-    }
-}
-
-/// A recorder for the announced file, and the name of its unit.
-pub fn recorder() -> Option<(Recorder, Vec<u8>)> {
-    let (route, unit) =
-        with(|compile| compile.as_ref().map(|compile| (compile.route, compile.unit.clone())))?;
+fn announce(route: Route) -> bool {
     let route: &[u8] = match route {
         Route::Link => b"link",
         Route::Patch => b"patch",
         Route::Dump => b"dump",
     };
     let program = process::program_path().as_os_str().as_encoded_bytes();
-    Some((Recorder::new(Origin { host: b"gcc", program, route }), unit))
+    let invocation = Invocation::current();
+    is_wanted(&invocation)
+        && LIFE.announce(Origin { host: b"gcc", program, route }, &unit::name(&invocation))
+}
+
+/// Leaves the mark of a compile that should have been recorded and cannot be.
+pub fn report_missing_because(why: &str) {
+    if announce(Route::Dump)
+        && let Some(draft) = LIFE.take()
+    {
+        draft.explain(why);
+    }
+}
+
+pub fn report_missing() {
+    report_missing_because("the compiler's statistics are out of reach");
+}
+
+/// Hands over the `*.partial` file and what it holds, for checkpoints to be added. From then on
+/// only a whole recording is written over it, and a known reason for a loss goes to `explain`.
+#[allow(dead_code)]
+pub fn partial(explain: fn(&str)) -> Option<(PathBuf, Writer)> {
+    *lock(&EXPLAIN) = Some(explain);
+    LIFE.with_draft(|draft| (draft.path().into(), draft.announcement()))
+}
+
+/// A recorder for the announced file, and the name of its unit.
+pub fn recorder() -> Option<(Recorder, Vec<u8>)> {
+    LIFE.with_draft(|draft| (Recorder::new(draft.origin()), draft.unit().into()))
 }
 
 pub fn start_recording(host: Host) -> Option<Recording> {
-    recorder().map(|(recorder, unit)| {
-        Recording::new(host, recorder, unit, Selection::current().has("time"))
-    })
+    recorder().map(|(recorder, unit)| Recording::new(host, recorder, unit, &Selection::current()))
 }
 
 pub fn finish_recording(writer: Writer) {
@@ -89,29 +94,39 @@ pub fn finish_recording(writer: Writer) {
 }
 
 pub fn harvest_at_exit(harvest: Harvest) {
-    with(|compile| compile.as_mut().map(|compile| compile.harvest = Some(harvest)));
+    *lock(&HARVEST) = Some(harvest);
 }
 
 fn settle(status: c_int) {
-    // The whole-program stage of LTO forks children that exit through here.
-    let Some(Compile { draft, harvest, .. }) =
-        with(Option::take).filter(|compile| compile.draft.is_ours())
-    else {
-        return;
-    };
+    // The whole-program stage of LTO forks children that exit through here, and have no draft.
+    let Some(draft) = LIFE.take() else { return };
     match status {
-        0 => match harvest
-            .ok_or("its statistics did not start and end through us".into())
-            .and_then(|harvest| harvest())
-        {
-            Ok(mut writer) => {
-                measures::finish(&mut writer);
-                draft.complete(writer);
+        0 => match guard::catching(harvest).unwrap_or(Err("an internal error".into())) {
+            Ok(writer) => draft.complete(writer),
+            Err(why) => {
+                if !guard::has_panicked() {
+                    warning!("{}: not recorded: {why}", process::program_name().escape_ascii());
+                }
+                give_up(draft, &why);
             }
-            Err(why) => warning!("{}: not recorded: {why}", process::program_name().escape_ascii()),
         },
         // It made no object, so nothing of the build is missing.
         REJECTED | REJECTED_BY_ADA => draft.withdraw(),
-        _ => {}
+        CRASHED => give_up(draft, "the compiler stopped with an internal error"),
+        _ => give_up(draft, &format!("the compiler exited with status {status}")),
+    }
+}
+
+fn harvest() -> Result<Writer, String> {
+    let harvest = lock(&HARVEST).take().ok_or("its statistics did not start and end through us")?;
+    let mut writer = harvest()?;
+    measures::finish(&mut writer);
+    Ok(writer)
+}
+
+fn give_up(draft: Draft, why: &str) {
+    match *lock(&EXPLAIN) {
+        Some(explain) if !guard::has_panicked() => explain(why),
+        _ => draft.explain(why),
     }
 }

@@ -12,6 +12,7 @@ use super::compile::{self, Route};
 use super::host::{self, Function, Host, Id};
 use super::statistics::{Assertion, Statistics};
 use super::{dump_route, layout};
+use crate::sys::guard;
 use crate::sys::interpose::yielding;
 use crate::sys::log::{verbose, warning};
 use crate::sys::process::program_name;
@@ -58,6 +59,8 @@ exports! {
         histogram_event(function: *const layout::Function, id: *const c_char, value: c_int);
 }
 
+const UNKNOWN_LAYOUT: &str = "its layout is not that of GCC 7 to 16";
+
 struct OneThread(UnsafeCell<Statistics>);
 
 // SAFETY: GCC calls its statistics from one thread, as its own static tables require.
@@ -71,23 +74,35 @@ fn with<T>(work: impl FnOnce(&mut Statistics) -> T) -> T {
     work(unsafe { &mut *STATISTICS.0.get() })
 }
 
-extern "C" fn early_init_linked() {
-    if early_init(Route::Link) {
-        verbose!("{}: route link: linked with the library", program_name().escape_ascii());
-    } else {
-        warning!(
-            "{}: no statistics: its layout is not that of GCC 7 to 16",
-            program_name().escape_ascii()
-        );
-        compile::report_missing();
+/// For all but the fast paths, which cannot panic. After a panic the compiler's dumps go on.
+#[inline(always)]
+fn guarded<T>(work: impl FnOnce(&mut Statistics) -> T) -> Option<T> {
+    let result = guard::catching(|| with(work));
+    if result.is_none() {
+        with(Statistics::stop_recording);
     }
+    result
+}
+
+extern "C" fn early_init_linked() {
+    guard::shielded(|| {
+        let name = program_name().escape_ascii();
+        if early_init(Route::Link) {
+            verbose!("{name}: route link: linked with the library");
+        } else {
+            warning!("{name}: no statistics: {UNKNOWN_LAYOUT}");
+            compile::report_missing_because(UNKNOWN_LAYOUT);
+        }
+    });
 }
 
 pub extern "C" fn early_init_patched() {
-    if !early_init(Route::Patch) {
-        // The compiler has not yet read or written anything, so it can still start afresh.
-        dump_route::restart_unpatched("its layout is not that of GCC 7 to 16");
-    }
+    guard::shielded(|| {
+        if !early_init(Route::Patch) {
+            // The compiler has not yet read or written anything, so it can still start afresh.
+            dump_route::restart_unpatched(UNKNOWN_LAYOUT);
+        }
+    });
 }
 
 fn early_init(route: Route) -> bool {
@@ -101,19 +116,17 @@ fn early_init(route: Route) -> bool {
 }
 
 pub extern "C" fn init() {
-    with(|statistics| statistics.init(statistics.host().and_then(compile::start_recording)));
+    guarded(|statistics| statistics.init(statistics.host().and_then(compile::start_recording)));
 }
 
 pub extern "C" fn fini() {
-    if let Some(writer) = with(Statistics::fini) {
-        compile::finish_recording(writer);
-    }
+    guarded(|statistics| statistics.fini().map(compile::finish_recording));
 }
 
 pub extern "C" fn fini_pass() {
     #[inline(never)]
     extern "C" fn slow_path() {
-        with(Statistics::fini_pass);
+        guarded(Statistics::fini_pass);
     }
     if with(|statistics| statistics.host().is_some_and(|host| !statistics.is_idle(host))) {
         slow_path();
@@ -152,7 +165,8 @@ fn count(function: Function, id: Id, event: Event) {
 
 #[inline(never)]
 fn count_slowly(function: Function, id: Id, event: Event) {
-    if let Err(Assertion(place, line)) = with(|statistics| statistics.count(function, id, event)) {
+    let counted = guarded(|statistics| statistics.count(function, id, event));
+    if let Some(Err(Assertion(place, line))) = counted {
         host::fail_assertion(place, line);
     }
 }

@@ -2,6 +2,7 @@
 
 use super::host::{Function, Host, Identity, Pass};
 use super::timer::Timer;
+use crate::record::selection::Selection;
 use crate::record::{CounterId, PassId, Writer};
 use crate::tally::{Recorder, ScopeId};
 
@@ -14,14 +15,20 @@ pub struct Recording {
     /// The function last entered, and its scope.
     function: Identity,
     scope: ScopeId,
+    counts: bool,
     timer: Option<Timer>,
 }
 
 impl Recording {
-    pub fn new(host: Host, mut recorder: Recorder, unit: Vec<u8>, timed: bool) -> Self {
+    pub fn new(host: Host, mut recorder: Recorder, unit: Vec<u8>, selection: &Selection) -> Self {
         let scope = recorder.scope(&unit, b"");
-        let (function, timer) = (Identity::NO_FUNCTION, timed.then(Timer::default));
-        Self { host, recorder, unit, passes: Vec::new(), function, scope, timer }
+        let (function, timer) = (Identity::NO_FUNCTION, selection.has("time").then(Timer::default));
+        let counts = selection.has("count");
+        Self { host, recorder, unit, passes: Vec::new(), function, scope, counts, timer }
+    }
+
+    pub fn takes_counts(&self) -> bool {
+        self.counts
     }
 
     pub fn is_timed(&self) -> bool {

@@ -117,6 +117,12 @@ impl Statistics {
         self.busy = true;
     }
 
+    pub fn stop_recording(&mut self) {
+        if let Some(compile) = &mut self.compile {
+            compile.recording = None;
+        }
+    }
+
     /// Returns the recording's file, if there is one.
     pub fn fini(&mut self) -> Option<Writer> {
         let mut compile = self.compile.take()?;
@@ -146,7 +152,8 @@ impl Statistics {
         let Some(compile) = self.compile.as_deref_mut() else { return Ok(()) };
         let host = compile.host;
         let is_dumped = compile.dump.is_some() || host.wants_pass_statistics();
-        if !(is_dumped || compile.recording.is_some()) || event.amount() == 0 {
+        let is_recorded = compile.recording.as_ref().is_some_and(Recording::takes_counts);
+        if !(is_dumped || is_recorded) || event.amount() == 0 {
             return Ok(());
         }
         let pass = host.current_pass();
@@ -256,8 +263,8 @@ impl Compile {
             Event::Counter(_) => Assertion(c"statistics_counter_event", 319),
             Event::Histogram(_) => Assertion(c"statistics_histogram_event", 350),
         })?;
-        let recorded =
-            self.recording.as_mut().map(|recording| (recording.counter(pass, id), bucket));
+        let recording = self.recording.as_mut().filter(|recording| recording.takes_counts());
+        let recorded = recording.map(|recording| (recording.counter(pass, id), bucket));
         Ok(Target { recorded, dumped })
     }
 

@@ -5,15 +5,18 @@
 use std::ffi::{c_char, c_int};
 use std::hint::cold_path;
 use std::ptr;
-use std::sync::Once;
-use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 use super::host::{self, complain, misuse};
 use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc};
 use super::slots::{Counters, Procedure};
 use super::{files, recording};
+use crate::record::store::{Exit, Forks, Life};
+use crate::sys::guard;
 use crate::sys::log::{verbose, warning};
-use crate::sys::process;
+
+static LIFE: Life =
+    Life::new(Exit::Finish(explain_loss), Forks { in_child: disown_calls, ..Forks::NOTHING });
 
 /// # Safety
 /// `name` is a C string. `arguments` is null or `argument_count` entries that last.
@@ -40,15 +43,22 @@ pub unsafe fn initialise(
     // SAFETY: the name and the count were checked, and the caller vouches for the arguments.
     unsafe { Procedure::initialise(entry) };
 
-    static FIRST_PROCEDURE: Once = Once::new();
-    FIRST_PROCEDURE.call_once(|| {
-        verbose!("mercury: measuring procedures in place of mercury_term_size.o");
-        process::at_fork(None, None, Some(disown_calls));
-        recording::announce();
-    });
+    static HAS_STARTED: AtomicBool = AtomicBool::new(false);
+    if !HAS_STARTED.swap(true, Relaxed) {
+        guard::shielded(|| {
+            verbose!("mercury: measuring procedures in place of mercury_term_size.o");
+            LIFE.watch();
+            LIFE.announce(recording::origin(), recording::origin().program);
+        });
+    }
 }
 
-extern "C" fn disown_calls() {
+/// The draft stays open, since one of the runtime's own exit handlers may yet write.
+fn explain_loss() {
+    LIFE.with_draft(|draft| draft.explain("it exited before it wrote its measurements"));
+}
+
+fn disown_calls() {
     procedures().for_each(|mut procedure| procedure.disown_calls());
 }
 
@@ -179,7 +189,9 @@ pub fn write() {
         }
     }
     files::write(&mut procedures);
-    recording::write(&mut procedures);
+    if let Some(draft) = LIFE.take_or_begin(recording::origin(), recording::origin().program) {
+        draft.complete(recording::encode(&mut procedures));
+    }
 }
 
 #[inline(always)]

@@ -7,6 +7,7 @@ use std::ffi::{c_char, c_int};
 use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc, MR_TypeInfo, MR_Word};
 use super::slots::Counters;
 use super::{experiment, term_size};
+use crate::sys::guard;
 use crate::sys::process::preserving_errno;
 
 /// Words allocated so far. The runtime adds to it, and it may wrap.
@@ -68,7 +69,7 @@ pub extern "C" fn MR_check_complexity_init() {
 /// if `DROPSTAT_DIR` is set. A failure is reported on standard error, and the program goes on.
 #[unsafe(no_mangle)]
 pub extern "C" fn MR_write_complexity_procs() {
-    preserving_errno(experiment::write);
+    guard::shielded(experiment::write);
 }
 
 /// Returns `MR_COMPLEXITY_IS_ACTIVE` while a call of the procedure is being measured. The other

@@ -1,43 +1,28 @@
 //! The calls, as samples and totals in the recording.
 
 use std::iter;
-use std::sync::Mutex;
 
 use super::host;
 use super::layout::MR_COMPLEXITY_INPUT_VAR_SIZE;
 use super::slots::Procedure;
-use crate::record::store::Draft;
 use crate::record::{MAX_COLUMNS, Origin, Writer};
 use crate::sys::log::warning;
 
-const HOST: &str = "mercury";
 const COSTS: [&[u8]; 3] = [b"words", b"cells", b"ticks"];
 
-/// Begun at start-up, so that a program that dies before it writes is counted as missing.
-/// The inner `None` means that recording is off, or has already been reported as impossible.
-static ANNOUNCED: Mutex<Option<Option<Draft>>> = Mutex::new(None);
-
-pub fn announce() {
-    if let Ok(mut announced) = ANNOUNCED.try_lock() {
-        *announced = Some(Draft::begin(HOST));
-    }
+/// Its program is also the unit.
+pub fn origin() -> Origin<'static> {
+    let program = host::program().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
+    Origin { host: b"mercury", program, route: b"runtime" }
 }
 
-/// Records the calls that have finished since the last time.
-pub fn write(procedures: &mut [Procedure]) {
-    let draft = match ANNOUNCED.try_lock().ok().and_then(|mut announced| announced.take()) {
-        Some(Some(draft)) if draft.is_ours() => Some(draft),
-        Some(None) => None,
-        _ => Draft::begin(HOST),
-    };
-    let Some(draft) = draft else { return };
-
-    let program = host::program().rsplit(|&byte| byte == b'/').next().unwrap_or_default();
-    let mut writer = Writer::new(Origin { host: HOST.as_bytes(), program, route: b"runtime" });
+/// The calls that have finished since the last time.
+pub fn encode(procedures: &mut [Procedure]) -> Writer {
+    let mut writer = Writer::new(origin());
     let pass = writer.pass(b"complexity", b"complexity");
     let call_counter = writer.counter(pass, b"calls");
     let cost_counters = COSTS.map(|name| writer.counter(pass, name));
-    writer.unit(program);
+    writer.unit(origin().program);
     for procedure in procedures {
         writer.function(procedure.name());
         let size_names = size_names(procedure);
@@ -58,7 +43,7 @@ pub fn write(procedures: &mut [Procedure]) {
             }
         }
     }
-    draft.complete(writer);
+    writer
 }
 
 fn size_names(procedure: &Procedure) -> Vec<&'static [u8]> {

@@ -1,25 +1,35 @@
 //! Writing files without endangering the host.
 
 use std::ffi::CStr;
+use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::Path;
 use std::{fs, io, mem, ptr};
 
-/// Replaces a file's contents.
-pub fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    without_signals(|| fs::write(path, bytes))
+use super::guard::uncancellable;
+
+/// Replaces the contents of a file that exists. It is never empty in between, and is not emptied
+/// first, which would make ext4 send it to the disk at once.
+pub fn overwrite(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    without_signals(|| {
+        let mut file = fs::File::options().write(true).open(path)?;
+        file.write_all(bytes)?;
+        file.set_len(bytes.len() as u64)
+    })
 }
 
 /// Opens a file that stays open while messages are printed. In a host that has closed a standard
 /// stream, it would otherwise take that stream's place and get them.
 pub fn open(options: &fs::OpenOptions, path: &Path) -> io::Result<fs::File> {
-    let file = options.open(path)?;
-    // A clone's descriptor is 3 or more.
-    if file.as_raw_fd() > 2 { Ok(file) } else { file.try_clone() }
+    uncancellable(|| {
+        let file = options.open(path)?;
+        // A clone's descriptor is 3 or more.
+        if file.as_raw_fd() > 2 { Ok(file) } else { file.try_clone() }
+    })
 }
 
 /// Runs `write` so that a closed pipe or the file size limit is an error, not a signal that kills
-/// the host.
+/// the host, and so that the thread cannot be cancelled in it.
 pub fn without_signals<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
     // SAFETY: all zeroes is a valid signal set.
     let [mut signal, mut mask]: [libc::sigset_t; 2] = unsafe { mem::zeroed() };
@@ -29,11 +39,11 @@ pub fn without_signals<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T
         libc::sigaddset(&mut signal, libc::SIGPIPE);
         libc::pthread_sigmask(libc::SIG_BLOCK, &signal, &mut mask);
     }
-    let result = write();
+    let result = uncancellable(write);
     // SAFETY: as above. The wait has no time to block, and takes the signal that we raised.
     unsafe {
         if result.is_err() {
-            libc::sigtimedwait(&signal, ptr::null_mut(), &mem::zeroed());
+            uncancellable(|| libc::sigtimedwait(&signal, ptr::null_mut(), &mem::zeroed()));
         }
         libc::pthread_sigmask(libc::SIG_SETMASK, &mask, ptr::null_mut());
     }

@@ -4,6 +4,8 @@
 
 pub mod clock;
 pub mod files;
+pub mod fork;
+pub mod guard;
 pub mod image;
 pub mod interpose;
 mod loaded;
@@ -15,3 +17,11 @@ pub mod published;
 pub mod thread;
 pub mod vector;
 pub mod weak;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks even after a panic, which [`guard`] has reported and which keeps the data unrecorded.
+#[inline]
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -12,7 +12,29 @@ const PAGE_BYTES: usize = 4096;
 /// Each pair is a function and a replacement with its signature. The functions are at least
 /// [`JUMP_BYTES`] long, lie in one executable segment, and no thread is running them.
 pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
-    let sites = || jumps.iter().map(|&(site, _)| site);
+    let jump = |&(site, target): &(usize, usize)| {
+        let mut jump = [0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0];
+        jump[2..10].copy_from_slice(&target.to_le_bytes());
+        (site, jump)
+    };
+    // SAFETY: the caller's promise.
+    unsafe { overwrite(jumps.iter().map(jump)) }
+}
+
+/// Puts back the bytes that a jump replaced.
+///
+/// # Safety
+/// As for [`redirect`].
+#[allow(dead_code)]
+pub unsafe fn restore(site: usize, code: [u8; JUMP_BYTES]) -> io::Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { overwrite([(site, code)].into_iter()) }
+}
+
+unsafe fn overwrite(
+    changes: impl Iterator<Item = (usize, [u8; JUMP_BYTES])> + Clone,
+) -> io::Result<()> {
+    let sites = || changes.clone().map(|(site, _)| site);
     let (Some(first), Some(last)) = (sites().min(), sites().max()) else { return Ok(()) };
     let start = first - first % PAGE_BYTES;
     let protect = |protection| {
@@ -25,13 +47,11 @@ pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
         }
     };
     protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC)?;
-    for &(site, target) in jumps {
-        let mut jump = [0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0];
-        jump[2..10].copy_from_slice(&target.to_le_bytes());
+    for (site, code) in changes {
         // SAFETY: the site is writable now, and long enough by the caller's promise.
-        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(jump) };
+        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(code) };
     }
-    // The jumps are in place, and work whether or not the pages become read-only again.
+    // The code is in place, and works whether or not the pages become read-only again.
     let _ = protect(libc::PROT_READ | libc::PROT_EXEC);
     Ok(())
 }

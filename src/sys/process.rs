@@ -1,31 +1,46 @@
 //! The host process: its name, its exit and its forks.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::{io, ptr};
 
 /// A handler that the C library calls.
 pub type Handler = extern "C" fn();
 
-/// Runs `handler` at a normal exit, in forked children too.
-pub fn at_exit(handler: Handler) {
-    // SAFETY: the library is never unloaded, so the handler stays valid.
-    unsafe { libc::atexit(handler) };
+/// Something to do at a normal exit, in forked children too.
+pub trait AtExit: Sync + Sized + 'static {
+    fn at_exit(&'static self, status: c_int);
+
+    /// Schedules it, with the process's exit status.
+    fn hook_exit(&'static self) {
+        unsafe extern "C" {
+            fn on_exit(call: extern "C" fn(c_int, *const c_void), subject: *const c_void) -> c_int;
+        }
+        // SAFETY: only programs and the shared library ask for this, and neither is ever unloaded.
+        unsafe { on_exit(call::<Self>, ptr::from_ref(self).cast()) };
+    }
+
+    /// Schedules it, with a status of 0, also for when a plugin that holds this code is unloaded.
+    fn hook_exit_or_unload(&'static self) {
+        type Call = extern "C" fn(*const c_void);
+        unsafe extern "C" {
+            static __dso_handle: c_void;
+            fn __cxa_atexit(call: Call, subject: *const c_void, owner: *const c_void) -> c_int;
+        }
+        extern "C" fn with_0<T: AtExit>(subject: *const c_void) {
+            call::<T>(0, subject);
+        }
+        // SAFETY: this is what `atexit` does, with an argument for the function.
+        unsafe {
+            __cxa_atexit(with_0::<Self>, ptr::from_ref(self).cast(), &raw const __dso_handle)
+        };
+    }
 }
 
-/// Like [`at_exit`], and the handler is told the status.
-pub fn on_exit(handler: fn(c_int)) {
-    unsafe extern "C" {
-        fn on_exit(call: extern "C" fn(c_int, *mut c_void), argument: *mut c_void) -> c_int;
-    }
-    extern "C" fn call(status: c_int, handler: *mut c_void) {
-        // SAFETY: the argument is the function pointer passed below.
-        let handler = unsafe { std::mem::transmute::<*mut c_void, fn(c_int)>(handler) };
-        handler(status);
-    }
-    // SAFETY: the library is never unloaded, so both functions stay valid.
-    unsafe { on_exit(call, handler as *mut c_void) };
+extern "C" fn call<T: AtExit>(status: c_int, subject: *const c_void) {
+    // SAFETY: the C library hands back the `&'static T` that it was given.
+    unsafe { &*subject.cast::<T>() }.at_exit(status);
 }
 
 /// Runs handlers before each fork, and after it in the parent and in the child.

@@ -20,23 +20,23 @@ impl<T: Sync> Published<T> {
         self.0.store(value.map_or(ptr::null(), ptr::from_ref).cast_mut(), Ordering::Release);
     }
 
-    /// Unlike `OnceLock`, never waits: racing threads each make a value, and one of them is kept.
-    pub fn get_or_init(&self, make: impl FnOnce() -> T) -> &'static T {
-        if let Some(value) = self.get() {
-            return value;
+    /// Puts `node` at the head of a list, with the old head in its `next`.
+    pub fn push(&self, node: &'static T, next: &Self) {
+        self.0.update(Ordering::AcqRel, Ordering::Acquire, |head| {
+            next.0.store(head, Ordering::Release);
+            ptr::from_ref(node).cast_mut()
+        });
+    }
+
+    /// Publishes `value` in place of `old`, unless another thread was first. Returns the winner's.
+    pub fn replace(&self, old: Option<&'static T>, value: T) -> &'static T {
+        let old = old.map_or(ptr::null(), ptr::from_ref).cast_mut();
+        let ours = Box::into_raw(Box::new(value));
+        let race = self.0.compare_exchange(old, ours, Ordering::AcqRel, Ordering::Acquire);
+        if race.is_err() {
+            // SAFETY: the loser's value was never shared.
+            drop(unsafe { Box::from_raw(ours) });
         }
-        let ours = Box::into_raw(Box::new(make()));
-        let race =
-            self.0.compare_exchange(ptr::null_mut(), ours, Ordering::AcqRel, Ordering::Acquire);
-        // SAFETY: a published value is never freed, and the loser's was never shared.
-        unsafe {
-            match race {
-                Ok(_) => &*ours,
-                Err(theirs) => {
-                    drop(Box::from_raw(ours));
-                    &*theirs
-                }
-            }
-        }
+        self.get().expect("a replaced value is never taken away")
     }
 }

@@ -3,18 +3,24 @@
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
-use super::published::Published;
+use once_cell::race::OnceBox;
+
+/// A number that no other running thread of the process has.
+pub fn id() -> usize {
+    // SAFETY: no preconditions.
+    unsafe { libc::pthread_self() as usize }
+}
 
 /// A function to run when a thread ends. Unlike a `thread_local!` destructor it can be scheduled
 /// again from other destructors, and does not run when the process exits.
 pub struct ExitHook {
-    key: Published<Option<libc::pthread_key_t>>,
+    key: OnceBox<Option<libc::pthread_key_t>>,
     run: extern "C" fn(*mut c_void),
 }
 
 impl ExitHook {
     pub const fn new(run: extern "C" fn(*mut c_void)) -> Self {
-        Self { key: Published::empty(), run }
+        Self { key: OnceBox::new(), run }
     }
 
     /// Does nothing in a process that has used up its keys.
@@ -22,7 +28,8 @@ impl ExitHook {
         let create = || {
             let mut key = 0;
             // SAFETY: the library is never unloaded, so the destructor stays valid.
-            (unsafe { libc::pthread_key_create(&mut key, Some(self.run)) } == 0).then_some(key)
+            let is_created = unsafe { libc::pthread_key_create(&mut key, Some(self.run)) } == 0;
+            Box::new(is_created.then_some(key))
         };
         if let Some(key) = *self.key.get_or_init(create) {
             // SAFETY: the key is live, and its value only has to be other than null.

@@ -1,0 +1,134 @@
+//! The life cycle that every host shares: announcing a file, forking and exiting.
+//!
+//! No lock is held across a fork, where it could deadlock with the host's own fork handlers.
+//! Instead the child abandons what was its parent's, and starts afresh if it has anything to record.
+
+use std::ffi::c_int;
+use std::mem;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard};
+
+use super::Draft;
+use crate::record::Origin;
+pub use crate::sys::fork::Forks;
+use crate::sys::fork::{self, PerProcess, Watcher};
+use crate::sys::log::warning;
+use crate::sys::process::AtExit;
+use crate::sys::{guard, lock, thread};
+
+/// What a host does at a normal exit. It is not asked to if the exit interrupted the library,
+/// whose locks and tables are then unusable: its unit stays missing.
+#[derive(Clone, Copy)]
+pub enum Exit {
+    /// For a host that may be a plugin, since this also runs when one is unloaded.
+    Finish(fn()),
+    /// For a whole program, such as a compiler, whose exit status decides what is recorded.
+    Settle(fn(c_int)),
+}
+
+/// One host's part in the life of the process. Each host has one, in a static.
+pub struct Life {
+    exit: Exit,
+    forks: Watcher,
+    state: PerProcess<Mutex<State>>,
+}
+
+#[derive(Default)]
+struct State {
+    draft: Option<Draft>,
+    /// Set when a file could not be announced, which has been reported.
+    has_failed: bool,
+    exit_is_hooked: bool,
+    exiting_thread: Option<usize>,
+}
+
+impl State {
+    fn begin(&mut self, folder: &Path, origin: Origin<'static>, unit: &[u8]) {
+        if self.draft.is_none() && !self.has_failed {
+            self.draft = Draft::begin(folder, origin, unit);
+            self.has_failed = self.draft.is_none();
+        }
+    }
+}
+
+impl Life {
+    pub const fn new(exit: Exit, forks: Forks) -> Self {
+        Self { exit, forks: Watcher::new(forks), state: PerProcess::new() }
+    }
+
+    /// Hooks forks and the exit. A call from one of the host's later exit handlers hooks it again.
+    pub fn watch(&'static self) {
+        self.hook(&mut self.state());
+    }
+
+    /// Marks the unit as missing until its draft is completed or withdrawn, unless a draft is open
+    /// already. Returns whether one is open now.
+    pub fn announce(&'static self, origin: Origin<'static>, unit: &[u8]) -> bool {
+        let Some(folder) = super::folder() else { return false };
+        let mut state = self.state();
+        if self.hook(&mut state) {
+            state.begin(&folder, origin, unit);
+        }
+        state.draft.is_some()
+    }
+
+    /// Runs `work` on the open draft. It must not use this `Life`.
+    pub fn with_draft<T>(&self, work: impl FnOnce(&Draft) -> T) -> Option<T> {
+        self.state().draft.as_ref().map(work)
+    }
+
+    /// Hands over the open draft, to be completed, explained or withdrawn.
+    pub fn take(&self) -> Option<Draft> {
+        self.state().draft.take()
+    }
+
+    /// Like [`take`](Self::take), for a host that has something to write whether it said so or not.
+    pub fn take_or_begin(&self, origin: Origin<'static>, unit: &[u8]) -> Option<Draft> {
+        let mut state = self.state();
+        if let Some(folder) = super::folder() {
+            state.begin(&folder, origin, unit);
+        }
+        state.draft.take()
+    }
+
+    /// Returns false once another thread is exiting, when this one can promise to finish nothing.
+    fn hook(&'static self, state: &mut State) -> bool {
+        if state.exiting_thread.is_some_and(|exiting| exiting != thread::id()) {
+            return false;
+        }
+        self.forks.start();
+        if !mem::replace(&mut state.exit_is_hooked, true) {
+            match self.exit {
+                Exit::Finish(_) => self.hook_exit_or_unload(),
+                Exit::Settle(_) => self.hook_exit(),
+            }
+        }
+        true
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        lock(self.state.get_or_init(Mutex::default))
+    }
+}
+
+impl AtExit for Life {
+    fn at_exit(&self, status: c_int) {
+        if fork::is_unannounced_child() {
+            return;
+        }
+        if guard::is_inside() {
+            return warning!("counts are missing: a signal handler called exit inside the library");
+        }
+        guard::shielded(|| {
+            {
+                let mut state = self.state();
+                (state.exiting_thread, state.exit_is_hooked) = (Some(thread::id()), true);
+            }
+            guard::catching(|| match self.exit {
+                Exit::Finish(finish) => finish(),
+                Exit::Settle(settle) => settle(status),
+            });
+            self.state().exit_is_hooked = false;
+        });
+    }
+}

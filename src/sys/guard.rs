@@ -1,0 +1,99 @@
+//! Keeps our troubles inside a host's call: a panic, a changed `errno`, a cancelled thread.
+
+use std::cell::Cell;
+use std::ffi::c_int;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::{ptr, thread};
+
+use super::log::warning;
+use super::process::preserving_errno;
+
+static HAS_HOOK: AtomicBool = AtomicBool::new(false);
+static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
+static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+
+thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
+
+/// Runs `work`, and returns `None` if it panics. The first panic is reported, and the process's
+/// file then counts as missing. Only a process's first call allocates or locks.
+#[inline(always)]
+pub fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
+    if !HAS_HOOK.load(Relaxed) {
+        set_hook();
+    }
+    let was_inside = IS_INSIDE.replace(true);
+    // What `work` leaves half done never reaches a recording.
+    let result = panic::catch_unwind(AssertUnwindSafe(work));
+    IS_INSIDE.set(was_inside);
+    result.map_err(|_| HAS_PANICKED.store(true, Relaxed)).ok()
+}
+
+/// Like [`catching`], for work that takes locks, and keeps `errno`. It refuses a call that
+/// interrupted another, which could wait for ever on that one's lock.
+#[inline(always)]
+pub fn exclusive<T>(work: impl FnOnce() -> T) -> Option<T> {
+    preserving_errno(|| if is_inside() { refuse() } else { catching(work) })
+}
+
+#[cold]
+fn refuse<T>() -> Option<T> {
+    if !HAS_REFUSED.swap(true, Relaxed) {
+        warning!("counts are missing: a signal handler or allocator re-entered the library");
+    }
+    None
+}
+
+/// Like [`catching`], for work that makes system calls.
+pub fn shielded<T>(work: impl FnOnce() -> T) -> Option<T> {
+    preserving_errno(|| uncancellable(|| catching(work)))
+}
+
+/// Whether this thread is in [`catching`] work. A host that calls us then has interrupted that
+/// work, which may hold our locks or the allocator's.
+#[inline(always)]
+pub fn is_inside() -> bool {
+    IS_INSIDE.get()
+}
+
+pub fn has_panicked() -> bool {
+    HAS_PANICKED.load(Relaxed)
+}
+
+/// Leaves a request to cancel this thread for the host's next cancellation point. In one of ours,
+/// such as `open` or `write`, it would unwind through Rust and abort the process.
+pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    const DISABLE: c_int = 1;
+    unsafe extern "C" {
+        fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
+    }
+    struct Previous(c_int);
+    impl Drop for Previous {
+        fn drop(&mut self) {
+            // SAFETY: the state is one that the C library gave us.
+            unsafe { pthread_setcancelstate(self.0, ptr::null_mut()) };
+        }
+    }
+    let mut previous = Previous(DISABLE);
+    // SAFETY: the pointer is to a live integer.
+    unsafe { pthread_setcancelstate(DISABLE, &mut previous.0) };
+    work()
+}
+
+/// A host written in Rust shares the hook with us, so its own panics are passed on.
+#[cold]
+fn set_hook() {
+    if thread::panicking() || HAS_HOOK.swap(true, Relaxed) {
+        return;
+    }
+    let hosts = panic::take_hook();
+    panic::set_hook(Box::new(move |panic| {
+        if !is_inside() {
+            hosts(panic);
+        } else if !HAS_PANICKED.swap(true, Relaxed) {
+            let place = panic.location().map(ToString::to_string).unwrap_or_default();
+            let message = panic.payload_as_str().unwrap_or_default().replace('\n', " ");
+            warning!("internal error at {place}: {message}; the program goes on, unrecorded");
+        }
+    }));
+}
