@@ -2,6 +2,7 @@
 
 mod clones;
 mod demangle;
+mod libstdcxx;
 mod outline;
 mod shorten;
 mod spelling;
