@@ -207,8 +207,8 @@ impl Decoder {
                 KeyKind::Chain => Field::Chain(FrameId(fields.id(self.frames)?)),
                 KeyKind::Flag => Field::Flag(fields.one_of(&[false, true])?),
                 KeyKind::Number => {
-                    let number = fields.number()?.checked_sub(1).map(u32::try_from).transpose();
-                    Field::Number(number.map_err(|_| "a key's number is wider than 32 bits")?)
+                    let applies = fields.one_of(&[false, true])?;
+                    Field::Number(applies.then(|| fields.signed()).transpose()?)
                 }
             });
         }

@@ -86,7 +86,7 @@ pub enum Field {
     /// A text defined earlier.
     Text(TextId),
     /// A number, or `None` where the key does not apply.
-    Number(Option<u32>),
+    Number(Option<i64>),
     /// A frame defined earlier.
     Chain(FrameId),
     /// Whether the flag is set.

@@ -203,11 +203,15 @@ impl Writer {
         self.begin(kind::ROWS);
         self.number(measure.0.into());
         for field in fields {
-            self.number(match *field {
-                Field::Text(TextId(id)) | Field::Chain(FrameId(id)) => id.into(),
-                Field::Number(number) => number.map_or(0, |number| u64::from(number) + 1),
-                Field::Flag(is_set) => is_set.into(),
-            });
+            match *field {
+                Field::Text(TextId(id)) | Field::Chain(FrameId(id)) => self.number(id.into()),
+                Field::Flag(is_set) => self.number(is_set.into()),
+                Field::Number(None) => self.number(0),
+                Field::Number(Some(number)) => {
+                    self.number(1);
+                    self.number(zigzag(number));
+                }
+            }
         }
         self.number(zigzag(value));
     }
