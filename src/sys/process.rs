@@ -2,8 +2,11 @@
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::{io, ptr};
+use std::path::{Path, PathBuf};
+use std::ptr;
+use std::time::SystemTime;
+
+use once_cell::race::OnceBox;
 
 /// A handler that the C library calls.
 pub type Handler = extern "C" fn();
@@ -74,14 +77,36 @@ pub fn is_privileged() -> bool {
 }
 
 /// A number that no other process, container or machine will draw.
-pub fn random() -> io::Result<u128> {
+pub fn random() -> u128 {
     let mut bytes = [0; 16];
     // SAFETY: the pointer and length come from one array.
-    match unsafe { libc::getentropy(bytes.as_mut_ptr().cast(), bytes.len()) } {
-        0 => Ok(u128::from_ne_bytes(bytes)),
-        _ => Err(io::Error::last_os_error()),
-    }
+    unsafe {
+        libc::syscall(libc::SYS_getrandom, bytes.as_mut_ptr(), bytes.len(), libc::GRND_NONBLOCK)
+    };
+    // Should the kernel refuse, the moment and the process still tell files apart.
+    let moment = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
+    u128::from_ne_bytes(bytes) ^ moment ^ u128::from(std::process::id()) << 96
 }
+
+/// The folder that the process was in when it first asked, or when the library was loaded if
+/// `DROPSTAT_DIR` was relative then.
+pub fn starting_folder() -> Option<&'static Path> {
+    static FOLDER: OnceBox<Option<PathBuf>> = OnceBox::new();
+    FOLDER.get_or_init(|| std::env::current_dir().ok().into()).as_deref()
+}
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = {
+    extern "C" fn note_starting_folder() {
+        // SAFETY: the name is a C string, and the answer is null or another.
+        let first = unsafe { libc::getenv(c"DROPSTAT_DIR".as_ptr()).cast::<u8>().as_ref() };
+        if first.is_some_and(|&first| first != b'/') {
+            preserving_errno(starting_folder);
+        }
+    }
+    note_starting_folder
+};
 
 /// Runs `work` and leaves `errno` as the host had it.
 pub fn preserving_errno<T>(work: impl FnOnce() -> T) -> T {
