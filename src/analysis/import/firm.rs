@@ -4,16 +4,21 @@
 use std::io::Read;
 
 use bstr::ByteSlice;
-use dropstat::record::{Origin, Record};
+use dropstat::record::{Origin, Record, fact};
 
 use super::definitions::Definitions;
 use super::{Error, lines};
 
 const MALFORMED: &str = "expected P;KEY;VALUE, O;KEY or E;NAME;NUMBER";
+const EMPTY: &str =
+    "an event file is empty: --filtev matched nothing, or the compile was cut short";
 
 /// The timers that do not have the word `time` in their names.
 const TIMERS: [&[u8]; 5] =
     [b"be_lv_get", b"be_lv_sets_cons", b"heur4_initial_chunk", b"heur4_recolor", b"heur4_total"];
+
+/// The events that have no value. Up to 1.20 they are printed with `0`, like a value of zero.
+const BARE_EVENTS: [&[u8]; 3] = [b"lv_chk", b"lv_chk_def_block", b"lv_chk_no_dom"];
 
 pub fn starts_events(text: &[u8]) -> bool {
     text.lines().next().is_some_and(|line| Line::split(line.trim_ascii()).is_some())
@@ -24,7 +29,9 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
     let mut definitions = Definitions::default();
     let mut contexts = Contexts::default();
     let mut has_moved = true;
+    let mut is_empty = true;
     lines::for_each(input, |line| -> Result<(), &str> {
+        is_empty = false;
         match Line::split(line).ok_or(MALFORMED)? {
             Line::Push(key, value) => has_moved |= contexts.set(key, Some(value)),
             Line::Pop(key) => has_moved |= contexts.set(key, None),
@@ -45,12 +52,14 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
         }
         Ok(())
     })?;
+    if is_empty {
+        visit(Record::Fact { name: fact::NOTICE, value: EMPTY.as_bytes() });
+    }
     match contexts.innermost() {
         None => Ok(()),
         Some(name) => {
-            let fault =
-                format!("cut short: it ends inside {:?}", name[..name.len().min(200)].as_bstr());
-            Err(std::io::Error::new(std::io::ErrorKind::UnexpectedEof, fault).into())
+            let name = name[..name.len().min(200)].as_bstr();
+            Err(Error::Invalid(format!("cut short: it ends inside {name:?}")))
         }
     }
 }
@@ -138,6 +147,7 @@ impl Row {
         let is_maximum = has_word("maximum") || name.ends_with(b"_max");
         let exact = |value, count| Some(Self { suffix: b"", value, count });
         Ok(match text.parse() {
+            Ok(0) if BARE_EVENTS.contains(&name) => exact(None, 1),
             Ok(whole) if is_maximum => exact(Some(whole), 1),
             Ok(whole) if !is_estimate => exact(None, whole),
             // An event with no value. A zero is printed as `0`.

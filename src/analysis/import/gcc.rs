@@ -3,13 +3,15 @@
 use std::io::Read;
 
 use dropstat::record::gcc_dump::{Label, Row};
-use dropstat::record::{CounterId, Origin, PassId, Record};
+use dropstat::record::{CounterId, Origin, PassId, Record, fact};
 use foldhash::HashMap;
 use memchr::memchr;
 
 use super::{Error, lines};
 
 const MALFORMED: &str = r#"expected NUMBER PASS "COUNTER" ["FUNCTION"] COUNT, then LF or CRLF"#;
+const EMPTY: &str = "a statistics dump is empty: GCC counts next to nothing at -O0, in a unit \
+                     with no functions, or in a compile that fails";
 /// About as many counters as a unit of middling size has.
 const USUAL_COUNTERS: usize = 400;
 
@@ -23,7 +25,11 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
     visit(Record::Unit(unit));
     let mut dump = Dump::default();
     dump.counters.reserve(USUAL_COUNTERS);
-    lines::for_each(input, |line| dump.add(line, &mut visit).ok_or(MALFORMED))
+    lines::for_each(input, |line| dump.add(line, &mut visit).ok_or(MALFORMED))?;
+    if dump.counters.is_empty() {
+        visit(Record::Fact { name: fact::NOTICE, value: EMPTY.as_bytes() });
+    }
+    Ok(())
 }
 
 #[derive(Default)]

@@ -1,9 +1,11 @@
 //! LLVM's `-save-stats` JSON: one object of `"PASS.COUNTER": COUNT`, in which a key may repeat.
+//! `CC_PRINT_INTERNAL_STAT_FILE` appends one such object for each compile.
 //! Timers are `"time.GROUP.NAME.wall"`, `.user` and `.sys`, in seconds.
 
 use std::fmt;
 use std::io::Read;
 
+use bstr::ByteSlice;
 use dropstat::record::{Origin, Record, Timing};
 use serde::de::{self, MapAccess, Visitor};
 use serde_json::Number;
@@ -21,7 +23,14 @@ pub fn is_pass(name: &str) -> bool {
 pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
     visit(Record::Origin(Origin { host: HOST, program: b"", route: b"import" }));
     visit(Record::Unit(unit));
-    json::read(input, Statistics { definitions: Definitions::default(), visit })
+    json::read_appended(input, &mut Statistics { definitions: Definitions::default(), visit })
+}
+
+/// Only its name tells a largest value from a count: `MaxCFGSize`, but `NumMaxBlockCountReached`.
+fn is_maximum(counter: &[u8]) -> bool {
+    let has = |word| counter.contains_str(word);
+    let is_count = counter.starts_with(b"Num") || has("Reached") || has("MinMax");
+    (has("Max") || has("Largest")) && !is_count || counter == b"NumGVNMaxIterations"
 }
 
 struct Statistics<F> {
@@ -51,6 +60,9 @@ impl<F: FnMut(Record)> Statistics<F> {
 
     fn add_count(&mut self, pass: &[u8], name: &[u8], count: &Number) -> Result<(), &'static str> {
         let count = count.as_i64().ok_or("the count is not a whole number of 64 bits")?;
+        if is_maximum(name) {
+            (self.visit)(Record::Fact { name: "maximum", value: &[pass, b"\0", name].concat() });
+        }
         let pass = self.definitions.pass(pass, pass, &mut self.visit);
         let counter = self.definitions.counter(pass, name, &mut self.visit);
         (self.visit)(Record::Count { counter, value: None, count });
@@ -58,14 +70,14 @@ impl<F: FnMut(Record)> Statistics<F> {
     }
 }
 
-impl<'de, F: FnMut(Record)> Visitor<'de> for Statistics<F> {
+impl<'de, F: FnMut(Record)> Visitor<'de> for &mut Statistics<F> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("an object of LLVM statistics")
     }
 
-    fn visit_map<A: MapAccess<'de>>(mut self, mut entries: A) -> Result<(), A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         while let Some((key, number)) = entries.next_entry::<String, Number>()? {
             self.add(&key, &number).map_err(de::Error::custom)?;
         }

@@ -10,8 +10,12 @@ mod gcc;
 mod json;
 mod lines;
 pub mod llvm;
+mod output;
 pub mod saved;
+mod stack;
+mod trace;
 
+use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::{error, fmt};
@@ -30,6 +34,8 @@ pub enum Format {
     LlvmStats,
     SavedReport,
     ComplexityData,
+    StackUsage,
+    ClangTrace,
 }
 
 impl Format {
@@ -47,6 +53,20 @@ impl Format {
         }
     }
 
+    /// The format of a file that a build leaves behind, if it holds that measure. A folder is
+    /// searched for such files only when it has no recording.
+    pub fn of_name_for(path: &Path, measure: &str) -> Option<Self> {
+        match (path.extension()?.to_str()?, measure) {
+            ("su", "stack") => Some(Self::StackUsage),
+            // A build folder holds much other JSON. One that cannot be opened may be a trace.
+            ("json", "cpu") if path.is_file() => {
+                let format = File::open(path).and_then(head).map(|head| Self::of_head(&head));
+                format.unwrap_or(Some(Self::ClangTrace)).filter(|&it| it == Self::ClangTrace)
+            }
+            _ => None,
+        }
+    }
+
     fn of_head(head: &[u8]) -> Option<Self> {
         if head.starts_with(record::MAGIC) {
             return Some(Self::Recording);
@@ -54,10 +74,12 @@ impl Format {
         let mut start = Vec::new();
         text(head).read_to_end(&mut start).ok()?;
         match start.trim_ascii_start() {
+            start if trace::starts_trace(start) => Some(Self::ClangTrace),
             [b'{', ..] => Some(Self::LlvmStats),
             [b'[', ..] => Some(Self::SavedReport),
             start if firm::starts_events(start) => Some(Self::FirmEvents),
             start if gcc::starts_dump(start) => Some(Self::GccDump),
+            start if stack::starts_frames(start) => Some(Self::StackUsage),
             _ => None,
         }
     }
@@ -77,6 +99,8 @@ impl Format {
             Self::LlvmStats => llvm::read(text(input), unit, visit),
             Self::SavedReport => saved::read(text(input), visit),
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
+            Self::StackUsage => stack::read(text(input), unit, visit),
+            Self::ClangTrace => trace::read(text(input), unit, visit),
         }
     }
 }
@@ -93,14 +117,19 @@ pub fn read(
             return format.read(input, unit, visit);
         }
         Some(Format::ComplexityData) => return complexity::read_file(path, input, visit),
-        promised => promised,
+        promised => promised.or_else(|| Format::of_name_for(path, "stack")),
     };
-    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
-    input.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    let head = head(&mut input)?;
     // Many programs write files called `.stats`, so that name alone promises too little.
     let format = format.filter(|&format| format != Format::LlvmStats || head.is_empty());
     let format = Format::of_head(&head).or(format).ok_or(Error::Foreign)?;
     format.read(head.chain(input), unit, visit)
+}
+
+fn head(input: impl Read) -> io::Result<Vec<u8>> {
+    let mut head = Vec::with_capacity(HEAD_BYTES as usize);
+    input.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
 }
 
 /// Drops a byte-order mark and decodes UTF-16. Other bytes pass unchanged.
@@ -116,6 +145,8 @@ pub enum Error {
     Recording(ReadError),
     /// This line, counted from 1, has this fault.
     Line(u64, String),
+    /// The file as a whole has this fault.
+    Invalid(String),
     Io(io::Error),
 }
 
@@ -127,6 +158,7 @@ impl fmt::Display for Error {
             }
             Self::Recording(error) => error.fmt(f),
             Self::Line(number, fault) => write!(f, "line {number}: {fault}"),
+            Self::Invalid(fault) => fault.fmt(f),
             Self::Io(error) => error.fmt(f),
         }
     }
