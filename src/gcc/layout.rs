@@ -18,7 +18,20 @@ pub const TREE_DUMP_KIND: c_int = 2;
 pub const DECL_WORDS: std::ops::RangeInclusive<usize> = 6..=12;
 pub const ASSEMBLER_NAME_WORDS: std::ops::RangeInclusive<usize> = 15..=17;
 
+pub const BB_RTL: c_int = 0x200;
+/// Which word of a `gimple` is its block: the third, or from GCC 15 the fourth.
+pub const STATEMENT_BLOCK_WORDS: [usize; 2] = [2, 3];
+/// `GIMPLE_DEBUG` and `GIMPLE_LABEL`, in a statement's first byte.
+pub const NO_STATEMENT_CODES: [u8; 2] = [2, 4];
+/// Which byte of an `rtx` is its code: the first, or from GCC 14 the third.
+pub const RTX_CODE_BYTES: [usize; 2] = [0, 2];
+/// `INSN`, `JUMP_INSN` and `CALL_INSN`.
+pub const INSTRUCTION_CODES: std::ops::RangeInclusive<u8> = 9..=11;
+/// `CODE_LABEL` and `NOTE`.
+pub const BLOCK_HEAD_CODES: [u8; 2] = [14, 15];
+
 /// `gcc::context`
+#[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Context {
     _have_offload: bool,
@@ -52,9 +65,32 @@ pub struct Function {
 /// `control_flow_graph`
 #[repr(C)]
 pub struct ControlFlowGraph {
-    _blocks: [usize; 3],
+    pub entry: *const BasicBlock,
+    pub exit: *const BasicBlock,
+    _by_index: usize,
     pub n_basic_blocks: c_int,
     pub n_edges: c_int,
+}
+
+/// `basic_block_def`
+#[repr(C)]
+pub struct BasicBlock {
+    _edges_loop_and_dominators: [usize; 6],
+    pub previous: *const Self,
+    pub next: *const Self,
+    /// Its first statement or, with [`BB_RTL`], the label or note that heads it.
+    pub first: *const c_void,
+    _phis_or_end: usize,
+    pub flags: c_int,
+    pub index: c_int,
+}
+
+/// `rtx_insn`
+#[repr(C)]
+pub struct Instruction {
+    pub header: [u8; 8],
+    pub previous: *const Self,
+    pub next: *const Self,
 }
 
 /// `tree_identifier`
@@ -71,5 +107,6 @@ const _: () = {
     assert!(offset_of!(Function, cfg) == 8);
     assert!(offset_of!(ControlFlowGraph, n_basic_blocks) == 24);
     assert!(offset_of!(ControlFlowGraph, n_edges) == 28);
+    assert!(offset_of!(BasicBlock, next) == 56 && offset_of!(BasicBlock, flags) == 80);
     assert!(offset_of!(Identifier, text) == 24);
 };

@@ -1,9 +1,10 @@
 //! Turns the compiler's passes and functions into the recording's keys.
 
 use super::host::{Function, Host, Identity, Pass};
-use super::timer::Timer;
+use super::timer::{Size, Spent, Timer};
 use crate::record::selection::Selection;
 use crate::record::{CounterId, PassId, Writer};
+use crate::sys::clock::CpuClock;
 use crate::tally::{Recorder, ScopeId};
 
 pub struct Recording {
@@ -17,6 +18,32 @@ pub struct Recording {
     scope: ScopeId,
     counts: bool,
     timer: Option<Timer>,
+    clock: CpuClock,
+    census: Option<Census>,
+}
+
+/// A count of a function's statements. It visits each one, so later passes share it for as long
+/// as the function cannot have grown by much.
+struct Census {
+    scope: ScopeId,
+    size: Size,
+    allocated_bytes: u64,
+    uses: u32,
+}
+
+impl Census {
+    /// Deleting statements leaves no other trace.
+    const MAX_USES: u32 = 8;
+    /// A new statement takes about 100 bytes with its operands.
+    const BYTES_FOR_EACH_STATEMENT: u64 = 16;
+
+    fn holds(&self, scope: ScopeId, blocks: u32, allocated_bytes: u64) -> bool {
+        self.scope == scope
+            && self.uses < Self::MAX_USES
+            && self.size.blocks.abs_diff(blocks) <= blocks / 8
+            && allocated_bytes - self.allocated_bytes
+                <= Self::BYTES_FOR_EACH_STATEMENT * u64::from(self.size.statements)
+    }
 }
 
 impl Recording {
@@ -24,7 +51,18 @@ impl Recording {
         let scope = recorder.scope(&unit, b"");
         let (function, timer) = (Identity::NO_FUNCTION, selection.has("time").then(Timer::default));
         let counts = selection.has("count");
-        Self { host, recorder, unit, passes: Vec::new(), function, scope, counts, timer }
+        Self {
+            host,
+            recorder,
+            unit,
+            passes: Vec::new(),
+            function,
+            scope,
+            counts,
+            timer,
+            clock: CpuClock::default(),
+            census: None,
+        }
     }
 
     pub fn takes_counts(&self) -> bool {
@@ -39,7 +77,7 @@ impl Recording {
     #[inline]
     pub fn enter(&mut self, function: Function) {
         if function.identity() != self.function {
-            self.scope = self.recorder.scope(&self.unit, function.symbol());
+            self.scope = self.recorder.scope(&self.unit, &function.symbol());
             // Taken again, because the first name that is read shows how to tell functions apart.
             self.function = function.identity();
         }
@@ -58,18 +96,32 @@ impl Recording {
     /// Notes the start or the end of a pass. No count may be pending.
     #[inline]
     pub fn cross_pass_boundary(&mut self, pass: Pass) {
-        if self.timer.is_none() {
-            return;
+        if self.timer.is_some() {
+            self.host.with_current_function(|function| self.time(pass, function));
         }
-        let function = self.host.current_function();
+    }
+
+    #[inline]
+    fn time(&mut self, pass: Pass, function: Function) {
         self.enter(function);
-        let timer = self.timer.as_mut();
-        let timing =
-            timer.and_then(|timer| timer.cross(pass.address(), self.scope, function.size()));
-        if let Some(timing) = timing {
+        let Some(timer) = &mut self.timer else { return };
+        let bytes = self.host.allocated_bytes();
+        let mut now = || Spent { nanoseconds: self.clock.now(), bytes };
+        if let Some((timing, effort)) = timer.try_end(pass.address(), self.scope, &mut now) {
             let pass = self.pass(pass);
-            self.recorder.timing(self.scope, pass, timing);
+            return self.recorder.timing(self.scope, pass, timing, effort);
         }
+        let size = function.body().map_or_else(Size::default, |body| {
+            let (scope, blocks, edges) = (self.scope, body.blocks(), body.edges());
+            self.census.take_if(|census| !census.holds(scope, blocks, bytes));
+            let census = self.census.get_or_insert_with(|| {
+                let size = Size { blocks, edges, statements: body.statements() };
+                Census { scope, size, allocated_bytes: bytes, uses: 0 }
+            });
+            census.uses += 1;
+            Size { blocks, edges, ..census.size }
+        });
+        timer.start(pass.address(), self.scope, size, now());
     }
 
     pub fn finish(self) -> Writer {

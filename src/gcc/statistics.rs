@@ -1,5 +1,6 @@
 //! What the six functions do.
 
+use std::borrow::Cow;
 use std::ffi::CStr;
 
 use foldhash::HashSet;
@@ -60,9 +61,9 @@ struct Dump {
 }
 
 impl Dump {
-    fn name<'a>(&self, function: Function) -> &'a [u8] {
+    fn name<'a>(&self, function: Function<'a>) -> Cow<'a, [u8]> {
         let symbol = self.assembler_names.then(|| function.assembler_name()).flatten();
-        symbol.unwrap_or_else(|| function.printed_name())
+        symbol.map_or_else(|| function.printed_name().into(), Cow::from)
     }
 }
 
@@ -174,7 +175,7 @@ impl Statistics {
         if let Some(dump) = compile.dump.as_ref().filter(|dump| dump.mode.events) {
             let pass = pass.map_or(tally::Pass::NONE, Pass::as_printed);
             let name = dump.name(function);
-            dump.stream.write(&mut compile.text, |out| event.write(out, pass, id.text(), name));
+            dump.stream.write(&mut compile.text, |out| event.write(out, pass, id.text(), &name));
         }
         Ok(())
     }
@@ -193,7 +194,8 @@ impl Statistics {
                 recording.cross_pass_boundary(pass);
             }
             if pass.number() >= 0 {
-                compile.dump_pass(pass);
+                let host = compile.host;
+                host.with_pass_statistics(|pass_dump| compile.dump_pass(pass, pass_dump));
             }
         }
         self.busy = !compile.dumps.is_settled()
@@ -282,8 +284,7 @@ impl Compile {
         });
     }
 
-    fn dump_pass(&mut self, pass: Pass) {
-        let pass_dump = self.host.pass_dump().filter(|_| self.host.wants_pass_statistics());
+    fn dump_pass(&mut self, pass: Pass, pass_dump: Option<&Stream>) {
         if pass_dump.is_none() && self.dumps.is_settled() {
             return;
         }
@@ -292,9 +293,11 @@ impl Compile {
         if let Some(stream) = pass_dump {
             stream.write(&mut self.text, |out| self.dumps.write_pass_section(out, pass));
         } else if let Some(dump) = self.dump.as_ref().filter(|dump| dump.mode.per_function()) {
-            let name = || dump.name(self.host.current_function());
-            dump.stream
-                .write(&mut self.text, |out| self.dumps.write_function_rows(out, pass, name));
+            self.host.with_current_function(|function| {
+                let name = || dump.name(function);
+                dump.stream
+                    .write(&mut self.text, |out| self.dumps.write_function_rows(out, pass, name));
+            });
         }
         self.dumps.settle(pass);
     }

@@ -1,53 +1,74 @@
-//! Times passes from the calls that bracket them.
+//! Measures passes from the calls that bracket them.
 
-use crate::record::Timing;
-use crate::sys::clock::CpuClock;
+use crate::record::{Effort, Timing};
 use crate::tally::ScopeId;
+
+/// What the compiler has spent, in all or in one run of a pass.
+#[derive(Clone, Copy, Default)]
+pub struct Spent {
+    pub nanoseconds: u64,
+    pub bytes: u64,
+}
+
+impl Spent {
+    fn less(self, other: Self) -> Self {
+        Self {
+            nanoseconds: self.nanoseconds.saturating_sub(other.nanoseconds),
+            bytes: self.bytes.saturating_sub(other.bytes),
+        }
+    }
+}
+
+/// A function as a pass finds it.
+#[derive(Clone, Copy, Default)]
+pub struct Size {
+    pub blocks: u32,
+    pub edges: u32,
+    pub statements: u32,
+}
 
 /// A pass that has started.
 struct Run {
     pass: usize,
     scope: ScopeId,
-    size: (u32, u32),
-    start: u64,
-    /// The time of the passes that ran inside this one.
-    nested: u64,
+    size: Size,
+    start: Spent,
+    /// By the passes that ran inside this one.
+    nested: Spent,
 }
 
 #[derive(Default)]
 pub struct Timer {
-    clock: CpuClock,
     running: Vec<Run>,
 }
 
 impl Timer {
-    /// Takes the start or the end of a pass, which look alike. Returns its timing at the end.
-    pub fn cross(&mut self, pass: usize, scope: ScopeId, size: (u32, u32)) -> Option<Timing> {
-        let now = self.clock.now();
-        self.cross_at(now, pass, scope, size)
-    }
-
-    fn cross_at(
+    /// A pass's start and end look alike. If this is an end, returns what the run took.
+    #[inline]
+    pub fn try_end(
         &mut self,
-        now: u64,
         pass: usize,
         scope: ScopeId,
-        size: (u32, u32),
-    ) -> Option<Timing> {
+        now: impl FnOnce() -> Spent,
+    ) -> Option<(Timing, Effort)> {
         // A pass that discards its function never ends, so the run that we find may be stale, and
         // stale runs may lie above it. No pass runs inside itself.
-        let earlier = self.running.iter().rposition(|run| run.pass == pass);
-        let Some(run) =
-            earlier.and_then(|at| self.running.drain(at..).next()).filter(|run| run.scope == scope)
-        else {
-            self.running.push(Run { pass, scope, size, start: now, nested: 0 });
-            return None;
-        };
-        let elapsed = now - run.start;
+        let at = self.running.iter().rposition(|run| run.pass == pass)?;
+        self.running.truncate(at + 1);
+        let run = self.running.pop().filter(|run| run.scope == scope)?;
+        let whole = now().less(run.start);
         if let Some(outer) = self.running.last_mut() {
-            outer.nested += elapsed;
+            outer.nested.nanoseconds += whole.nanoseconds;
+            outer.nested.bytes += whole.bytes;
         }
-        Some(Timing { nanoseconds: elapsed - run.nested, blocks: run.size.0, edges: run.size.1 })
+        let Spent { nanoseconds, bytes } = whole.less(run.nested);
+        let Size { blocks, edges, statements } = run.size;
+        Some((Timing { nanoseconds, blocks, edges }, Effort { statements, allocated_bytes: bytes }))
+    }
+
+    #[inline]
+    pub fn start(&mut self, pass: usize, scope: ScopeId, size: Size, now: Spent) {
+        self.running.push(Run { pass, scope, size, start: now, nested: Spent::default() });
     }
 }
 
@@ -61,9 +82,14 @@ mod tests {
     fn replay(calls: &[(u64, usize, &str)]) -> Vec<(usize, u64)> {
         let mut scopes = Recorder::new(Origin { host: b"", program: b"", route: b"" });
         let mut timer = Timer::default();
-        let finished = calls.iter().filter_map(|&(now, pass, function)| {
-            let timing =
-                timer.cross_at(now, pass, scopes.scope(b"", function.as_bytes()), (0, 0))?;
+        let finished = calls.iter().filter_map(|&(time, pass, function)| {
+            let scope = scopes.scope(b"", function.as_bytes());
+            let now = Spent { nanoseconds: time, bytes: 8 * time };
+            let Some((timing, effort)) = timer.try_end(pass, scope, || now) else {
+                timer.start(pass, scope, Size::default(), now);
+                return None;
+            };
+            assert_eq!(effort.allocated_bytes, 8 * timing.nanoseconds);
             Some((pass, timing.nanoseconds))
         });
         finished.collect()

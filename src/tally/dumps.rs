@@ -166,15 +166,15 @@ impl Dumps {
     }
 
     /// Appends a pass's rows of the per-function dump. `function` is asked only if there are any.
-    pub fn write_function_rows<'a>(
+    pub fn write_function_rows<Name: AsRef<[u8]>>(
         &self,
         out: &mut Vec<u8>,
         pass: Pass,
-        function: impl Fn() -> &'a [u8],
+        function: impl Fn() -> Name,
     ) {
         let mut name = None;
         for entry in self.unsettled(pass) {
-            let function = *name.get_or_insert_with(&function);
+            let function = Name::as_ref(name.get_or_insert_with(&function));
             write_row(out, pass, &entry.id, entry.bucket, Some(function), fresh(entry));
         }
     }

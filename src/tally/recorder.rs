@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::record::{CounterId, Origin, PassId, Timing, Writer};
+use crate::record::{CounterId, Effort, Origin, PassId, Timing, Writer};
 
 /// A function of a unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,7 +16,7 @@ const MERGE_THRESHOLD: usize = 4096;
 struct Scope {
     counts: Vec<Row>,
     merge_at: usize,
-    timings: Vec<(PassId, Timing)>,
+    timings: Vec<(PassId, Timing, Effort)>,
 }
 
 struct Row {
@@ -79,8 +79,8 @@ impl Recorder {
         }
     }
 
-    pub fn timing(&mut self, scope: ScopeId, pass: PassId, timing: Timing) {
-        self.scopes[scope.0 as usize].timings.push((pass, timing));
+    pub fn timing(&mut self, scope: ScopeId, pass: PassId, timing: Timing, effort: Effort) {
+        self.scopes[scope.0 as usize].timings.push((pass, timing, effort));
     }
 
     pub fn scope_count(&self) -> usize {
@@ -106,8 +106,8 @@ impl Recorder {
                 for row in &theirs.counts {
                     self.count(scope, counters[&row.counter], row.bucket, row.count);
                 }
-                for (pass, timing) in &theirs.timings {
-                    self.timing(scope, passes[pass], *timing);
+                for (pass, timing, effort) in &theirs.timings {
+                    self.timing(scope, passes[pass], *timing, *effort);
                 }
             }
         }
@@ -121,8 +121,8 @@ impl Recorder {
             for (function, scope) in sorted(functions) {
                 let scope = &self.scopes[scope.0 as usize];
                 self.writer.function(&function);
-                for &(pass, timing) in &scope.timings {
-                    self.writer.timing(pass, timing);
+                for &(pass, timing, effort) in &scope.timings {
+                    self.writer.timing_with(pass, timing, effort);
                 }
                 for row in &scope.counts {
                     self.writer.count(row.counter, row.bucket.map(i64::from), row.count);

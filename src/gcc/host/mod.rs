@@ -2,9 +2,14 @@
 
 #![allow(unsafe_code)]
 
+mod body;
+mod function;
+
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+pub use body::Body;
+pub use function::{Function, Id, Identity};
 
 use super::layout::{self, Context, DumpFileInfo, Identifier, OptPass};
 use crate::sys::image::{Constants, Image};
@@ -29,6 +34,7 @@ weak_symbols! {
     /// GCC has no version symbol; this constant arrived in the same release as `-asmname`.
     static SINCE_GCC_13: *const c_void = "dconstinf";
 
+    static ALLOCATED_BYTES: *const usize = "timevar_ggc_mem_total";
     static DUMP_REGISTER_7: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_iib";
     static DUMP_REGISTER_8: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_9dump_kindib";
     static DUMP_REGISTER_9: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_9dump_kind13optgroup_flagb";
@@ -45,11 +51,6 @@ weak_symbols! {
 }
 
 const DUMP_NAME: &CStr = c"statistics";
-
-/// Which word of a `function` is its declaration, and which word of that its assembler name.
-/// Both are 0 until found.
-static DECL_WORD: AtomicUsize = AtomicUsize::new(0);
-static ASSEMBLER_NAME_WORD: AtomicUsize = AtomicUsize::new(0);
 
 /// One of GCC's variables. Any program may use such a name, and a reference from the shared library
 /// would clash with a thread-local one. So only the archive has references, and the shared library
@@ -119,9 +120,11 @@ impl Host {
         unsafe { self.dump_flags.read() & layout::TDF_STATS != 0 }
     }
 
-    pub fn pass_dump(self) -> Option<Stream> {
+    /// Lends the running pass's dump, if that was asked for with `-stats`.
+    pub fn with_pass_statistics<T>(self, work: impl FnOnce(Option<&Stream>) -> T) -> T {
         // SAFETY: as above.
-        NonNull::new(unsafe { self.dump_file.read() }).map(Stream)
+        let stream = NonNull::new(unsafe { self.dump_file.read() }).map(Stream);
+        work(stream.as_ref().filter(|_| self.wants_pass_statistics()))
     }
 
     #[inline(always)]
@@ -130,9 +133,18 @@ impl Host {
         unsafe { self.current_pass.read().as_ref() }.map(Pass)
     }
 
-    pub fn current_function(self) -> Function {
-        // SAFETY: as above.
-        Function(unsafe { self.cfun.read() })
+    /// Lends the current function, which GCC may free as soon as it runs again.
+    #[inline(always)]
+    pub fn with_current_function<T>(self, work: impl FnOnce(Function) -> T) -> T {
+        // SAFETY: `cfun` is null or live, and no call that `work` can make through us frees it.
+        work(unsafe { Function::new(self.cfun.read()) })
+    }
+
+    /// All that GCC has ever taken from its garbage collector.
+    #[inline(always)]
+    pub fn allocated_bytes(self) -> u64 {
+        // SAFETY: it is null or GCC's variable, and GCC has one thread.
+        unsafe { ALLOCATED_BYTES.as_ref() }.map_or(0, |&bytes| bytes as u64)
     }
 
     pub fn honours_asmname(self) -> bool {
@@ -182,9 +194,9 @@ impl Host {
         }
     }
 
-    fn context(self) -> Option<&'static Context> {
+    fn context(self) -> Option<Context> {
         // SAFETY: `find` saw the variable, which is null outside the context's lifetime.
-        unsafe { self.context.read().as_ref() }
+        unsafe { self.context.read().as_ref() }.copied()
     }
 
     fn dump_switch(self, dump: i32) -> Option<Text> {
@@ -250,129 +262,10 @@ impl Pass {
     }
 }
 
-/// A function that is being compiled, or none.
-#[derive(Clone, Copy)]
-pub struct Function(*const layout::Function);
-
-/// Tells functions apart, even when GCC frees one and puts another at its address.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Identity {
-    address: usize,
-    decl: usize,
-}
-
-impl Identity {
-    pub const NO_FUNCTION: Self = Self { address: 0, decl: 0 };
-}
-
-impl Function {
-    /// # Safety
-    /// The pointer is null or a `function`, and the result is not kept past the host's call.
-    #[inline(always)]
-    pub unsafe fn new(function: *const layout::Function) -> Self {
-        Self(function)
-    }
-
-    #[inline(always)]
-    pub fn identity(self) -> Identity {
-        if self.0.is_null() {
-            return Identity::NO_FUNCTION;
-        }
-        // SAFETY: the word is 0 or among `DECL_WORDS`, all of which lie inside a `function`.
-        let decl = unsafe { word(self.0.cast(), DECL_WORD.load(Relaxed)) };
-        Identity { address: self.0.addr(), decl: decl.addr() }
-    }
-
-    /// The name in GCC's dumps, which C++ overloads share. It lasts until the next such call.
-    pub fn printed_name<'a>(self) -> &'a [u8] {
-        // SAFETY: GCC answers every function, and null, with a C string.
-        function_name().map_or(b"", |name| unsafe { CStr::from_ptr(name(self.0)) }.to_bytes())
-    }
-
-    /// The assembler name, if it has been chosen. Choosing it early could change the object file.
-    pub fn assembler_name<'a>(self) -> Option<&'a [u8]> {
-        let name_word = match ASSEMBLER_NAME_WORD.load(Relaxed) {
-            0 => find_name_fields()?,
-            found => found,
-        };
-        // SAFETY: both words were found in a function of this compiler, and hold trees or null.
-        unsafe {
-            let decl = NonNull::new(
-                word(ptr::from_ref(self.0.as_ref()?).cast(), DECL_WORD.load(Relaxed)).cast_mut(),
-            )?;
-            let name = word(decl.as_ptr(), name_word).cast::<Identifier>().as_ref()?;
-            Some(CStr::from_ptr(name.text).to_bytes())
-        }
-    }
-
-    /// The name to record: the symbol, which keeps overloads and clones apart.
-    pub fn symbol<'a>(self) -> &'a [u8] {
-        if self.0.is_null() {
-            return b"";
-        }
-        let name = self.assembler_name().unwrap_or_else(|| self.printed_name());
-        // GCC marks a name that came from `asm("...")`.
-        name.strip_prefix(b"*").unwrap_or(name)
-    }
-
-    /// Basic blocks and edges.
-    pub fn size(self) -> (u32, u32) {
-        // SAFETY: a function's flow graph is null or live.
-        let graph = unsafe { self.0.as_ref().and_then(|function| function.cfg.as_ref()) };
-        graph.map_or((0, 0), |graph| (graph.n_basic_blocks as u32, graph.n_edges as u32))
-    }
-}
-
-/// Finds where this release keeps names, by looking for known values in the current function.
-#[cold]
-fn find_name_fields() -> Option<usize> {
-    // SAFETY: the variables are checked before they are read, and the candidate words lie inside
-    // a `function` and a function's declaration. GCC names a function before its first pass, so
-    // asking for the first one's name changes nothing.
-    unsafe {
-        let function = variable(CFUN, c"cfun")?.read();
-        let decl = variable(CURRENT_FUNCTION_DECL, c"current_function_decl")?.read();
-        if function.is_null() || decl.is_null() {
-            return None;
-        }
-        let decl_word =
-            layout::DECL_WORDS.into_iter().find(|&at| word(function.cast(), at) == decl)?;
-        let name = ASSEMBLER_NAME?(decl).cast();
-        let name_word =
-            layout::ASSEMBLER_NAME_WORDS.into_iter().find(|&at| word(decl, at) == name)?;
-        DECL_WORD.store(decl_word, Relaxed);
-        ASSEMBLER_NAME_WORD.store(name_word, Relaxed);
-        Some(name_word)
-    }
-}
-
 /// # Safety
 /// The object must be live and have that many words.
 #[inline(always)]
 unsafe fn word(object: *const c_void, index: usize) -> Tree {
     // SAFETY: the caller's promise.
     unsafe { *object.cast::<Tree>().add(index) }
-}
-
-/// The id of an event. Its text is read only when its address is not enough.
-#[derive(Clone, Copy)]
-pub struct Id(Text);
-
-impl Id {
-    /// # Safety
-    /// The pointer is a C string, and the result is not kept past the host's call.
-    #[inline(always)]
-    pub unsafe fn new(id: Text) -> Self {
-        Self(id)
-    }
-
-    #[inline(always)]
-    pub fn address(self) -> usize {
-        self.0.addr()
-    }
-
-    pub fn text<'a>(self) -> &'a [u8] {
-        // SAFETY: the promise made to `new`.
-        unsafe { CStr::from_ptr(self.0) }.to_bytes()
-    }
 }

@@ -1,0 +1,79 @@
+//! The size of a function's body, read from its flow graph.
+//!
+//! Two layouts vary between releases, and are recognised from the function itself. A body that
+//! matches neither has 0 statements.
+
+use std::ffi::c_void;
+use std::iter::successors;
+
+use super::word;
+use crate::gcc::layout::{self, BasicBlock, ControlFlowGraph, Instruction};
+
+/// A live flow graph, between two passes.
+#[derive(Clone, Copy)]
+pub struct Body<'a>(pub(super) &'a ControlFlowGraph);
+
+impl<'a> Body<'a> {
+    /// With the entry and the exit.
+    pub fn blocks(self) -> u32 {
+        self.0.n_basic_blocks as u32
+    }
+
+    pub fn edges(self) -> u32 {
+        self.0.n_edges as u32
+    }
+
+    /// GIMPLE statements or RTL instructions, without labels, PHI nodes, notes and what is there
+    /// only for debuggers. This visits each one.
+    pub fn statements(self) -> u32 {
+        let count =
+            self.real_blocks().next().and_then(|first| match first.flags & layout::BB_RTL {
+                0 => self.real_blocks().map(gimple_statements).sum(),
+                _ => rtl_instructions(first),
+            });
+        count.unwrap_or(0)
+    }
+
+    fn real_blocks(self) -> impl Iterator<Item = &'a BasicBlock> {
+        // SAFETY: a graph's entry and exit are null or live, and so is each block's next.
+        let block = |block: *const BasicBlock| unsafe { block.as_ref() };
+        let is_known = |entry: &&BasicBlock| {
+            (entry.index, block(self.0.exit).map(|exit| exit.index)) == (0, Some(1))
+                && entry.previous.is_null()
+        };
+        successors(block(self.0.entry).filter(is_known), move |before| block(before.next))
+            .filter(|block| block.index > 1)
+    }
+}
+
+fn gimple_statements(block: &BasicBlock) -> Option<u32> {
+    let (mut statement, mut count) = (block.first, 0);
+    if statement.is_null() {
+        return Some(0);
+    }
+    // SAFETY: a block's statements are live, and longer than any of these words. The word after
+    // the one that points back to the block is null or the next statement.
+    unsafe {
+        let is_home =
+            |&at: &usize| word(statement, at) == std::ptr::from_ref(block).cast::<c_void>();
+        let next = layout::STATEMENT_BLOCK_WORDS.into_iter().find(is_home)? + 1;
+        while !statement.is_null() {
+            count += u32::from(!layout::NO_STATEMENT_CODES.contains(&*statement.cast::<u8>()));
+            statement = word(statement, next);
+        }
+    }
+    Some(count)
+}
+
+/// Follows the function's one chain, since the last passes no longer keep the blocks' ends right.
+fn rtl_instructions(first: &BasicBlock) -> Option<u32> {
+    // SAFETY: a block keeps its head alive, and each instruction its neighbours.
+    let instruction = |instruction: *const Instruction| unsafe { instruction.as_ref() };
+    let head = instruction(first.first.cast())?;
+    let is_code = |&at: &usize| layout::BLOCK_HEAD_CODES.contains(&head.header[at]);
+    let code = layout::RTX_CODE_BYTES.into_iter().find(is_code)?;
+    let before = successors(instruction(head.previous), |it| instruction(it.previous));
+    let after = successors(instruction(head.next), |it| instruction(it.next));
+    let is_real = |it: &&Instruction| layout::INSTRUCTION_CODES.contains(&it.header[code]);
+    Some(before.chain(after).filter(is_real).count() as u32)
+}

@@ -1,0 +1,8 @@
+//! What holds inside every host: its life cycle, its namesakes, and what `--time` reads of GCC.
+
+#[path = "../common/mod.rs"]
+mod common;
+#[allow(dead_code)]
+#[path = "../gcc/compiler.rs"]
+mod compiler;
+mod effort;
