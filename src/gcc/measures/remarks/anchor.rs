@@ -1,0 +1,68 @@
+//! Fingerprints by which a loop or call is found again after its file has been edited.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
+
+/// A larger source file gets no fingerprints.
+const MAX_BYTES: u64 = 64 << 20;
+
+/// A hash of each line's code, or `None` for a line with no more than brackets and comments.
+#[derive(Default)]
+pub struct Source(Vec<Option<u16>>);
+
+impl Source {
+    /// Has no lines if the file cannot be read again, like a pipe.
+    pub fn read(path: &[u8]) -> Self {
+        let (path, mut bytes) = (OsStr::from_bytes(path), Vec::new());
+        let is_plain = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES);
+        if !is_plain || File::open(path).and_then(|mut it| it.read_to_end(&mut bytes)).is_err() {
+            return Self::default();
+        }
+        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
+        let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+        let mut is_in_comment = false;
+        Self(bytes.split(|&byte| byte == line_end).map(|it| code(it, &mut is_in_comment)).collect())
+    }
+
+    /// Hashes of the function's name, the line and the next line of code, with `-` between.
+    /// Without the source there is only the first.
+    pub fn anchor(&self, function: &[u8], line: u32) -> String {
+        // Leaves out a clone's suffix, and which of a constructor's or destructor's forms it is.
+        let name = function.split(|&byte| byte == b'.').next().unwrap_or_default();
+        let is_special = name.starts_with(b"__ct") || name.starts_with(b"__dt");
+        let name = hash(if is_special { &name[..4] } else { name });
+        match self.0.get((line as usize).wrapping_sub(1)..) {
+            Some([own, later @ ..]) => {
+                let next = later.iter().flatten().next().copied();
+                format!("{name:04x}-{:04x}-{:04x}", own.unwrap_or(0), next.unwrap_or(0))
+            }
+            _ => format!("{name:04x}"),
+        }
+    }
+}
+
+/// Leaves out what a formatter changes: spaces, braces and comments.
+fn code(line: &[u8], is_in_comment: &mut bool) -> Option<u16> {
+    let (mut kept, mut rest, mut is_in_string) = (Vec::new(), line, false);
+    while let [byte, after @ ..] = rest {
+        rest = after;
+        match (*byte, after.first()) {
+            (b'*', Some(b'/')) if *is_in_comment => (*is_in_comment, rest) = (false, &after[1..]),
+            _ if *is_in_comment => {}
+            (b'\\', Some(_)) => rest = &after[1..],
+            (b'"', _) => is_in_string = !is_in_string,
+            (b'/', Some(b'*')) if !is_in_string => (*is_in_comment, rest) = (true, &after[1..]),
+            (b'/', Some(b'/')) if !is_in_string => break,
+            (b'{' | b'}', _) => {}
+            _ if byte.is_ascii_whitespace() => {}
+            _ => kept.push(*byte),
+        }
+    }
+    (!kept.is_empty()).then(|| hash(&kept))
+}
+
+fn hash(bytes: &[u8]) -> u16 {
+    crc32fast::hash(bytes) as u16
+}

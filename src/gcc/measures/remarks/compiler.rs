@@ -1,0 +1,383 @@
+//! Views of GCC's source locations, call graph and loops, as they are from GCC 9 to 16.
+//!
+//! GCC has one thread. No view is kept past the call from GCC in which it was made.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+use std::{iter, ptr};
+
+use foldhash::fast::FixedState;
+
+use crate::gcc::measures::events::{function, variable};
+
+/// The address of one of GCC's objects.
+pub type Address = usize;
+
+/// `location_t`. Before GCC 15 the upper half is 0.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Location(u64);
+
+/// Byte offsets that are the same in every release.
+mod at {
+    pub const EDGE_CALLER: usize = 8;
+    pub const EDGE_CALLEE: usize = 16;
+    pub const EDGE_NEXT_CALLEE: usize = 48;
+    pub const EDGE_STATEMENT: usize = 56;
+    pub const EDGE_INLINE_FAILED: usize = 80;
+    pub const DECL_LOCATION: usize = 24;
+    pub const IDENTIFIER_TEXT: usize = 24;
+    pub const PASS_NAME: usize = 16;
+    pub const FUNCTION_LOOPS: usize = 32;
+    pub const LOOPS_ARRAY: usize = 8;
+    /// One of these is a node's declaration. It moved in GCC 16.
+    pub const NODE_DECL: [usize; 2] = [16, 40];
+}
+
+/// Byte offsets that moved when locations grew to 64 bits, in GCC 15.
+pub struct Layout {
+    is_wide: bool,
+    statement_location: usize,
+    statement_block: usize,
+    block_call_site: usize,
+    block_parent: usize,
+    block_origin: usize,
+    decl_name: usize,
+    decl_symbol: usize,
+    decl_node: usize,
+    node_calls: usize,
+    node_indirect_calls: usize,
+    pub item_text: usize,
+}
+
+const NARROW: Layout = Layout {
+    is_wide: false,
+    statement_location: 8,
+    statement_block: 16,
+    block_call_site: 20,
+    block_parent: 56,
+    block_origin: 64,
+    decl_name: 32,
+    decl_symbol: 120,
+    decl_node: 128,
+    node_calls: 120,
+    node_indirect_calls: 136,
+    item_text: 8,
+};
+
+const WIDE: Layout = Layout {
+    is_wide: true,
+    statement_location: 16,
+    statement_block: 24,
+    block_call_site: 24,
+    block_parent: 64,
+    block_origin: 72,
+    decl_name: 40,
+    decl_symbol: 128,
+    decl_node: 136,
+    node_calls: 128,
+    node_indirect_calls: 144,
+    item_text: 16,
+};
+
+/// The tree code of a scope.
+const BLOCK: u16 = 4;
+
+/// `expanded_location`
+#[repr(C)]
+struct Expanded {
+    file: *const c_char,
+    line: c_int,
+    column: c_int,
+    block: Address,
+    is_system: bool,
+}
+
+/// `dump_user_location_t`
+#[repr(C)]
+struct UserLocation {
+    _count: u64,
+    location: u64,
+}
+
+pub type EdgeListener = extern "C" fn(Address, *mut c_void);
+
+/// Proof that the compiler exports all that the views need.
+pub struct Compiler {
+    pub layout: &'static Layout,
+    /// Found in the first function.
+    node_decl: OnceLock<Option<usize>>,
+    cfun: Address,
+    current_decl: Address,
+    current_pass: Address,
+    input_location: Address,
+    symbol_table: Address,
+    expand: unsafe extern "C" fn(u64) -> Expanded,
+    add_removal_hook: unsafe extern "C" fn(Address, EdgeListener, *mut c_void),
+    inline_failure: unsafe extern "C" fn(c_int) -> *const c_char,
+    loop_location: unsafe extern "C" fn(Address) -> UserLocation,
+    is_for_speed: unsafe extern "C" fn(Address) -> bool,
+}
+
+/// A place in the source, in one copy of the code.
+#[derive(Default)]
+pub struct Place<'a> {
+    /// Empty where GCC has no location, as in the whole-program stage of LTO.
+    pub file: &'a [u8],
+    pub line: u32,
+    pub column: u32,
+    /// Whether the line is only that of the function.
+    pub is_vague: bool,
+    pub is_system: bool,
+    /// The function that holds the copy.
+    pub function: Name<'a>,
+    /// The function whose source has the place.
+    pub written_in: Name<'a>,
+    /// The line in `function` of the call that brought the copy there, or 0.
+    pub via: u32,
+    /// Tells apart the copies in one function.
+    pub copy: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Name<'a> {
+    pub symbol: &'a [u8],
+    /// Without scopes, template arguments or parameters.
+    pub plain: &'a [u8],
+}
+
+pub struct Call<'a> {
+    pub place: Place<'a>,
+    /// Empty for a call through a pointer.
+    pub callee: Name<'a>,
+    /// Why it was not inlined.
+    pub failure: &'a [u8],
+}
+
+impl Compiler {
+    pub fn find() -> Option<Self> {
+        // SAFETY: the signatures are those in the names. A narrow location ignores the upper half.
+        unsafe {
+            let wide = function(c"_Z15expand_locationm");
+            Some(Self {
+                layout: if wide.is_some() { &WIDE } else { &NARROW },
+                node_decl: OnceLock::new(),
+                cfun: address(c"cfun")?,
+                current_decl: address(c"current_function_decl")?,
+                current_pass: address(c"current_pass")?,
+                input_location: address(c"input_location")?,
+                symbol_table: address(c"symtab")?,
+                expand: wide.or_else(|| function(c"_Z15expand_locationj"))?,
+                add_removal_hook: function(
+                    c"_ZN12symbol_table21add_edge_removal_hookEPFvP11cgraph_edgePvES2_",
+                )?,
+                inline_failure: function(
+                    c"_Z27cgraph_inline_failed_string22cgraph_inline_failed_t",
+                )?,
+                loop_location: function(c"_Z18find_loop_locationP4loop")?,
+                is_for_speed: function(c"_Z30optimize_loop_nest_for_speed_pP4loop")?,
+            })
+        }
+    }
+
+    /// Whether a function turned out not to be laid out as expected.
+    pub fn is_unknown(&self) -> bool {
+        self.node_decl.get() == Some(&None)
+    }
+
+    /// Calls `listener` with each edge that leaves the call graph. A precompiled header replaces
+    /// the graph, so the source must have been read.
+    pub fn listen_to_removals(&self, listener: EdgeListener) {
+        // SAFETY: the symbol table lasts as long as the compile.
+        unsafe { (self.add_removal_hook)(read(self.symbol_table), listener, ptr::null_mut()) };
+    }
+
+    pub fn pass(&self) -> &'static [u8] {
+        // SAFETY: the variable holds null or a pass, which lasts as long as the compile.
+        unsafe { text(follow(read(self.current_pass), at::PASS_NAME)) }
+    }
+
+    /// The call that GCC is replacing with its callee's body, if that is why the edge is removed.
+    ///
+    /// # Safety
+    /// The address is that of a `cgraph_edge`.
+    pub unsafe fn inlined_call(&self, edge: Address) -> Option<Call<'_>> {
+        // SAFETY: the caller's promise. Only the call being replaced is sure to have its scopes.
+        unsafe {
+            let statement: Address = read(edge + at::EDGE_STATEMENT);
+            let is_replaced = read::<c_int>(edge + at::EDGE_INLINE_FAILED) == 0
+                && statement != 0
+                && read::<Address>(edge + at::EDGE_CALLER) == self.current_node()?
+                && self.location(statement + self.layout.statement_location)
+                    == self.location(self.input_location);
+            is_replaced.then(|| self.call(edge))
+        }
+    }
+
+    /// The calls that are left in the current function, when all inlining into it is over.
+    pub fn remaining_calls(&self) -> impl Iterator<Item = Call<'_>> {
+        let node = self.current_node().unwrap_or_default();
+        let edges = move |list| {
+            // SAFETY: the node is null or live, and so is each edge of its lists.
+            let next =
+                |holder, offset| Some(unsafe { follow(holder, offset) }).filter(|&it| it != 0);
+            iter::successors(next(node, list), move |&edge| next(edge, at::EDGE_NEXT_CALLEE))
+        };
+        let all = edges(self.layout.node_calls).chain(edges(self.layout.node_indirect_calls));
+        // SAFETY: an edge keeps its statement alive. One outside any basic block is dead code.
+        all.filter_map(|edge| unsafe {
+            let statement = read(edge + at::EDGE_STATEMENT);
+            (follow(statement, self.layout.statement_block) != 0).then(|| self.call(edge))
+        })
+    }
+
+    /// Where the vectorizer places each loop of the current function, and whether it is to be fast.
+    pub fn loops(&self) -> impl Iterator<Item = (Location, bool)> {
+        // SAFETY: each step is null or live, and the array holds null or loops. The first is the
+        // function itself. Both of GCC's functions only read.
+        unsafe {
+            let array = follow(follow(read(self.cfun), at::FUNCTION_LOOPS), at::LOOPS_ARRAY);
+            elements(array).iter().skip(1).filter(|&&it| it != 0).map(|&it| {
+                let found = (self.loop_location)(it).location;
+                (self.location(ptr::from_ref(&found).expose_provenance()), (self.is_for_speed)(it))
+            })
+        }
+    }
+
+    /// # Safety
+    /// The address is that of a `location_t` whose scope, if it has one, is live.
+    pub unsafe fn location(&self, address: Address) -> Location {
+        // SAFETY: the caller's promise.
+        Location(unsafe {
+            if self.layout.is_wide { read(address) } else { read::<u32>(address).into() }
+        })
+    }
+
+    /// A location that has no line takes that of the call that brought it, or of its function.
+    pub fn place(&self, location: Location) -> Place<'_> {
+        // SAFETY: the promise made to `location`. A scope's parent is a scope, null or a function.
+        // Only the outer scope of an inlined body has a call site, and its origin is the callee.
+        unsafe {
+            let is_block = |tree| tree != 0 && read::<u16>(tree) == BLOCK;
+            let mut found = (self.expand)(location.0);
+            let (mut scope, mut written_in, mut via, mut copy) = (found.block, 0, 0, 0);
+            while is_block(scope) {
+                let call_site = self.location(scope + self.layout.block_call_site);
+                if call_site != Location::default() {
+                    let call = (self.expand)(call_site.0);
+                    let origin = read(scope + self.layout.block_origin);
+                    if found.line == 0 {
+                        found = call;
+                    } else if call.line != 0 {
+                        if written_in == 0 && !is_block(origin) {
+                            written_in = origin;
+                        }
+                        via = call.line as u32;
+                        copy = FixedState::default().hash_one((copy, via, call.column));
+                    }
+                }
+                scope = read(scope + self.layout.block_parent);
+            }
+            let function = Some(read(self.current_decl)).filter(|&it| it != 0).unwrap_or(scope);
+            let is_vague = found.line == 0;
+            if is_vague && function != 0 {
+                found = (self.expand)(self.location(function + at::DECL_LOCATION).0);
+            }
+            Place {
+                file: if found.line == 0 { b"" } else { text(found.file.expose_provenance()) },
+                line: found.line as u32,
+                column: found.column as u32,
+                is_vague,
+                is_system: found.is_system,
+                function: self.name(function),
+                written_in: self.name(if written_in == 0 { function } else { written_in }),
+                via,
+                copy,
+            }
+        }
+    }
+
+    /// # Safety
+    /// The address is null or that of a `cgraph_node`.
+    pub unsafe fn node_name(&self, node: Address) -> Name<'_> {
+        let offset = self.node_decl.get().copied().flatten();
+        // SAFETY: the caller's promise, and the offset was seen to hold a declaration.
+        offset.map(|offset| unsafe { self.name(follow(node, offset)) }).unwrap_or_default()
+    }
+
+    /// Never asks GCC for a symbol, since choosing one early could change the object file.
+    unsafe fn name(&self, decl: Address) -> Name<'_> {
+        // SAFETY: the callers pass null or a function's declaration.
+        let [symbol, plain] = [self.layout.decl_symbol, self.layout.decl_name]
+            .map(|field| unsafe { text(follow(follow(decl, field), at::IDENTIFIER_TEXT)) });
+        let symbol = symbol.strip_prefix(b"*").unwrap_or(symbol);
+        Name { symbol: if symbol.is_empty() { plain } else { symbol }, plain }
+    }
+
+    unsafe fn call(&self, edge: Address) -> Call<'_> {
+        // SAFETY: the callers pass an edge that has a statement.
+        unsafe {
+            let statement: Address = read(edge + at::EDGE_STATEMENT);
+            let failure = (self.inline_failure)(read(edge + at::EDGE_INLINE_FAILED));
+            Call {
+                place: self.place(self.location(statement + self.layout.statement_location)),
+                callee: self.node_name(read(edge + at::EDGE_CALLEE)),
+                failure: text(failure.expose_provenance()),
+            }
+        }
+    }
+
+    /// The current function's node, provided that it points back to the function.
+    pub fn current_node(&self) -> Option<Address> {
+        // SAFETY: the variable holds null or a declaration, which has null or a node.
+        unsafe {
+            let decl = read(self.current_decl);
+            let node = Some(follow(decl, self.layout.decl_node)).filter(|&it| it != 0)?;
+            let find = || at::NODE_DECL.into_iter().find(|offset| decl == read(node + offset));
+            self.node_decl.get_or_init(find).map(|_| node)
+        }
+    }
+}
+
+pub fn address(variable_name: &CStr) -> Option<Address> {
+    variable::<c_void>(variable_name).map(|found| found.as_ptr().expose_provenance())
+}
+
+/// # Safety
+/// A `T` is at the address.
+pub unsafe fn read<T>(address: Address) -> T {
+    // SAFETY: the caller's promise.
+    unsafe { ptr::with_exposed_provenance::<T>(address).read() }
+}
+
+/// The pointer at an offset in an object, or null for no object.
+///
+/// # Safety
+/// The object is null, or live and that long.
+pub unsafe fn follow(object: Address, offset: usize) -> Address {
+    // SAFETY: the caller's promise.
+    if object == 0 { 0 } else { unsafe { read(object + offset) } }
+}
+
+/// # Safety
+/// The address is null or that of a C string which outlives the result.
+pub unsafe fn text<'a>(address: Address) -> &'a [u8] {
+    let start = ptr::with_exposed_provenance(address);
+    // SAFETY: the caller's promise.
+    if address == 0 { b"" } else { unsafe { CStr::from_ptr(start) }.to_bytes() }
+}
+
+/// # Safety
+/// The address is null or that of one of GCC's vectors of pointers, which outlives the result.
+pub unsafe fn elements<'a>(vector: Address) -> &'a [Address] {
+    if vector == 0 {
+        return &[];
+    }
+    // SAFETY: the caller's promise. The capacity and the length come before the elements.
+    unsafe {
+        let length = read::<u32>(vector + 4) as usize;
+        std::slice::from_raw_parts(ptr::with_exposed_provenance(vector + 8), length)
+    }
+}

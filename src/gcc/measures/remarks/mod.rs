@@ -1,0 +1,104 @@
+//! The `remarks` measure: what the optimizer decided about each loop and call.
+//!
+//! Inlining is read from the call graph, which has the final outcome and, under LTO, the source
+//! line. All else comes from the messages behind `-fopt-info`.
+
+#![allow(unsafe_code)]
+
+mod anchor;
+mod compiler;
+mod log;
+mod tap;
+mod variadic;
+mod verdicts;
+mod wording;
+
+use std::ffi::c_void;
+use std::sync::{Mutex, OnceLock};
+
+use self::compiler::{Address, Compiler};
+use self::log::Log;
+use self::tap::Tap;
+use self::verdicts::{MEASURE, Outcome};
+use super::events::listen;
+use crate::record::Writer;
+use crate::sys::{guard, lock};
+
+static HOST: OnceLock<(Compiler, Tap)> = OnceLock::new();
+/// The log, or why there is none.
+static LOG: Mutex<Result<Log, &str>> = Mutex::new(Err("it could not be started"));
+
+pub fn start() {
+    let log = attach().map(|()| Log::default());
+    *lock(&LOG) = log;
+}
+
+pub fn finish(writer: &mut Writer) {
+    let mut log = lock(&LOG);
+    match std::mem::replace(&mut *log, Err("it has been written")) {
+        _ if HOST.get().is_some_and(|(compiler, _)| compiler.is_unknown()) => {
+            writer.absent(MEASURE.name, "the compiler's call graph is not that of GCC 9 to 16");
+        }
+        Ok(log) => log.write(writer),
+        Err(why) => writer.absent(MEASURE.name, why),
+    }
+}
+
+fn attach() -> Result<(), &'static str> {
+    if !variadic::IS_SUPPORTED {
+        return Err("it needs a compiler that runs on x86-64");
+    }
+    let host =
+        Compiler::find().zip(Tap::find()).ok_or("it needs GCC 9 to 16, built with plugins")?;
+    HOST.get_or_init(|| host);
+    listen(c"PLUGIN_ALL_IPA_PASSES_START", |_| {
+        with_compiler(|compiler, _| compiler.listen_to_removals(on_edge_removal));
+    })?;
+    listen(c"PLUGIN_ALL_PASSES_START", |_| with_compiler(add_remaining_calls))?;
+    listen(c"PLUGIN_OVERRIDE_GATE", on_gate)?;
+    Tap::redirect().ok_or("the compiler's code cannot be patched on this machine")?;
+    listen(c"PLUGIN_START_UNIT", |_| {
+        HOST.get().inspect(|(_, tap)| _ = tap.set_open(true));
+    })
+}
+
+fn with_log(work: impl FnOnce(&mut Log)) {
+    if let Ok(Ok(log)) = LOG.try_lock().as_deref_mut() {
+        guard::catching(|| work(log));
+    }
+}
+
+fn with_compiler(work: impl FnOnce(&Compiler, &mut Log)) {
+    if let Some((compiler, _)) = HOST.get() {
+        with_log(|log| work(compiler, log));
+    }
+}
+
+extern "C" fn on_edge_removal(edge: Address, _: *mut c_void) {
+    with_compiler(|compiler, log| {
+        // SAFETY: GCC passes an edge that is still whole.
+        if let Some(call) = unsafe { compiler.inlined_call(edge) } {
+            log.add_call(call, compiler.pass(), Outcome::Done);
+        }
+    });
+}
+
+fn add_remaining_calls(compiler: &Compiler, log: &mut Log) {
+    log.start_function();
+    for call in compiler.remaining_calls() {
+        log.add_call(call, b"inline", Outcome::Missed);
+    }
+}
+
+/// GCC is about to run or skip the current pass.
+fn on_gate(will_run: *mut c_void) {
+    with_compiler(|compiler, log| match compiler.pass() {
+        // SAFETY: the event passes a `bool`.
+        b"vect" => log.list_loops(compiler, unsafe { will_run.cast::<bool>().read() }),
+        // Every function passes here, also one that skipped all the passes on loops.
+        b"optimized" => log.list_loops(compiler, false),
+        // Settles the layout before the inliner first names a node.
+        b"einline" => _ = compiler.current_node(),
+        _ => {}
+    });
+}

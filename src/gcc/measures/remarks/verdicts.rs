@@ -1,0 +1,208 @@
+//! One verdict for each loop and call, and the rows that they become.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+
+use super::anchor::Source;
+use super::compiler::Place;
+use super::wording::OTHER;
+use crate::record::{Combine, Field, Key, KeyKind, Measure, Writer, unit};
+
+pub const MEASURE: Measure = Measure {
+    name: "remarks",
+    unit: "count",
+    about: "the optimizer's decisions on loops and calls",
+    combine: Combine::Sum,
+    sampling_period: 0,
+    // A report by these keys is a whole baseline for the rules on loops and calls.
+    default_keys: "function,file,line,column,via,kind,callee,outcome,reason,anchor",
+    keys: &[
+        Key::new("function", KeyKind::Symbol),
+        Key::new("file", KeyKind::Text),
+        Key::new("line", KeyKind::Number),
+        Key::new("column", KeyKind::Number),
+        Key::new("pass", KeyKind::Text),
+        Key::new("kind", KeyKind::Text),
+        Key::new("callee", KeyKind::Symbol),
+        Key::new("outcome", KeyKind::Text),
+        Key::new("reason", KeyKind::Text),
+        Key::new("cause", KeyKind::Number),
+        Key::new("written_in", KeyKind::Symbol),
+        Key::new("via", KeyKind::Number),
+        Key::new("anchor", KeyKind::Text),
+        Key::new("system", KeyKind::Flag),
+    ],
+};
+
+/// Of two outcomes for one thing, the later in this list stands.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outcome {
+    /// The vectorizer did not look at the loop.
+    Untried,
+    Missed,
+    Done,
+}
+
+/// An index into the texts seen so far.
+type Text = u32;
+
+/// A [`Place`] that may be kept.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Site {
+    function: Text,
+    file: Text,
+    line: u32,
+    column: u32,
+    via: u32,
+    written_in: Text,
+    plain_name: Text,
+    is_system: bool,
+    copy: u64,
+}
+
+pub struct Remark<'a> {
+    pub site: Site,
+    pub pass: &'static [u8],
+    pub kind: &'static str,
+    pub callee: &'a [u8],
+    pub outcome: Outcome,
+    pub reason: &'a [u8],
+    /// The line of the statement that the reason is about, or 0.
+    pub cause: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Verdict {
+    site: Site,
+    pass: &'static [u8],
+    kind: &'static str,
+    callee: Text,
+    outcome: Outcome,
+    reason: Text,
+    cause: u32,
+}
+
+#[derive(Default)]
+pub struct Verdicts {
+    texts: HashMap<Box<[u8]>, Text>,
+    settled: Vec<Verdict>,
+    /// By site, kind, callee and, for a message of no known kind, its words.
+    proposed: HashMap<(Site, &'static str, Text, Option<Text>), Verdict>,
+    foretold: Vec<Verdict>,
+}
+
+impl Verdicts {
+    pub fn site(&mut self, place: &Place) -> Site {
+        Site {
+            function: self.text(place.function.symbol),
+            file: self.text(place.file),
+            line: place.line,
+            column: place.column,
+            via: place.via,
+            written_in: self.text(place.written_in.symbol),
+            plain_name: self.text(place.written_in.plain),
+            is_system: place.is_system,
+            copy: place.copy,
+        }
+    }
+
+    pub fn in_function(&mut self, site: Site, symbol: &[u8]) -> Site {
+        Site { function: self.text(symbol), ..site }
+    }
+
+    /// Adds a verdict that is final.
+    pub fn settle(&mut self, remark: Remark) {
+        let verdict = self.verdict(remark);
+        self.settled.push(verdict);
+    }
+
+    /// Adds a verdict unless its site has one as good. GCC tries each version of a loop, and the
+    /// remainder of one that it has vectorized.
+    pub fn propose(&mut self, remark: Remark) {
+        let new = self.verdict(remark);
+        let key = (new.site, new.kind, new.callee, (new.kind == OTHER).then_some(new.reason));
+        let known = self.proposed.entry(key).or_insert(new);
+        if new.outcome > known.outcome {
+            *known = new;
+        }
+    }
+
+    /// Adds a decision to inline, which counts only if the call is not seen to be inlined later.
+    /// That happens when its code turns out to be dead.
+    pub fn foretell(&mut self, remark: Remark) {
+        let verdict = self.verdict(remark);
+        self.foretold.push(verdict);
+    }
+
+    pub fn write(self, writer: &mut Writer) {
+        let measure = writer.measure(MEASURE);
+        let mut texts = vec![&b""[..]; self.texts.len()];
+        for (text, &index) in &self.texts {
+            texts[index as usize] = text;
+        }
+        let text = |index: Text| texts[index as usize];
+
+        let mut all = self.settled;
+        let call = |it: &Verdict| {
+            let callee = text(it.callee).split(|&byte| byte == b'.').next();
+            (it.site.file, it.site.line, it.site.column, callee)
+        };
+        let inlined: HashSet<_> =
+            all.iter().filter(|it| it.outcome == Outcome::Done).map(call).collect();
+        all.extend(self.foretold.iter().filter(|it| !inlined.contains(&call(it))));
+        all.extend(self.proposed.values());
+        all.iter_mut().for_each(|it| it.site.copy = 0);
+        all.sort_unstable();
+
+        let mut files = HashMap::default();
+        for copies in all.chunk_by(|a, b| a == b) {
+            let Verdict { site, pass, kind, callee, outcome, reason, cause } = copies[0];
+            let (file, source) = files.entry(site.file).or_insert_with(|| {
+                let path = text(site.file);
+                let is_named = !path.is_empty() && !path.starts_with(b"<");
+                let name = is_named.then(|| unit::name(Path::new(OsStr::from_bytes(path))));
+                (writer.text(name.as_deref().unwrap_or(path)), None)
+            });
+            let anchor = (site.line != 0 && !site.is_system).then(|| {
+                let source = source.get_or_insert_with(|| Source::read(text(site.file)));
+                source.anchor(text(site.plain_name), site.line)
+            });
+            let number = |number: u32| Field::Number((number != 0).then_some(number.into()));
+            let mut field = |text: &[u8]| Field::Text(writer.text(text));
+            let fields = [
+                field(text(site.function)),
+                Field::Text(*file),
+                number(site.line),
+                number(site.column),
+                field(pass),
+                field(if outcome == Outcome::Untried { b"loop" } else { kind.as_bytes() }),
+                field(text(callee)),
+                field(if outcome == Outcome::Done { b"done" } else { b"missed" }),
+                field(text(reason)),
+                number(cause),
+                field(if site.via == 0 { b"" } else { text(site.written_in) }),
+                number(site.via),
+                field(anchor.unwrap_or_default().as_bytes()),
+                Field::Flag(site.is_system),
+            ];
+            writer.row(measure, &fields, copies.len() as i64);
+        }
+    }
+
+    fn verdict(&mut self, remark: Remark) -> Verdict {
+        let Remark { site, pass, kind, callee, outcome, reason, cause } = remark;
+        let (callee, reason) = (self.text(callee), self.text(reason));
+        Verdict { site, pass, kind, callee, outcome, reason, cause }
+    }
+
+    fn text(&mut self, text: &[u8]) -> Text {
+        self.texts.get(text).copied().unwrap_or_else(|| {
+            let index = self.texts.len() as Text;
+            self.texts.insert(text.into(), index);
+            index
+        })
+    }
+}
