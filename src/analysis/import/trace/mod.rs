@@ -1,6 +1,7 @@
 //! clang's `-ftime-trace` JSON, as the `cpu` measure.
 
-mod events;
+mod event;
+mod spans;
 mod sweep;
 
 use std::io::Read;
@@ -32,7 +33,7 @@ pub fn starts_trace(text: &[u8]) -> bool {
 
 pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
     let mut output = output::Output::new(b"clang", CPU, visit);
-    let trace = events::read(input, &mut output)?;
+    let trace = spans::read(input, &mut output)?;
     // A trace names its source only in passing, and in full. The extension is all that we need.
     let mut unit = output::source_of(unit, ".json");
     if let Some((stem, extension)) = trace.module.rsplit_once('.')

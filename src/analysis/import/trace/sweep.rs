@@ -6,7 +6,7 @@ use dropstat::record::{Field, FrameId, Record, TextId};
 use foldhash::HashMap;
 
 use super::super::output::Output;
-use super::events::{Phase, Span, Trace, Work};
+use super::spans::{Phase, Span, Trace, Work};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Doing {

@@ -5,12 +5,12 @@ use std::io::Read;
 use std::ops::Range;
 
 use dropstat::record::{Record, TextId};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::super::Error;
 use super::super::json::{Stream, prefix};
 use super::super::output::Output;
+use super::event::Event;
 
 /// In microseconds: the year 2096. Two such times still fit 63 bits as nanoseconds.
 const LATEST: f64 = 4e15;
@@ -76,27 +76,6 @@ impl Phase {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a trace event")]
-struct Event<'a> {
-    #[serde(borrow)]
-    ph: Cow<'a, str>,
-    #[serde(borrow, default)]
-    name: Cow<'a, str>,
-    #[serde(default)]
-    ts: f64,
-    #[serde(default)]
-    dur: f64,
-    #[serde(borrow, default)]
-    args: Arguments<'a>,
-}
-
-#[derive(Default, Deserialize)]
-struct Arguments<'a> {
-    #[serde(borrow, default)]
-    detail: Cow<'a, str>,
-}
-
 /// A trace that holds no compile is [`Error::Foreign`]: many programs write this format.
 pub fn read(input: impl Read, output: &mut Output<impl FnMut(Record)>) -> Result<Trace, Error> {
     let mut events = Events::default();
@@ -104,7 +83,7 @@ pub fn read(input: impl Read, output: &mut Output<impl FnMut(Record)>) -> Result
     Stream::new(input).document(|stream, key| match key {
         "traceEvents" => stream.list(*b"[]", |stream| {
             let added = stream.value(|text| {
-                prefix(text).map(|(event, length)| (events.add(&event, output), length))
+                Event::prefix(text).map(|(event, length)| (events.add(&event, output), length))
             })?;
             added.map_err(|fault| stream.fault(fault))
         }),
@@ -139,13 +118,13 @@ impl Events {
         output: &mut Output<impl FnMut(Record)>,
     ) -> Result<(), &'static str> {
         let time = nanoseconds(event.ts)?;
-        let (start, end, work) = match &*event.ph {
-            "X" => (time, time + nanoseconds(event.dur)?, work(event, output)),
-            "b" | "B" => {
+        let (start, end, work) = match event.ph {
+            'X' => (time, time + nanoseconds(event.dur)?, work(event, output)),
+            'b' | 'B' => {
                 self.open.push((time, work(event, output)));
                 return Ok(());
             }
-            "e" | "E" => {
+            'e' | 'E' => {
                 let (start, work) = self.open.pop().ok_or("an event ends that never began")?;
                 (start, time, work)
             }
@@ -182,7 +161,9 @@ fn work(event: &Event, output: &mut Output<impl FnMut(Record)>) -> Option<Work> 
             Work::Template(output.text(detail.as_bytes()))
         }
         "Frontend" => Work::Phase(Phase::Parsing),
-        "PerformPendingInstantiations" => Work::Phase(Phase::Instantiation),
+        "PerformPendingInstantiations" | "CheckConstraintSatisfaction" => {
+            Work::Phase(Phase::Instantiation)
+        }
         "CodeGen Function" => Work::Phase(Phase::CodeGeneration),
         "Backend" | "Optimizer" => Work::BackEnd(Phase::Optimisation),
         "CodeGenPasses" => Work::BackEnd(Phase::CodeGeneration),
