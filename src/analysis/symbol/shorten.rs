@@ -27,7 +27,9 @@ pub fn shorten_all(names: &[&str], width: usize) -> Vec<String> {
     let mut taken: HashSet<String> = shown.values().cloned().collect();
     let mut alike: Vec<_> = alike.into_iter().collect();
     alike.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-    let mut serial = 0;
+    // The last resort is a number after the name.
+    let beside_number = width.saturating_sub(format!(" #{}", names.len()).len());
+    let mut numbers: HashMap<String, usize> = HashMap::default();
     for (_, mut set) in alike {
         set.sort_unstable_by_key(|long| (long.without_return_type(), long.text));
         for (index, long) in set.iter().enumerate() {
@@ -36,9 +38,10 @@ pub fn shorten_all(names: &[&str], width: usize) -> Vec<String> {
             let telling = parting.map_or(0..0, |at| long.word_at(at, width / 3));
             let mut text = long.fit(width, telling);
             while !taken.insert(text.clone()) {
-                serial += 1;
-                let mark = format!(" #{serial}");
-                text = long.fit(width.saturating_sub(mark.len()), 0..0) + &mark;
+                let stem = long.fit(beside_number, 0..0);
+                let number = numbers.entry(stem.clone()).or_insert(1);
+                *number += 1;
+                text = format!("{stem} #{number}");
             }
             shown.insert(long.text, text);
         }
@@ -81,22 +84,22 @@ impl<'a> Long<'a> {
         self.start + pairs.take_while(|(ours, theirs)| ours == theirs).count()
     }
 
-    /// The word at or after that offset, or about `most` bytes of it.
+    /// The word around that offset, or about `most` bytes of it. It may start with a sign: `-1`, `&`.
     fn word_at(&self, at: usize, most: usize) -> Range<usize> {
-        let bytes = self.text.as_bytes();
+        let (before, after) = self.text.as_bytes().split_at(at);
         let is_word = |byte: &&u8| is_word_byte(**byte);
-        let end = at + bytes[at..].iter().take(most).take_while(is_word).count();
-        let before =
-            bytes[self.start..at].iter().rev().take(most - (end - at)).take_while(is_word).count();
-        // The names part at a sign: `int*` and `int&`.
-        let end = if end == at { bytes.len().min(at + 1) } else { end };
-        self.text.floor_char_boundary(at - before)..self.text.ceil_char_boundary(end)
+        let back = before[self.start..].iter().rev().take_while(is_word).count();
+        let start = at - if back < most { back } else { most / 2 };
+        let sign = usize::from(after.first().is_some_and(|byte| !b" ,>)".contains(byte)));
+        let end = at + sign + after[sign..].iter().take_while(is_word).count();
+        let end = end.min(start + most);
+        self.text.floor_char_boundary(start)..self.text.ceil_char_boundary(end)
     }
 
     /// The name within `width` columns, with the `telling` part in view if there is room.
     fn fit(&self, width: usize, telling: Range<usize>) -> String {
         let plain = self.hidden(width);
-        let overlaps = |it: &Range<usize>| it.start < telling.end && telling.start < it.end;
+        let overlaps = |it: &Range<usize>| it.start.max(telling.start) < it.end.min(telling.end);
         let needed = self.text[telling.clone()].chars().map(columns).sum::<usize>() + 1;
         if !plain.iter().any(overlaps) || needed >= width {
             return self.render(plain);
