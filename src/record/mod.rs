@@ -1,16 +1,21 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
 mod decoder;
+// The hidden modules are shared with the command, and no part of the stable interface.
+#[doc(hidden)]
+pub mod elf;
 pub mod fact;
 mod fields;
-// Shared with the command, and no part of the stable interface.
 #[doc(hidden)]
 pub mod gcc_dump;
 mod measure;
 mod reader;
 pub(crate) mod selection;
+#[doc(hidden)]
+pub mod stack;
 pub(crate) mod store;
-pub(crate) mod unit;
+#[doc(hidden)]
+pub mod unit;
 mod wire;
 mod writer;
 
@@ -23,7 +28,7 @@ pub use writer::Writer;
 pub const EXTENSION: &str = "dropstat";
 /// The extension of a file whose process has not finished it. Each one is a missing compile.
 pub const PARTIAL_EXTENSION: &str = "partial";
-/// What the unit of a configure or CMake probe starts with.
+/// What the unit of a probe, such as one of configure's, starts with.
 pub const PROBE_PREFIX: &str = "<probe>/";
 
 /// A pass, numbered from 0 in the order of a file's [`Record::Pass`] records.

@@ -1,32 +1,37 @@
-//! The folders that units are named from, so that a tree gives the same names wherever it lies.
+//! What `run` can tell the compilers about the folders that units are named from.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::{env, process};
 
 use anyhow::Context;
+use dropstat::record::unit::Hints;
 
 use crate::cli::text;
 
 pub struct Roots {
     pub sources: PathBuf,
-    /// For generated sources and link-time units.
     pub build: PathBuf,
 }
 
 pub fn find(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Roots> {
-    if let Some(root) = chosen {
-        let root = root.canonicalize().with_context(|| format!("--root {}", text::path(root)))?;
-        return Ok(Roots { sources: root.clone(), build: root });
-    }
-    let mut build = env::current_dir().context("cannot find the current folder")?;
-    build.extend(folder_changes(command));
-    Ok(Roots { sources: cmake_sources(&build).unwrap_or_else(|| build.clone()), build })
+    let Hints { root, start, .. } = hints(chosen, command)?;
+    Ok(Roots { sources: root.unwrap_or_default(), build: start.unwrap_or_default() })
+}
+
+pub fn hints(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Hints> {
+    let resolve =
+        |root: &Path| root.canonicalize().with_context(|| format!("--root {}", text::path(root)));
+    let root = chosen.map(resolve).transpose()?;
+    let here = env::current_dir().context("cannot find the current folder")?;
+    // A compiler usually finds the build tool above it, but not when a server has started it.
+    let start = root.clone().or_else(|| here.join(folder_changes(command)).canonicalize().ok());
+    Ok(Hints { root, start: start.or(Some(here)), run: Some(process::id()) })
 }
 
 /// The folders that the command is told to change into.
-fn folder_changes(command: &[OsString]) -> Vec<&OsStr> {
+fn folder_changes(command: &[OsString]) -> PathBuf {
     let options: &[&str] = match Path::new(&command[0]).file_name().and_then(OsStr::to_str) {
         Some("make" | "gmake") => &["-C", "--directory=", "--directory"],
         Some("ninja" | "meson") => &["-C"],
@@ -42,11 +47,4 @@ fn folder_changes(command: &[OsString]) -> Vec<&OsStr> {
         }
     }
     folders.into_iter().map(OsStr::from_bytes).collect()
-}
-
-fn cmake_sources(build: &Path) -> Option<PathBuf> {
-    let cache = fs::read(build.join("CMakeCache.txt")).ok()?;
-    let mut lines = cache.split(|&byte| byte == b'\n');
-    let folder = lines.find_map(|line| line.strip_prefix(b"CMAKE_HOME_DIRECTORY:INTERNAL="))?;
-    Some(OsStr::from_bytes(folder).into())
 }

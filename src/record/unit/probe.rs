@@ -1,0 +1,48 @@
+//! Tells the trial compiles of configure scripts and build systems from the build's own.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// The lasting name of a probe, if this file is one or is compiled in a probe's folder.
+pub fn name(here: &Path, folder: &Path, file: &OsStr) -> Option<Vec<u8>> {
+    let file = file.as_bytes();
+    let (stem, extension) = file.split_at(memchr::memchr(b'.', file).unwrap_or(file.len()));
+    let is_numbered = |prefix: &[u8]| stem.strip_prefix(prefix).is_some_and(is_process_id);
+    let stem: &[u8] = match stem {
+        // Autoconf, Automake and nginx.
+        b"conftest" | b"conftstm" => stem,
+        b"autotest" if folder.ends_with("objs") => stem,
+        b"null" | b"zero" if folder == Path::new("/dev") => stem,
+        // SCons and zlib make up a new name each time.
+        _ if stem.starts_with(b"conftest_") && folder.ends_with(".sconf_temp") => b"conftest",
+        _ if is_numbered(b"ztest") => b"ztest",
+        _ if is_for_probes(here) || folder != here && is_for_probes(folder) => stem,
+        _ => return None,
+    };
+    Some([stem, extension].concat())
+}
+
+fn is_for_probes(folder: &Path) -> bool {
+    let mut is_cmakes = false;
+    folder.as_os_str().as_bytes().split(|&byte| byte == b'/').any(|part| match part {
+        b"CMakeFiles" => {
+            is_cmakes = true;
+            false
+        }
+        b"CMakeScratch" | b"CMakeTmp" | b"meson-private" | b"conftest.dir" | b"config-temp" => true,
+        // FFmpeg, Waf and Kbuild.
+        _ if part.starts_with(b"ffconf.") || part.starts_with(b".conf_check_") => true,
+        _ if part.strip_prefix(b".tmp_").is_some_and(is_process_id) => true,
+        // A target's objects lie in a folder with its name and `.dir`.
+        _ if !is_cmakes || part.ends_with(b".dir") => {
+            is_cmakes = false;
+            false
+        }
+        _ => part.starts_with(b"CompilerId") || part.starts_with(b"_CMakeLTOTest"),
+    })
+}
+
+fn is_process_id(text: &[u8]) -> bool {
+    !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+}
