@@ -2,12 +2,13 @@
 //!
 //! The compiler is started afresh with that dump sent to a file in memory, and the file is read
 //! when it exits. Where the extra option would change what the user gets, a second compile with
-//! its output thrown away takes the option instead.
+//! its output thrown away takes the option instead, and the real one reads its dump.
 
-use std::ffi::{OsStr, OsString};
+use std::env;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
-use std::os::fd::AsRawFd;
+use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::CommandExt;
@@ -19,8 +20,8 @@ use foldhash::HashMap;
 use super::compile::{self, Route};
 use super::host::Host;
 use super::invocation::{Argument, Invocation};
-use crate::record::Writer;
 use crate::record::gcc_dump::{Label, Row};
+use crate::record::selection::Selection;
 use crate::sys::image::Constants;
 use crate::sys::log::{verbose, warning};
 use crate::sys::{files, process};
@@ -30,6 +31,16 @@ use crate::tally::Recorder;
 const OPTION: &str = "-fdump-statistics-details-asmname=";
 const DESCRIPTORS: &str = "/proc/self/fd/";
 const MEMORY_FILE: &std::ffi::CStr = c"dropstat-dump";
+/// The value of `DROPSTAT_ROUTE` in a second compile, which records nothing itself.
+const SECOND: &str = "second";
+
+/// Where the counts will be when the compiler exits.
+enum Counts {
+    In(PathBuf),
+    /// The second compile failed. That is no loss if the real one fails too.
+    Lost,
+    Unwanted,
+}
 
 /// Takes the route in a compiler that has not started. Returns only if that must run as it is.
 pub fn start(why: &str) {
@@ -38,23 +49,23 @@ pub fn start(why: &str) {
     if !compile::is_wanted(&invocation) {
         return verbose!("{name}: not attached ({why}), and nothing to record");
     }
-    let outcome = if dump_path(&invocation).is_some() {
+    let outcome = if !Selection::current().has("count") {
+        verbose!("{name}: route dump, with no counts to take: {why}");
+        Ok(Counts::Unwanted)
+    } else if dump_path(&invocation).is_some() {
         // We started this compiler, and another try would only start another.
         Err(io::Error::other("/proc does not show its file"))
-    } else if invocation.parsed().any(|argument| would_notice_the_dump(&argument))
-        || files::size_is_limited()
-    {
+    } else if would_notice_the_dump(&invocation) || files::size_is_limited() {
         verbose!("{name}: route dump, from a second compile: {why}");
         compile_again(&invocation)
     } else {
         verbose!("{name}: route dump: {why}");
-        with_dump(compiler(&invocation).args(&invocation.arguments[1..]), |compiler| {
-            Err(compiler.exec())
-        })
+        let mut compiler = compiler(&invocation);
+        ask_for_dump(compiler.args(&invocation.arguments[1..])).and_then(|_| Err(compiler.exec()))
     };
-    if let Err(error) = outcome {
-        warning!("{name}: not recorded: {why}, and its own dump is out of reach: {error}");
-        compile::report_missing();
+    match outcome {
+        Ok(counts) => record(counts),
+        Err(error) => give_up(&format!("{why}, and its own dump is out of reach: {error}")),
     }
 }
 
@@ -65,8 +76,12 @@ pub fn restart_unpatched(why: &str) {
     let invocation = Invocation::current();
     let error =
         compiler(&invocation).args(&invocation.arguments[1..]).env("DROPSTAT_ROUTE", "dump").exec();
-    warning!("{name}: no statistics: {why}, and it cannot be restarted: {error}");
-    compile::report_missing();
+    give_up(&format!("{why}, and it cannot be restarted: {error}"));
+}
+
+fn give_up(why: &str) {
+    warning!("{}: not recorded: {why}", process::program_name().escape_ascii());
+    compile::report_missing_because(why);
 }
 
 /// Carries on in a compiler that `start` began. Returns whether this is one.
@@ -74,14 +89,30 @@ pub fn resume() -> bool {
     let Some(dump) = our_dump(&Invocation::current()) else { return false };
     // A child that exits would write the dump's buffer a second time.
     process::at_fork(Some(files::flush_c_streams), None, None);
-    compile::begin(Route::Dump);
-    if let Some((recorder, unit)) = compile::recorder() {
-        compile::harvest_at_exit(Box::new(move || {
-            read_dump(&dump, recorder, &unit)
-                .map_err(|error| format!("cannot read its dump: {error}"))
-        }));
+    if env::var_os("DROPSTAT_ROUTE").is_none_or(|route| route != SECOND) {
+        record(Counts::In(dump));
     }
     true
+}
+
+fn record(counts: Counts) {
+    compile::begin(Route::Dump);
+    let Some((mut recorder, unit)) = compile::recorder() else { return };
+    compile::harvest_at_exit(Box::new(move || {
+        recorder.scope(&unit, b"");
+        match counts {
+            Counts::In(dump) => read_dump(&dump, &mut recorder, &unit)
+                .map_err(|error| format!("cannot read its dump: {error}"))?,
+            Counts::Lost => return Err("the second compile, for its dump, failed".into()),
+            Counts::Unwanted => {}
+        }
+        let mut writer = recorder.finish();
+        if Selection::current().has("time") {
+            writer
+                .absent("time", "compilers that are recorded through their own dump have no times");
+        }
+        Ok(writer)
+    }));
 }
 
 fn dump_path(invocation: &Invocation) -> Option<&str> {
@@ -96,12 +127,19 @@ fn our_dump(invocation: &Invocation) -> Option<PathBuf> {
     name.starts_with(MEMORY_FILE.to_bytes()).then(|| path.into())
 }
 
-/// Options that ask for the same dump, or that copy the command line into the output.
-fn would_notice_the_dump(argument: &Argument) -> bool {
-    ["-fdump-statistics", "-fdump-tree-all", "-flto", "-fwpa", "-fopenmp", "-fopenacc"]
-        .iter()
-        .chain(&["-frecord-gcc-switches", "-fverbose-asm", "-fsave-optimization-record"])
-        .any(|prefix| argument.text.starts_with(prefix.as_bytes()))
+/// Whether the compile asks for the same dump, or may copy its command line into any output.
+fn would_notice_the_dump(invocation: &Invocation) -> bool {
+    #[rustfmt::skip]
+    const OPTIONS: &[&str] = &[
+        "-fdump-statistics", "-fdump-tree-all", "-flto", "-fwpa", "-flinker-output=rel", "-fopenmp",
+        "-fopenacc", "-frecord-gcc-switches", "-fverbose-asm", "-fsave-optimization-record",
+        "-fdiagnostics-format=sarif", "-fdiagnostics-add-output", "-fdiagnostics-set-output",
+    ];
+    // Fortran programs can print their options, and Ada lists them beside the object.
+    let is_discreet = invocation.program().starts_with(b"cc1") || invocation.is_link_time();
+    !is_discreet
+        || invocation.has("-version") && !invocation.has("-quiet")
+        || OPTIONS.iter().any(|option| invocation.has_prefix(option))
 }
 
 /// Whether the argument names an input that a second compile would use up, or not see.
@@ -111,27 +149,37 @@ fn names_a_stream(argument: &Argument) -> bool {
     argument.text != b"-o" && (path == Path::new("/dev/stdin") || is_pipe())
 }
 
-fn compile_again(invocation: &Invocation) -> io::Result<()> {
-    let is_link_time = process::program_name().starts_with(b"lto1");
-    let has_source = invocation.source().is_some_and(|source| Path::new(source).is_file());
-    if !(is_link_time || has_source)
+/// Whether the argument brings in code that may do anything, and so must not run twice.
+fn starts_a_stranger(argument: &Argument) -> bool {
+    // Fedora builds everything with annobin, which writes only to the assembly.
+    let plugin = argument.text.strip_prefix(b"-fplugin=");
+    plugin.is_some_and(|plugin| memchr::memmem::find(plugin, b"annobin").is_none())
+        || argument.text.starts_with(b"-fmodule-mapper=|")
+}
+
+fn compile_again(invocation: &Invocation) -> io::Result<Counts> {
+    let refuse = |why| Err(io::Error::other(format!("this needs a second compile, and {why}")));
+    if !(invocation.is_link_time() || invocation.source().is_some_and(Path::exists))
         || invocation.parsed().any(|argument| names_a_stream(&argument))
     {
-        return Err(io::Error::other(
-            "these options need a second compile, and a pipe can be read only once",
-        ));
+        return refuse("a pipe can be read only once");
+    }
+    if invocation.parsed().any(|argument| starts_a_stranger(&argument)) {
+        return refuse("a plugin or module mapper would run twice");
     }
     let mut compiler = compiler(invocation);
-    for Argument { text, value } in invocation.parsed() {
-        // The real compile comes second and overwrites other outputs, but these can be appended to.
-        if !text.starts_with(b"-fdump-") && !text.starts_with(b"-fopt-info") {
-            let value = if text == b"-o" { Some(OsStr::new("/dev/null")) } else { value };
-            compiler.arg(OsStr::from_bytes(text)).args(value);
-        }
+    // The real compile comes second and overwrites other outputs, but these are appended to.
+    compiler.env_remove("DEPENDENCIES_OUTPUT").env_remove("SUNPRO_DEPENDENCIES");
+    let appends = |text: &[u8]| {
+        ["-fdump-", "-fopt-info", "-fvtv-counts"].iter().any(|it| text.starts_with(it.as_bytes()))
+    };
+    for Argument { text, value } in invocation.parsed().filter(|it| !appends(it.text)) {
+        let value = if text == b"-o" { Some(OsStr::new("/dev/null")) } else { value };
+        compiler.arg(OsStr::from_bytes(text)).args(value);
     }
     compiler.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    // It records, or leaves the mark of a missing compile, by itself.
-    with_dump(&mut compiler, |compiler| compiler.spawn().map(|mut child| drop(child.wait())))
+    let dump = ask_for_dump(compiler.env("DROPSTAT_ROUTE", SECOND))?;
+    Ok(if compiler.status()?.success() { Counts::In(dump) } else { Counts::Lost })
 }
 
 fn compiler(invocation: &Invocation) -> Command {
@@ -141,20 +189,17 @@ fn compiler(invocation: &Invocation) -> Command {
     compiler
 }
 
-fn with_dump(
-    compiler: &mut Command,
-    run: impl FnOnce(&mut Command) -> io::Result<()>,
-) -> io::Result<()> {
+/// Adds the option, and returns the path of a dump that lasts as long as the process.
+fn ask_for_dump(compiler: &mut Command) -> io::Result<PathBuf> {
     // In memory, because GCC would not tell us if a full disk cut the dump short.
-    let dump = files::in_memory(MEMORY_FILE)?;
-    let path = format!("{DESCRIPTORS}{}", dump.as_raw_fd());
+    let path = format!("{DESCRIPTORS}{}", files::in_memory(MEMORY_FILE)?.into_raw_fd());
     // A dump that GCC cannot open fails the compile.
     File::create(&path)?;
-    run(compiler.arg(OsString::from(OPTION.to_owned() + &path)))
+    compiler.arg(OPTION.to_owned() + &path);
+    Ok(path.into())
 }
 
-fn read_dump(path: &Path, mut recorder: Recorder, unit: &[u8]) -> io::Result<Writer> {
-    recorder.scope(unit, b"");
+fn read_dump(path: &Path, recorder: &mut Recorder, unit: &[u8]) -> io::Result<()> {
     let constants = Constants::loaded();
     let mut passes = HashMap::default();
     for line in BufReader::new(File::open(path)?).split(b'\n') {
@@ -177,7 +222,7 @@ fn read_dump(path: &Path, mut recorder: Recorder, unit: &[u8]) -> io::Result<Wri
         let counter = recorder.counter(pass, label.counter);
         recorder.count(scope, counter, bucket, row.count);
     }
-    Ok(recorder.finish())
+    Ok(())
 }
 
 /// `tree-fre3`, if the compiler will tell us.

@@ -1,18 +1,35 @@
-//! What the compiler proper was asked to do, read from the arguments that the driver gave it.
+//! What a compiler, its driver, an assembler or a linker was asked to do, read from its arguments.
 
-use std::env;
 use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Path, PathBuf};
+use std::{env, fs, mem};
 
-/// The options of cc1, cc1plus, f951 and lto1 whose value can be the next argument.
-const TAKES_VALUE: &str = "-A -D -F -G -I -J -MD -MF -MMD -MQ -MT -U -o -aux-info -auxbase \
-    -auxbase-strip -dumpbase -dumpbase-ext -dumpdir -fintrinsic-modules-path -gnatO -idirafter \
-    -imacros -imultiarch -imultilib -include -iprefix -iquote -isysroot -isystem -iwithprefix \
-    -iwithprefixbefore --embed-dir --output-pch --output-pch= --param";
+/// The options whose value can be the next argument.
+#[rustfmt::skip]
+const TAKE_VALUES: &[&str] = &[
+    "-A", "-D", "-F", "-G", "-Hd", "-Hf", "-I", "-J", "-L", "-MD", "-MF", "-MMD", "-MQ", "-MT", "-U",
+    "-Xassembler", "-Xf", "-Xlinker", "-Xpreprocessor", "-aux-info", "-auxbase", "-auxbase-strip",
+    "-dumpbase", "-dumpbase-ext", "-dumpdir", "-fintrinsic-modules-path", "-gnatO", "-idirafter",
+    "-iframework", "-imacros", "-imultiarch", "-imultilib", "-include", "-iprefix", "-iquote",
+    "-isysroot", "-isystem", "-iwithprefix", "-iwithprefixbefore", "-o", "-x",
+    "--MD", "--assert", "--debug-prefix-map", "--define-macro", "--defsym", "--dump", "--dumpbase",
+    "--dumpbase-ext", "--dumpdir", "--embed-dir", "--embed-directory", "--imacros", "--include",
+    "--include-directory", "--include-directory-after", "--include-prefix", "--include-with-prefix",
+    "--include-with-prefix-after", "--include-with-prefix-before", "--output", "--output-pch",
+    "--output-pch=", "--param", "--sysroot", "--undefine-macro", "--write-dependencies",
+    "--write-user-dependencies",
+];
+/// A response file may name itself.
+const MAX_RESPONSE_DEPTH: usize = 8;
 
 pub struct Invocation {
-    /// With the program's name first.
+    /// As they were given, with the program's name first.
     pub arguments: Vec<OsString>,
+    /// Those after the name, with each `@FILE` replaced by what it holds.
+    words: Vec<OsString>,
+    /// What relative paths start from. Empty for the current folder.
+    folder: PathBuf,
 }
 
 /// An option with its separate value, or an input.
@@ -22,12 +39,32 @@ pub struct Argument<'a> {
 }
 
 impl Invocation {
+    pub fn new(arguments: Vec<OsString>, folder: &Path) -> Self {
+        let mut invocation = Self { arguments, words: Vec::new(), folder: folder.into() };
+        // The file of lto1 lists only its inputs, which may be too many to pass on.
+        let depth = if invocation.is_link_time() { 0 } else { MAX_RESPONSE_DEPTH };
+        let given = invocation.arguments.iter().skip(1).cloned().collect();
+        expand(given, folder, depth, &mut invocation.words);
+        invocation
+    }
+
     pub fn current() -> Self {
-        Self { arguments: env::args_os().collect() }
+        Self::new(env::args_os().collect(), Path::new(""))
+    }
+
+    /// The options of the driver that started this process. They name none of its inputs.
+    pub fn of_driver() -> Option<Self> {
+        let options = split(env::var_os("COLLECT_GCC_OPTIONS")?.as_bytes());
+        Some(Self { arguments: Vec::new(), words: options, folder: PathBuf::new() })
+    }
+
+    pub fn program(&self) -> &[u8] {
+        let path = self.arguments.first().map_or(&b""[..], |path| path.as_bytes());
+        path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
     }
 
     pub fn parsed(&self) -> impl Iterator<Item = Argument<'_>> {
-        let mut rest = self.arguments.iter().skip(1);
+        let mut rest = self.words.iter();
         std::iter::from_fn(move || {
             let text = rest.next()?.as_bytes();
             let value = takes_value(text).then(|| rest.next()).flatten();
@@ -36,38 +73,127 @@ impl Invocation {
     }
 
     pub fn value(&self, option: &str) -> Option<&OsStr> {
-        self.arguments.windows(2).rfind(|pair| pair[0] == option).map(|pair| &*pair[1])
+        self.parsed().filter(|argument| argument.text == option.as_bytes()).last()?.value
     }
 
     pub fn has(&self, option: &str) -> bool {
-        self.arguments.iter().any(|argument| argument == option)
+        // The quick search also finds the values of other options.
+        self.words.iter().any(|word| word == option)
+            && self.parsed().any(|argument| argument.text == option.as_bytes())
+    }
+
+    pub fn has_prefix(&self, prefix: &str) -> bool {
+        let matches = |text: &[u8]| text.starts_with(prefix.as_bytes());
+        self.words.iter().any(|word| matches(word.as_bytes()))
+            && self.parsed().any(|argument| matches(argument.text))
+    }
+
+    /// What is neither an option nor an option's value. `-` is standard input.
+    pub fn inputs(&self) -> impl Iterator<Item = &Path> {
+        let is_input =
+            |text: &&[u8]| *text == b"-" || !matches!(text.first(), None | Some(b'-' | b'@'));
+        let inputs = self.parsed().map(|argument| argument.text).filter(is_input);
+        inputs.map(|input| Path::new(OsStr::from_bytes(input)))
     }
 
     /// The source file, or `None` for standard input.
-    pub fn source(&self) -> Option<&OsStr> {
-        let is_input =
-            |text: &&[u8]| *text == b"-" || !matches!(text.first(), None | Some(b'-' | b'@'));
-        let input = self.parsed().map(|argument| argument.text).find(is_input)?;
-        (input != b"-" && input != b"/dev/stdin").then(|| OsStr::from_bytes(input))
+    pub fn source(&self) -> Option<&Path> {
+        let is_stdin = |input: &Path| {
+            matches!(input.as_os_str().as_bytes(), b"-" | b"/dev/stdin" | b"/dev/fd/0")
+        };
+        // The others would be values of options that we do not know.
+        let is_real = |input: &&Path| {
+            is_stdin(input) || self.folder.join(input).metadata().is_ok_and(|it| !it.is_dir())
+        };
+        let inputs: Vec<_> = self.inputs().collect();
+        let source = match inputs[..] {
+            [only] => only,
+            _ => inputs.iter().copied().find(is_real).or(inputs.first().copied())?,
+        };
+        (!is_stdin(source)).then_some(source)
+    }
+
+    /// The file that `-o` names.
+    pub fn output(&self) -> Option<&Path> {
+        let outputs = self.parsed().filter_map(|Argument { text, value }| match text {
+            b"-o" | b"--output" => value,
+            _ if text.starts_with(b"-oformat") || text.starts_with(b"-orphan-") => None,
+            _ => {
+                text.strip_prefix(b"--output=").or(text.strip_prefix(b"-o")).map(OsStr::from_bytes)
+            }
+        });
+        outputs.last().map(Path::new)
     }
 
     pub fn is_from_driver(&self) -> bool {
         self.has("-dumpbase") || self.has("-quiet")
     }
 
-    /// Whether it makes code that is kept. The driver adds `-E` to `-M`.
+    pub fn is_link_time(&self) -> bool {
+        self.program().starts_with(b"lto1")
+    }
+
+    /// Whether it makes code that is kept, or a precompiled header.
     pub fn generates_code(&self) -> bool {
-        const NO_CODE: [&str; 5] =
-            ["-E", "-fsyntax-only", "-fcompare-debug-second", "--version", "--target-help"];
-        !self.arguments.iter().any(|argument| {
-            NO_CODE.iter().any(|option| argument == option)
-                || argument.as_bytes().starts_with(b"--help")
-        })
+        let program = self.program();
+        let is_ada_check = |text: &[u8]| {
+            // Switches may be run together, up to one that takes letters of its own.
+            let switches = text.strip_prefix(b"-gnat").unwrap_or_default().iter();
+            switches
+                .take_while(|switch| !b"deiVwyRTk".contains(switch))
+                .any(|it| b"cs".contains(it))
+        };
+        let keeps_nothing = |Argument { text, .. }| match text {
+            b"-E" | b"-fsyntax-only" | b"-fcompare-debug-second" => true,
+            b"--version" | b"--target-help" => true,
+            // For the other languages, the driver adds `-E`.
+            b"-M" | b"-MM" => program.starts_with(b"d21"),
+            _ => text.starts_with(b"--help") || is_ada_check(text),
+        };
+        memchr::memmem::find(program, b"lto-dump").is_none() && !self.parsed().any(keeps_nothing)
+    }
+
+    /// Whether the driver goes on to assemble its output, unless it was told to stop.
+    pub fn feeds_assembler(&self) -> bool {
+        !["-fwpa", "--output-pch", "-fmodule-only", "-fmodule-header"]
+            .iter()
+            .any(|prefix| self.has_prefix(prefix))
     }
 }
 
 fn takes_value(option: &[u8]) -> bool {
-    // Most arguments are long `-f`, `-W`, `-I` and `-D` options, which need no search.
+    // Most arguments are long `-W`, `-I`, `-D` and `-m` options, which need no search.
     let is_joined = option.len() > 2 && matches!(option[1], b'W' | b'I' | b'D' | b'm');
-    !is_joined && TAKES_VALUE.as_bytes().split(|&byte| byte == b' ').any(|known| known == option)
+    !is_joined && TAKE_VALUES.iter().any(|known| known.as_bytes() == option)
+}
+
+fn expand(given: Vec<OsString>, folder: &Path, depth: usize, words: &mut Vec<OsString>) {
+    for word in given {
+        let file = word.as_bytes().strip_prefix(b"@").filter(|_| depth > 0);
+        // Reading from a pipe would take the text away from the host.
+        let file = file.map(|file| folder.join(OsStr::from_bytes(file))).filter(|it| it.is_file());
+        match file.and_then(|file| fs::read(file).ok()) {
+            Some(text) => expand(split(&text), folder, depth - 1, words),
+            None => words.push(word),
+        }
+    }
+}
+
+/// Splits at white space that is neither in quotes nor after a backslash.
+fn split(text: &[u8]) -> Vec<OsString> {
+    let (mut words, mut word, mut quote, mut is_open) = (Vec::new(), Vec::new(), None, false);
+    let mut bytes = text.iter().copied().chain([b' ']);
+    while let Some(byte) = bytes.next() {
+        let is_gap = quote.is_none() && byte.is_ascii_whitespace();
+        match byte {
+            _ if is_gap && is_open => words.push(OsString::from_vec(mem::take(&mut word))),
+            _ if is_gap => {}
+            _ if quote == Some(byte) => quote = None,
+            b'\'' | b'"' if quote.is_none() => quote = Some(byte),
+            b'\\' => word.extend(bytes.next()),
+            _ => word.push(byte),
+        }
+        is_open = !is_gap;
+    }
+    words
 }

@@ -50,7 +50,8 @@ fn statements_and_instructions_are_those_of_the_compilers_dumps() {
         // Debug statements and instructions must not count.
         let compiled = compile(compiler, &["-g", "-fdump-rtl-expand"]);
         let efforts = efforts(&compiled);
-        let dump = compiled.files.iter().find(|(name, _)| name.to_str().unwrap().ends_with("expand"));
+        let dump =
+            compiled.files.iter().find(|(name, _)| name.to_str().unwrap().ends_with("expand"));
         let dump = String::from_utf8_lossy(dump.unwrap().1);
         for length in LENGTHS {
             let statements = |pass: &str| efforts[&(pass.into(), format!("f{length}"))].statements;

@@ -4,10 +4,12 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::slice;
+use std::sync::{Mutex, OnceLock};
 
-use crate::sys::image::Image;
-use crate::sys::patch;
+use crate::gcc::invocation::Invocation;
+use crate::sys::image::{Constants, Image};
+use crate::sys::{guard, lock, patch};
 
 /// Is given what the event passes, such as the pass or the included file's name, or null.
 pub type Listener = fn(*mut c_void);
@@ -18,7 +20,6 @@ type Unregister = unsafe extern "C" fn(*const c_char, c_int) -> c_int;
 type EventNumber = unsafe extern "C" fn(*const c_char, c_int) -> c_int;
 
 const NAME: &CStr = c"dropstat";
-const PAGE_BYTES: usize = 4096;
 
 static EVENTS: OnceLock<Result<Events, &str>> = OnceLock::new();
 /// The number of each event that has a listener of ours, once for each listener.
@@ -27,21 +28,7 @@ static HEARD: Mutex<Vec<c_int>> = Mutex::new(Vec::new());
 /// Calls `listener` at each event of that name, such as `PLUGIN_START_UNIT`, or gives the reason
 /// for `Writer::absent`. The listeners of one event are called newest first.
 pub fn listen(event: &CStr, listener: Listener) -> Result<(), &'static str> {
-    extern "C" fn call(data: *mut c_void, listener: *mut c_void) {
-        // SAFETY: the argument is the function pointer passed below.
-        let listener = unsafe { std::mem::transmute::<*mut c_void, Listener>(listener) };
-        listener(data);
-    }
-    let events = EVENTS.get_or_init(Events::open).as_ref().map_err(|why| *why)?;
-    // SAFETY: the name is a C string, and 0 asks GCC not to add an event that it lacks.
-    let number = unsafe { (events.number)(event.as_ptr(), 0) };
-    if number < 0 {
-        return Err("this version of GCC lacks a plugin event that it needs");
-    }
-    HEARD.lock().unwrap_or_else(PoisonError::into_inner).push(number);
-    // SAFETY: GCC knows the event, and the library is never unloaded.
-    unsafe { (events.register)(NAME.as_ptr(), number, call, listener as *mut c_void) };
-    Ok(())
+    EVENTS.get_or_init(Events::open).as_ref().map_err(|why| *why)?.add(event, listener)
 }
 
 /// A variable that the compiler exports.
@@ -78,7 +65,25 @@ impl Events {
         }
         // SAFETY: this is GCC's own `bool`, and GCC has one thread.
         unsafe { are_on.write(true) };
+        events.add(c"PLUGIN_FINISH", leave_time_report)?;
         Ok(events)
+    }
+
+    fn add(&self, event: &CStr, listener: Listener) -> Result<(), &'static str> {
+        extern "C" fn call(data: *mut c_void, listener: *mut c_void) {
+            // SAFETY: the argument is the function pointer passed below.
+            let listener = unsafe { std::mem::transmute::<*mut c_void, Listener>(listener) };
+            guard::catching(|| listener(data));
+        }
+        // SAFETY: the name is a C string, and 0 asks GCC not to add an event that it lacks.
+        let number = unsafe { (self.number)(event.as_ptr(), 0) };
+        if number < 0 {
+            return Err("this version of GCC lacks a plugin event that it needs");
+        }
+        lock(&HEARD).push(number);
+        // SAFETY: GCC knows the event, and the library is never unloaded.
+        unsafe { (self.register)(NAME.as_ptr(), number, call, listener as *mut c_void) };
+        Ok(())
     }
 
     fn find() -> Option<(Self, NonNull<bool>)> {
@@ -101,18 +106,37 @@ impl Events {
 /// Leaves before GCC lists its listeners, so that an internal error reads as it does without us.
 extern "C" fn blame_only_real_plugins() {
     let (Some(Ok(events)), Ok(heard)) = (EVENTS.get(), HEARD.try_lock()) else { return };
-    let code = events.blame as *mut [u8; patch::JUMP_BYTES];
-    let page = code.map_addr(|address| address - address % PAGE_BYTES);
-    let length = code.addr() + patch::JUMP_BYTES - page.addr();
-    let anything = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
     // SAFETY: the bytes go back where they came from, and nothing is running them.
     unsafe {
         for &number in heard.iter() {
             (events.unregister)(NAME.as_ptr(), number);
         }
-        if libc::mprotect(page.cast(), length, anything) == 0 {
-            code.write(events.blame_code);
+        if patch::restore(events.blame as usize, events.blame_code).is_ok() {
             (events.blame)();
+        }
+    }
+}
+
+/// Marks GCC's timer for plugins as unused, so that `-ftime-report` gains no line.
+fn leave_time_report(_: *mut c_void) {
+    // SAFETY: the variable is null unless times were asked for.
+    let timers =
+        variable::<*mut usize>(c"g_timer").and_then(|it| NonNull::new(unsafe { it.read() }));
+    let Some(timers) = timers.filter(|_| !Invocation::current().has_prefix("-fplugin=")) else {
+        return;
+    };
+    let constants = Constants::loaded();
+    // SAFETY: the timers are one allocation, in which each has its name and then its flags. The
+    // only constants that it points to are those names.
+    unsafe {
+        let words = libc::malloc_usable_size(timers.as_ptr().cast()) / size_of::<usize>();
+        let words = slice::from_raw_parts_mut(timers.as_ptr(), words);
+        let is_ours = |&name: &usize| {
+            constants.contain(name)
+                && CStr::from_ptr(ptr::with_exposed_provenance(name)) == c"plugin execution"
+        };
+        if let Some(flags) = words.iter().position(is_ours).and_then(|at| words.get_mut(at + 1)) {
+            *flags = 0;
         }
     }
 }

@@ -1,23 +1,58 @@
 //! What is recorded of a compile besides its counts.
 
 mod events;
+pub(super) mod facts;
+mod memory;
 mod remarks;
+mod stack;
 
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use super::binutils::handoff;
+use super::invocation::Invocation;
+use super::unit::Unit;
+use crate::record::Writer;
 use crate::record::selection::Selection;
-use crate::record::{Writer, fact};
+
+static START: OnceLock<SystemTime> = OnceLock::new();
 
 /// Starts the measures that are on, in a compile that is being recorded and has not yet read its
 /// options.
 pub fn start() {
-    if Selection::current().has("remarks") {
+    START.get_or_init(SystemTime::now);
+    let selection = Selection::current();
+    if watches_assembler(&selection) {
+        handoff::start(&Invocation::current());
+    }
+    if selection.has("stack") {
+        stack::start();
+    }
+    if selection.has("remarks") {
         remarks::start();
     }
 }
 
 /// Adds to the file of a compile that succeeded. The writer is in the compile's unit.
 pub fn finish(writer: &mut Writer) {
-    writer.fact(fact::MEASURES, Selection::current().names().as_bytes());
-    if Selection::current().has("remarks") {
+    let (selection, invocation) = (Selection::current(), Invocation::current());
+    let unit = Unit::current(&invocation);
+    if selection.has("memory") {
+        memory::finish(writer);
+    }
+    if selection.has("stack") {
+        stack::finish(writer, &invocation);
+    }
+    if watches_assembler(&selection) && invocation.feeds_assembler() {
+        handoff::leave(&invocation, &unit);
+    }
+    facts::write_compiler(writer, &invocation);
+    if selection.has("remarks") {
         remarks::finish(writer);
     }
+    facts::write_process(writer, &unit, START.get().copied().unwrap_or_else(SystemTime::now));
+}
+
+fn watches_assembler(selection: &Selection) -> bool {
+    selection.has("size") || selection.has("cpu")
 }

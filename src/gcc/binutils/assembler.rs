@@ -1,0 +1,61 @@
+//! Records the sizes in the object that an assembler has just written.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use super::Run;
+use crate::gcc::invocation::Invocation;
+use crate::gcc::unit::{self, Unit};
+use crate::record::Writer;
+use crate::record::elf::{SIZE, Sizes};
+use crate::record::selection::Selection;
+use crate::record::unit::Place;
+
+pub(super) fn record(run: &Run, object: &Path) {
+    let compiled = run.input.as_ref().and_then(|input| input.take());
+    let by_hand = || object.is_file().then(|| written_by_hand(&run.invocation, object))?;
+    let Some(unit) = compiled.or_else(by_hand) else { return };
+    run.save(&unit, |writer| {
+        if Selection::current().has(SIZE.name)
+            && let Err(why) = write_sizes(writer, &unit, object)
+        {
+            writer.absent(SIZE.name, &format!("the object cannot be measured: {why}"));
+        }
+    });
+}
+
+fn write_sizes(writer: &mut Writer, unit: &Unit, object: &Path) -> Result<(), String> {
+    if !object.is_file() {
+        return Err("it was not kept in a file".into());
+    }
+    let file = fs::read(object).map_err(|error| error.to_string())?;
+    let sizes = Sizes::read(&file, &[&unit.name[..], &unit.output].join(&b' '))?;
+    // Its code is made at link time, and until then is not known to be none.
+    if !sizes.is_slim {
+        let size = writer.measure(SIZE);
+        sizes.write(writer, size);
+    }
+    Ok(())
+}
+
+/// The unit of assembly that no recorded compile made, unless it has no lasting name.
+fn written_by_hand(invocation: &Invocation, object: &Path) -> Option<Unit> {
+    let place = Place::current();
+    let source = match invocation.source() {
+        Some(input) if input.parent() == Some(&env::temp_dir()) => unit::first_line_marker(input)?,
+        Some(input) => unit::first_line_marker(input).unwrap_or_else(|| input.into()),
+        None => piped_source(&place)?,
+    };
+    let output =
+        Invocation::of_driver().map_or(object.into(), |it| unit::final_output(&it, &source));
+    source.exists().then(|| Unit::of_files(&source, &output, &place))
+}
+
+/// The file that the driver is preprocessing for us, if it has only one.
+fn piped_source(place: &Place) -> Option<PathBuf> {
+    let driver = Invocation::new(place.process().lineage().nth(1)?.0.arguments(), place.here());
+    let needs_preprocessing =
+        |input: &&Path| input.extension().is_some_and(|it| it == "S" || it == "sx");
+    let mut sources = driver.inputs().filter(needs_preprocessing);
+    sources.next().filter(|_| sources.next().is_none()).map(Path::to_owned)
+}

@@ -1,0 +1,138 @@
+//! The assembler and the linker as hosts. They are only watched: each writes a file when it exits.
+
+mod assembler;
+pub mod handoff;
+
+use std::ffi::c_int;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use super::ffi;
+use super::invocation::Invocation;
+use super::measures::facts;
+use super::unit::{DEFAULT_OUTPUT, Unit};
+use crate::record::selection::Selection;
+use crate::record::store::{self, Exit, Forks, Life};
+use crate::record::unit::Place;
+use crate::record::{Combine, Field, Key, KeyKind, Measure, Origin, Writer};
+use crate::sys::image::Image;
+use crate::sys::{guard, process};
+
+const CPU: Measure = Measure {
+    name: "cpu",
+    unit: "nanoseconds",
+    about: "the CPU times of compilers, assemblers and linkers",
+    combine: Combine::Sum,
+    sampling_period: 0,
+    default_keys: "phase",
+    keys: &[Key::new("phase", KeyKind::Text)],
+};
+
+#[allow(unsafe_code)]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = on_load;
+
+static LIFE: Life = Life::new(Exit::Settle(settle), Forks::NOTHING);
+static RUN: OnceLock<Run> = OnceLock::new();
+
+#[derive(Clone, Copy, PartialEq)]
+enum Tool {
+    Assembler,
+    Linker,
+}
+
+/// What must be noted before the tool starts.
+struct Run {
+    tool: Tool,
+    start: SystemTime,
+    invocation: Invocation,
+    /// How the output looked. A namesake, or a run that only prints its version, leaves it so.
+    output_before: Option<Stamp>,
+    /// The name under which a compile may have left word for an assembler.
+    input: Option<handoff::Name>,
+}
+
+type Stamp = (u64, u64, i64, i64);
+
+/// Every process of a build may run this, so it must leave at once unless it is in one of the two.
+extern "C" fn on_load() {
+    let tool = match process::program_name().rsplit(|&byte| byte == b'-').next() {
+        Some(b"as") => Tool::Assembler,
+        Some(b"ld" | b"ld.bfd" | b"ld.gold" | b"gold") => Tool::Linker,
+        _ => return,
+    };
+    guard::shielded(|| watch(tool));
+}
+
+#[cold]
+fn watch(tool: Tool) {
+    let selection = Selection::current();
+    let is_wanted = selection.has("cpu") || tool == Tool::Assembler && selection.has("size");
+    if is_wanted && store::folder().is_some() && Image::is_first_with_note(ffi::NOTE) {
+        let (start, invocation) = (SystemTime::now(), Invocation::current());
+        let input =
+            (tool == Tool::Assembler).then(|| handoff::Name::of_input(&invocation)).flatten();
+        let output_before = stamp(output(&invocation));
+        RUN.get_or_init(|| Run { tool, start, invocation, output_before, input });
+        LIFE.watch();
+    }
+}
+
+fn settle(status: c_int) {
+    let Some(run) = RUN.get() else { return };
+    let output = output(&run.invocation);
+    if status != 0 || output.is_file() && stamp(output) == run.output_before {
+        return;
+    }
+    match run.tool {
+        Tool::Assembler => assembler::record(run, output),
+        Tool::Linker if output.is_file() => {
+            run.save(&Unit::of_link(output, Some(output), &Place::current()), |_| {});
+        }
+        Tool::Linker => {}
+    }
+}
+
+impl Run {
+    /// Writes the tool's file, with whatever `add` puts in it.
+    fn save(&self, unit: &Unit, add: impl FnOnce(&mut Writer)) {
+        let (host, phase) = match self.tool {
+            Tool::Assembler => (b"as", "assemble"),
+            Tool::Linker => (b"ld", "link"),
+        };
+        let program = process::program_path().as_os_str().as_encoded_bytes();
+        let origin = Origin { host, program, route: b"preload" };
+        let mut writer = Writer::new(origin);
+        writer.unit(&unit.name);
+        add(&mut writer);
+        if Selection::current().has("cpu") {
+            let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
+            // The compilers that a linker starts for link-time optimisation have files of their own.
+            writer.row(cpu, &[Field::Text(phase)], cpu_nanoseconds());
+        }
+        facts::write_process(&mut writer, unit, self.start);
+        if let Some(draft) = LIFE.take_or_begin(origin, &unit.name) {
+            draft.complete(writer);
+        }
+    }
+}
+
+#[allow(unsafe_code)]
+fn cpu_nanoseconds() -> i64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live timespec.
+    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
+    time.tv_sec * 1_000_000_000 + time.tv_nsec
+}
+
+fn output(invocation: &Invocation) -> &Path {
+    invocation.output().unwrap_or(DEFAULT_OUTPUT.as_ref())
+}
+
+fn stamp(file: &Path) -> Option<Stamp> {
+    let file = file.metadata().ok()?;
+    Some((file.ino(), file.size(), file.ctime(), file.ctime_nsec()))
+}
