@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod arch;
 pub mod clock;
 pub mod files;
 pub mod fork;
@@ -14,6 +15,8 @@ pub mod memory;
 pub mod patch;
 pub mod process;
 pub mod published;
+#[cfg(target_arch = "x86_64")]
+mod rebind;
 pub mod thread;
 pub mod vector;
 pub mod weak;

@@ -95,14 +95,26 @@ pub fn starting_folder() -> Option<&'static Path> {
     FOLDER.get_or_init(|| std::env::current_dir().ok().into()).as_deref()
 }
 
+// The sealed archive keeps the constructors that have a priority.
 #[used]
-#[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = {
-    extern "C" fn note_starting_folder() {
-        // SAFETY: the name is a C string, and the answer is null or another.
-        let first = unsafe { libc::getenv(c"DROPSTAT_DIR".as_ptr()).cast::<u8>().as_ref() };
-        if first.is_some_and(|&first| first != b'/') {
-            preserving_errno(starting_folder);
+#[unsafe(link_section = ".init_array.00200")]
+static ON_LOAD: extern "C" fn(c_int, *const c_void, *const *const c_char) = {
+    extern "C" fn note_starting_folder(
+        _: c_int,
+        _: *const c_void,
+        mut settings: *const *const c_char,
+    ) {
+        const NAME: &[u8] = b"DROPSTAT_DIR=";
+        // SAFETY: the C library passes the environment: C strings, and then null. No string is
+        // read past a byte that differs from the name's. `getenv` would cost a symbol lookup.
+        unsafe {
+            while let Some(setting) = settings.as_ref().filter(|it| !it.is_null()) {
+                let byte = |at| *setting.add(at) as u8;
+                if (0..NAME.len()).all(|at| byte(at) == NAME[at]) && byte(NAME.len()) != b'/' {
+                    preserving_errno(starting_folder);
+                }
+                settings = settings.add(1);
+            }
         }
     }
     note_starting_folder

@@ -6,3 +6,5 @@ mod common;
 #[path = "../gcc/compiler.rs"]
 mod compiler;
 mod effort;
+#[cfg(target_arch = "x86_64")]
+mod namesakes;
