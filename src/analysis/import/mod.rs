@@ -10,6 +10,7 @@ mod gcc;
 mod json;
 mod lines;
 pub mod llvm;
+mod objects;
 mod output;
 pub mod saved;
 mod stack;
@@ -36,6 +37,7 @@ pub enum Format {
     ComplexityData,
     StackUsage,
     ClangTrace,
+    Objects,
 }
 
 impl Format {
@@ -57,6 +59,7 @@ impl Format {
     /// searched for such files only when it has no recording.
     pub fn of_name_for(path: &Path, measure: &str) -> Option<Self> {
         match (path.extension()?.to_str()?, measure) {
+            ("o" | "obj", "size") if !objects::is_by_product(path) => Some(Self::Objects),
             ("su", "stack") => Some(Self::StackUsage),
             // A build folder holds much other JSON. One that cannot be opened may be a trace.
             ("json", "cpu") if path.is_file() => {
@@ -70,6 +73,9 @@ impl Format {
     fn of_head(head: &[u8]) -> Option<Self> {
         if head.starts_with(record::MAGIC) {
             return Some(Self::Recording);
+        }
+        if objects::starts_objects(head) {
+            return Some(Self::Objects);
         }
         let mut start = Vec::new();
         text(head).read_to_end(&mut start).ok()?;
@@ -101,6 +107,7 @@ impl Format {
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
             Self::StackUsage => stack::read(text(input), unit, visit),
             Self::ClangTrace => trace::read(text(input), unit, visit),
+            Self::Objects => objects::read(input, None, unit, visit),
         }
     }
 }
@@ -117,13 +124,16 @@ pub fn read(
             return format.read(input, unit, visit);
         }
         Some(Format::ComplexityData) => return complexity::read_file(path, input, visit),
-        promised => promised.or_else(|| Format::of_name_for(path, "stack")),
+        promised => promised
+            .or_else(|| ["size", "stack"].iter().find_map(|it| Format::of_name_for(path, it))),
     };
     let head = head(&mut input)?;
     // Many programs write files called `.stats`, so that name alone promises too little.
     let format = format.filter(|&format| format != Format::LlvmStats || head.is_empty());
-    let format = Format::of_head(&head).or(format).ok_or(Error::Foreign)?;
-    format.read(head.chain(input), unit, visit)
+    match Format::of_head(&head).or(format).ok_or(Error::Foreign)? {
+        Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
+        format => format.read(head.chain(input), unit, visit),
+    }
 }
 
 fn head(input: impl Read) -> io::Result<Vec<u8>> {

@@ -8,22 +8,13 @@
 use std::io::Read;
 
 use bstr::ByteSlice;
-use dropstat::record::{Combine, Field, Key, KeyKind, Measure, Record};
+use dropstat::record::stack::STACK;
+use dropstat::record::{Field, Record};
 
 use super::output::{self, Output};
 use super::{Error, lines};
 
 const MALFORMED: &str = "expected FILE:LINE:COLUMN:FUNCTION, BYTES, and static or dynamic, with tabs between, then LF or CRLF";
-
-const STACK: Measure = Measure {
-    name: "stack",
-    unit: "bytes",
-    about: "stack frames of single functions",
-    combine: Combine::Maximum,
-    sampling_period: 0,
-    default_keys: "function",
-    keys: &[Key::new("function", KeyKind::Symbol), Key::new("lower_bound", KeyKind::Flag)],
-};
 
 pub fn starts_frames(text: &[u8]) -> bool {
     text.lines().next().is_some_and(|line| Frame::split(line.trim_ascii()).is_some())
