@@ -1,81 +1,64 @@
 //! Chooses rows by their names.
 
-use std::convert::Infallible;
-
-use dropstat::record::PROBE_PREFIX;
 use wildmatch::WildMatch;
 
-use super::group::Key;
 use super::import::escape;
+use super::key::{self, Key};
 use super::name::Name;
+use super::symbol;
 
 /// A row passes if, for each key, it matches no excluding pattern, and one of any others.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(
-    next_help_heading = "Filters (* and ? are wildcards; !PATTERN leaves out; repeat for more)"
-)]
+/// A key that a measure lacks has no say in its rows.
+#[derive(Clone, Debug, Default)]
 pub struct Filter {
-    /// Only this pass, or this instance of a pass
-    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
-    pass: Vec<Pattern>,
-    /// Only this counter or histogram
-    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
-    counter: Vec<Pattern>,
-    /// Only this function, with or without its parameter list
-    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
-    function: Vec<Pattern>,
-    /// Only this unit
-    #[arg(long, value_name = "PATTERN", value_parser = Pattern::of_filter)]
-    unit: Vec<Pattern>,
-    /// Leave out the test compiles of configure scripts and CMake
-    #[arg(long)]
-    no_probes: bool,
+    pub patterns: Vec<(Key, Pattern)>,
+    /// Leaves out the test compiles of configure scripts and CMake.
+    pub no_probes: bool,
+    /// Keeps the rows that have the flag [`Key::SYSTEM`].
+    pub system_headers: bool,
+}
+
+/// Which kinds of pattern a name matches.
+#[derive(Clone, Copy, Default)]
+pub struct Matches {
+    pub selecting: bool,
+    pub excluding: bool,
 }
 
 impl Filter {
-    pub fn patterns(&self, key: Key) -> &[Pattern] {
-        match key {
-            Key::Unit => &self.unit,
-            Key::Function => &self.function,
-            Key::Pass => &self.pass,
-            Key::Counter => &self.counter,
-            Key::Instance | Key::Value => &[],
-        }
+    pub fn patterns(&self, key: Key) -> impl Iterator<Item = &Pattern> {
+        self.patterns.iter().filter(move |(of, _)| *of == key).map(|(_, pattern)| pattern)
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.patterns(key).next().is_some()
     }
 
     /// The keys that have patterns.
     pub fn keys(&self) -> Vec<Key> {
-        Key::ALL.into_iter().filter(|&key| !self.patterns(key).is_empty()).collect()
-    }
-
-    /// The options that make this filter.
-    pub fn options(&self) -> Vec<String> {
-        let of_key = |key: Key| {
-            self.patterns(key).iter().map(move |pattern| {
-                let mark = if pattern.excludes { "!" } else { "" };
-                format!("--{} '{mark}{}'", key.name(), pattern.text)
-            })
-        };
-        let probes = self.no_probes.then(|| "--no-probes".into());
-        Key::ALL.into_iter().flat_map(of_key).chain(probes).collect()
+        key::union(&self.patterns.iter().map(|&(key, _)| key).collect::<Vec<_>>(), &[])
     }
 
     /// Whether a name must match a pattern to pass.
     pub fn selects(&self, key: Key) -> bool {
-        self.patterns(key).iter().any(|pattern| !pattern.excludes)
+        self.patterns(key).any(|pattern| !pattern.excludes)
     }
 
-    /// `names` are all that one thing goes by: a pass has its own and its instance's.
-    pub fn admits(&self, key: Key, names: &[Name]) -> bool {
-        let is_probe = |name: &Name| name.as_str().starts_with(PROBE_PREFIX);
-        if key == Key::Unit && self.no_probes && names.iter().any(is_probe) {
-            return false;
-        }
-        let any_matches = |excludes| {
-            let mut patterns = self.patterns(key).iter().filter(|it| it.excludes == excludes);
-            patterns.any(|pattern| names.iter().any(|&name| pattern.matches(key, name)))
+    pub fn matches(&self, key: Key, name: Name) -> Matches {
+        let any = |excludes| {
+            self.patterns(key).any(|it| it.excludes == excludes && it.matches(key, name))
         };
-        !any_matches(true) && (!self.selects(key) || any_matches(false))
+        Matches { selecting: any(false), excluding: any(true) }
+    }
+
+    /// Judges one thing by all that it goes by: a pass has its own name and its instance's.
+    pub fn admits(&self, key: Key, matches: impl IntoIterator<Item = Matches>) -> bool {
+        let (mut is_selected, mut is_excluded) = (!self.selects(key), false);
+        for Matches { selecting, excluding } in matches {
+            is_selected |= selecting;
+            is_excluded |= excluding;
+        }
+        is_selected && !is_excluded
     }
 }
 
@@ -83,20 +66,22 @@ impl Filter {
 pub struct Pattern {
     pub text: String,
     wildcards: WildMatch,
-    excludes: bool,
+    pub excludes: bool,
 }
 
 impl Pattern {
-    fn of_filter(text: &str) -> Result<Self, Infallible> {
+    /// A leading `!` makes it exclude.
+    pub fn of_filter(text: &str) -> Self {
         let excluded = text.strip_prefix('!');
-        Ok(Self { excludes: excluded.is_some(), ..excluded.unwrap_or(text).into() })
+        Self { excludes: excluded.is_some(), ..excluded.unwrap_or(text).into() }
     }
 
     pub fn matches(&self, key: Key, name: Name) -> bool {
-        let name = name.as_str();
-        let without_parameters = || name.match_indices('(').map(|(at, _)| &name[..at]);
-        self.wildcards.matches(name)
-            || key == Key::Function && without_parameters().any(|name| self.wildcards.matches(name))
+        const SPELT_AS_CODE: [Key; 5] =
+            [Key::FUNCTION, Key::SOURCE, Key::TEMPLATE, Key::FAMILY, Key("callee")];
+        self.wildcards.matches(name.as_str())
+            || SPELT_AS_CODE.contains(&key)
+                && symbol::spellings(name.as_str()).any(|name| self.wildcards.matches(&name))
     }
 
     /// The name that was most likely meant by a pattern that matches none.

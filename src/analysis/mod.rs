@@ -1,10 +1,18 @@
 //! Reading recordings and other files, and answering questions about them.
 
+pub mod census;
+pub mod counters;
+pub mod cursor;
+mod dictionary;
 pub mod diff;
 pub mod filter;
 pub mod fit;
-pub mod group;
 pub mod import;
 pub mod input;
+pub mod key;
+pub mod label;
+pub mod measure;
 pub mod name;
+mod search;
+pub mod symbol;
 pub mod totals;

@@ -2,23 +2,23 @@
 
 use std::cell::Cell;
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hash, Hasher};
+use std::fmt;
+use std::hash::BuildHasher;
 use std::sync::{LazyLock, RwLock};
-use std::{fmt, ptr};
 
-use cpp_demangle::Symbol;
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
 use super::import::escape;
+use super::symbol;
 
 /// A name as text. Names that differ in their bytes differ in their text.
-#[derive(Clone, Copy, Debug)]
-pub struct Name(&'static String);
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Name(pub(super) u32);
 
 type Interner = LazyLock<RwLock<HashMap<Box<[u8]>, Name>>>;
 
-static EMPTY: String = String::new();
+static TEXTS: LazyLock<boxcar::Vec<Box<str>>> = LazyLock::new(|| boxcar::vec!["".into()]);
 static NAMES: Interner = LazyLock::new(RwLock::default);
 static SYMBOLS: Interner = LazyLock::new(RwLock::default);
 
@@ -26,8 +26,8 @@ const RECENT_NAMES: usize = 4096;
 
 thread_local! {
     /// Every file repeats the names of passes and counters. This keeps threads off the shared lock.
-    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] =
-        const { [const { Cell::new(None) }; RECENT_NAMES] };
+    static RECENT: [Cell<(&'static str, Name)>; RECENT_NAMES] =
+        const { [const { Cell::new(("", Name(0))) }; RECENT_NAMES] };
 }
 
 impl Name {
@@ -37,14 +37,29 @@ impl Name {
         }
         RECENT.with(|recent| {
             let place = &recent[FixedState::default().hash_one(bytes) as usize % RECENT_NAMES];
-            if let Some(name) = place.get().filter(|name| name.0.as_bytes() == bytes) {
-                return name;
+            if place.get().0.as_bytes() == bytes {
+                return place.get().1;
             }
-            let name = intern(&NAMES, bytes, || Self(Box::leak(Box::new(escape::encode(bytes)))));
+            let known = NAMES.read().unwrap().get(bytes).copied();
+            let name = known.unwrap_or_else(|| {
+                let create = || Self(TEXTS.push(escape::encode(bytes).into()) as u32);
+                *NAMES.write().unwrap().entry(bytes.into()).or_insert_with(create)
+            });
             // Text with a backslash may be the escaped form of other bytes.
-            place.set(Some(name).filter(|name| !name.0.contains('\\')));
+            if !name.as_str().contains('\\') {
+                place.set((name.as_str(), name));
+            }
             name
         })
+    }
+
+    /// The name that is shown as `text`, such as a part of another name.
+    pub fn of_text(text: &str) -> Self {
+        if text.contains('\\') {
+            Self::new(&escape::decode(text))
+        } else {
+            Self::new(text.as_bytes())
+        }
     }
 
     /// A function's name as it is shown: demangled, if it is a C++ symbol.
@@ -53,64 +68,37 @@ impl Name {
         if !symbol.starts_with(b"_Z") {
             return Self::new(symbol);
         }
-        intern(&SYMBOLS, symbol, || Self::new(demangle(symbol).as_deref().unwrap_or(symbol)))
+        if let Some(&known) = SYMBOLS.read().unwrap().get(symbol) {
+            return known;
+        }
+        let name = Self::new(symbol::demangle(symbol).as_ref().map_or(symbol, String::as_bytes));
+        SYMBOLS.write().unwrap().insert(symbol.into(), name);
+        name
     }
 
     pub fn as_str(self) -> &'static str {
-        self.0
+        &TEXTS[self.0 as usize]
     }
 
     pub fn is_empty(self) -> bool {
-        self.0.is_empty()
+        self.0 == 0
     }
-}
 
-fn intern(interner: &Interner, bytes: &[u8], create: impl FnOnce() -> Name) -> Name {
-    if let Some(&known) = interner.read().unwrap().get(bytes) {
-        return known;
-    }
-    let created = create();
-    *interner.write().unwrap().entry(bytes.into()).or_insert(created)
-}
-
-/// Substitutions let a short symbol stand for a huge name. One over the limit stays mangled.
-fn demangle(symbol: &[u8]) -> Option<Vec<u8>> {
-    const MAX_BYTES: usize = 64 << 10;
-    struct Bounded(Vec<u8>);
-    impl fmt::Write for Bounded {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            self.0.extend(text.as_bytes());
-            if self.0.len() <= MAX_BYTES { Ok(()) } else { Err(fmt::Error) }
+    /// Each name's place in alphabetical order, by its number, for the names that exist so far.
+    pub(super) fn ranks() -> Vec<u32> {
+        let mut names: Vec<_> = TEXTS.iter().map(|(number, text)| (text, number)).collect();
+        let mut ranks = vec![0; names.last().map_or(0, |last| last.1 + 1)];
+        names.sort_unstable();
+        for (rank, (_, number)) in (0..).zip(names) {
+            ranks[number] = rank;
         }
-    }
-    let mut name = Bounded(Vec::new());
-    Symbol::new(symbol).ok()?.structured_demangle(&mut name, &Default::default()).ok()?;
-    Some(name.0)
-}
-
-impl Default for Name {
-    fn default() -> Self {
-        Self(&EMPTY)
-    }
-}
-
-impl PartialEq for Name {
-    fn eq(&self, other: &Self) -> bool {
-        ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Name {}
-
-impl Hash for Name {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        ptr::hash(self.0, state);
+        ranks
     }
 }
 
 impl Ord for Name {
     fn cmp(&self, other: &Self) -> Ordering {
-        if self == other { Ordering::Equal } else { self.0.cmp(other.0) }
+        if self == other { Ordering::Equal } else { self.as_str().cmp(other.as_str()) }
     }
 }
 
@@ -122,6 +110,12 @@ impl PartialOrd for Name {
 
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(f)
+        self.as_str().fmt(f)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.as_str().fmt(f)
     }
 }

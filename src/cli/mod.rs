@@ -1,5 +1,6 @@
 //! The command line.
 
+mod amounts;
 mod cc;
 mod completions;
 mod diff;
@@ -10,6 +11,7 @@ mod messages;
 mod options;
 mod page;
 mod preload;
+mod reading;
 mod report;
 mod run;
 mod table;

@@ -5,6 +5,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use crate::analysis::import::escape;
+use crate::analysis::name::Name;
+use crate::analysis::symbol;
+
+/// The most room that one name takes in a sentence, or in a cell of a Markdown table.
+pub const BRIEF_WIDTH: usize = 120;
 
 /// Writes as `\xNN` the characters that would move the cursor, restyle or reorder a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -58,4 +63,27 @@ pub fn duration(nanoseconds: i128) -> String {
         Some((size, unit)) => format!("{:.1} {unit}", time / size),
         None => format!("{nanoseconds} ns"),
     }
+}
+
+/// `12.3 MiB`.
+pub fn mebibytes(bytes: i128) -> String {
+    format!("{:.1} MiB", bytes as f64 / f64::from(1 << 20))
+}
+
+/// `12.3%`.
+pub fn share(part: i128, all: i128) -> String {
+    format!("{:.1}%", 100.0 * part as f64 / all.max(1) as f64)
+}
+
+/// A name that is short enough for a sentence.
+pub fn brief(name: &str) -> String {
+    symbol::shorten_all(&[&printable(name)], BRIEF_WIDTH).remove(0)
+}
+
+/// The first few names in alphabetical order: `a.c, b.c, …`.
+pub fn some_of(mut names: Vec<Name>, most: usize) -> String {
+    names.sort_unstable();
+    names.dedup();
+    let named = names.iter().take(most).map(|name| brief(name.as_str()));
+    named.chain((names.len() > most).then(|| "…".into())).collect::<Vec<_>>().join(", ")
 }

@@ -28,6 +28,7 @@ pub struct Measure<'a> {
     /// The value that one sample stands for, or 0 if the measure is exact.
     pub sampling_period: u64,
     /// The keys that a report groups by unless told otherwise, with commas between.
+    /// Those after a semicolon are for JSON and CSV alone, where a baseline needs them.
     pub default_keys: &'a str,
     /// The fields of each row. The unit is not among them: a row belongs to the latest one.
     pub keys: &'a [Key<'a>],

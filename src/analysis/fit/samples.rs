@@ -1,13 +1,14 @@
 //! Gathers samples of cost against size from recordings and from Mercury's files.
 
-use std::path::PathBuf;
+use std::sync::Mutex;
 
-use dropstat::record::{CounterId, PassId, Record};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::analysis::filter::Filter;
-use crate::analysis::group::Key;
-use crate::analysis::input::{self, Accumulator, Outcome};
+use crate::analysis::census::Census;
+use crate::analysis::cursor::{Cursor, Event, Needs};
+use crate::analysis::input::{Accumulator, Input};
+use crate::analysis::key::Key;
+use crate::analysis::measure::COUNT;
 use crate::analysis::name::Name;
 
 /// The name of the size of a function that GCC compiles.
@@ -66,41 +67,33 @@ impl Table {
     }
 }
 
-/// What the input held besides samples.
 #[derive(Default)]
-pub struct Census {
+pub struct Samples {
+    pub tables: HashMap<Heading, Table>,
     /// Calls left out for a negative number, which is an overflow or a call that never ended.
     pub negative_calls: usize,
     /// GCC compiles without times, and so without sizes.
     pub untimed_files: usize,
-    /// Whether any of those took the route that cannot time.
-    pub has_dump_route: bool,
-    /// The names that the filters were tried on.
-    pub candidates: HashSet<(Key, Name)>,
-}
-
-#[derive(Default)]
-pub struct Samples {
-    pub tables: HashMap<Heading, Table>,
-    pub census: Census,
 }
 
 impl Samples {
-    pub fn read(paths: &[PathBuf], filter: &Filter) -> (Self, Outcome) {
-        let mut files = Vec::new();
-        let start = || File { filter: filter.clone(), ..File::default() };
-        let outcome = input::read(paths, start, |index, file| files.push((index, file.finish())));
+    pub fn read(input: Input) -> (Self, Census) {
+        let files = Mutex::new(Vec::new());
+        let needs = Needs { measures: &[COUNT], functions: true, instances: false };
+        let census = input.read(needs, File::default, |index, cursor, file| {
+            let samples = file.finish(cursor);
+            files.lock().unwrap().push((index, samples));
+        });
         // Thinning depends on the order of the samples, and the result must not vary between runs.
+        let mut files = files.into_inner().unwrap();
         files.sort_by_key(|file| file.0);
         let mut all = Self::default();
-        for (_, Self { tables, census }) in files {
+        for (_, Self { tables, negative_calls, untimed_files }) in files {
             tables.into_iter().for_each(|(heading, table)| all.add(heading, table));
-            all.census.negative_calls += census.negative_calls;
-            all.census.untimed_files += census.untimed_files;
-            all.census.has_dump_route |= census.has_dump_route;
-            all.census.candidates.extend(census.candidates);
+            all.negative_calls += negative_calls;
+            all.untimed_files += untimed_files;
         }
-        (all, outcome)
+        (all, census)
     }
 
     fn add(&mut self, heading: Heading, table: Table) {
@@ -132,18 +125,11 @@ struct Function {
 
 #[derive(Default)]
 struct File {
-    filter: Filter,
     samples: Samples,
-    is_gcc: bool,
-    is_timed: bool,
     place: Place,
-    /// Each pass's name, if the filter admits it.
-    passes: Vec<Option<Name>>,
-    /// Each counter's pass and name, likewise.
-    counters: Vec<Option<(Name, Name)>>,
     functions: Vec<(Place, Function)>,
     numbers: HashMap<Place, usize>,
-    /// The index of `place` in `functions`, unless it is no function or is filtered out.
+    /// The index of `place` in `functions`, unless it is no function.
     current: Option<usize>,
     /// The names of the metrics and the sizes of the samples that follow.
     columns: (Vec<Name>, Vec<Name>),
@@ -152,63 +138,42 @@ struct File {
 }
 
 impl Accumulator for File {
-    fn visit(&mut self, record: Record) {
-        match record {
-            Record::Origin(origin) => {
-                self.is_gcc = origin.host == b"gcc";
-                self.samples.census.has_dump_route = origin.route == b"dump";
-            }
-            Record::Unit(unit) => self.enter(Place { unit: Name::new(unit), ..Place::default() }),
-            Record::Function(symbol) => {
-                self.enter(Place { function: Name::of_function(symbol), ..self.place });
-            }
-            Record::Pass { name, instance } => {
-                let (name, instance) = (Name::new(name), Name::new(instance));
-                let admitted = self.admits(Key::Pass, &[name, instance]);
-                self.passes.push(admitted.then_some(name));
-            }
-            Record::Counter { pass: PassId(pass), name } => {
-                self.counters.push(self.passes[pass as usize].map(|pass| (pass, Name::new(name))));
-            }
-            Record::Count { counter: CounterId(counter), count, .. } => {
-                if let (Some(current), Some(key)) = (self.current, self.counters[counter as usize])
-                {
+    fn visit(&mut self, cursor: &Cursor, event: Event) {
+        match event {
+            Event::Scope => self.enter(Place { function: cursor.function, unit: cursor.unit }),
+            Event::Count { counter, count, .. } => {
+                let counter = cursor.counters[counter.0 as usize];
+                let key = (cursor.passes[counter.pass.0 as usize].name, counter.name);
+                if let Some(current) = self.current {
                     *self.functions[current].1.counts.entry(key).or_default() += count as f64;
                 }
             }
-            Record::Timing(PassId(pass), timing) => {
-                self.is_timed = true;
+            Event::Timing { pass, timing, .. } => {
                 let size = f64::from(timing.blocks) + f64::from(timing.edges);
                 if let Some(current) = self.current {
-                    let pass = self.passes[pass as usize];
+                    let pass = cursor.passes[pass.0 as usize];
+                    let pass = pass.is_admitted.then_some(pass.name);
                     self.functions[current].1.run(pass, timing.nanoseconds as f64, size);
                 }
             }
-            Record::SampleColumns { metrics, sizes } => {
+            Event::SampleColumns { metrics, sizes } => {
                 self.end_calls();
                 let names = |names: &[&[u8]]| names.iter().map(|name| Name::new(name)).collect();
                 self.columns = (names(metrics), names(sizes));
             }
-            Record::Sample { metrics, sizes } => self.call(metrics, sizes),
-            _ => {}
+            Event::Sample { .. } if cursor.filter.selects(Key::PASS) => {}
+            Event::Sample { metrics, sizes } => self.call(metrics, sizes),
+            // Only saved reports have rows of counts, and those have no sizes.
+            Event::Row { .. } => {}
         }
     }
 }
 
 impl File {
-    fn admits(&mut self, key: Key, names: &[Name]) -> bool {
-        if !self.filter.patterns(key).is_empty() {
-            self.samples.census.candidates.extend(names.iter().map(|&name| (key, name)));
-        }
-        self.filter.admits(key, names)
-    }
-
     fn enter(&mut self, place: Place) {
         self.end_calls();
         self.place = place;
-        let admitted =
-            self.admits(Key::Unit, &[place.unit]) & self.admits(Key::Function, &[place.function]);
-        self.current = (admitted && !place.function.is_empty()).then(|| {
+        self.current = (!place.function.is_empty()).then(|| {
             *self.numbers.entry(place).or_insert_with(|| {
                 self.functions.push((place, Function::default()));
                 self.functions.len() - 1
@@ -217,11 +182,11 @@ impl File {
     }
 
     fn call(&mut self, metrics: &[i64], sizes: &[i64]) {
-        if self.current.is_none() || self.filter.selects(Key::Pass) {
+        if self.current.is_none() {
             return;
         }
         if metrics.iter().chain(sizes).any(|&number| number < 0) {
-            self.samples.census.negative_calls += 1;
+            self.samples.negative_calls += 1;
             return;
         }
         let (_, table) = self.calls.get_or_insert_with(|| {
@@ -242,7 +207,7 @@ impl File {
     }
 
     /// Makes each function one sample of every pass that ran on it and counter that counted.
-    fn finish(mut self) -> Samples {
+    fn finish(mut self, cursor: &Cursor) -> Samples {
         self.end_calls();
         let mut tables = HashMap::<_, (Vec<_>, Vec<_>, Vec<_>)>::default();
         let time = Name::new(TIME);
@@ -268,8 +233,8 @@ impl File {
             self.samples.add(heading, Table { costs: vec![costs], sizes: vec![sizes], places });
         }
         // A compile that ran no pass, such as the preprocessor's, has nothing to time.
-        self.samples.census.untimed_files =
-            usize::from(self.is_gcc && !self.is_timed && !self.counters.is_empty());
+        let is_untimed = cursor.process().is_from(b"gcc") && !cursor.process().has("time");
+        self.samples.untimed_files = usize::from(is_untimed && !cursor.counters.is_empty());
         self.samples
     }
 }

@@ -1,93 +1,166 @@
 //! The output of `dropstat report --format json`, read back as a baseline.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
 
-use dropstat::record::{Origin, Record, Timing};
+use dropstat::record::{Combine, Field, Key, KeyKind, Measure, MeasureId, Origin, Record, TextId};
+use foldhash::HashMap;
 use serde::de::{self, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 
-use super::definitions::Definitions;
 use super::{Error, escape, json};
 
-/// The origin's host. Its route lists the keys that the report was saved by, with commas between.
+/// The origin's host.
 pub const HOST: &[u8] = b"report";
+/// The origin's route, if the report was not saved by unit.
+pub const WITHOUT_UNITS: &[u8] = b"without units";
+/// The column that names the measure. Counts and times go without.
+pub const MEASURE: &str = "measure";
+
+const VALUE_COLUMNS: [&str; 3] = ["count", "nanoseconds", "bytes"];
+/// The keys of counts and times, in the order that a report shows them.
+const USUAL_KEYS: [&str; 8] =
+    ["folder", "unit", "source", "function", "pass", "instance", "counter", "value"];
 
 pub fn read(input: impl Read, visit: impl FnMut(Record)) -> Result<(), Error> {
-    json::read(input, Report { definitions: Definitions::default(), keys: None, visit })
+    json::read(input, Report { layout: None, texts: HashMap::default(), visit })
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields, expecting = "a row of `dropstat report --format json`")]
-struct Row {
-    unit: Option<String>,
-    function: Option<String>,
-    pass: Option<String>,
-    instance: Option<String>,
-    counter: Option<String>,
-    #[serde(default, deserialize_with = "present")]
-    value: Option<Option<i64>>,
-    count: Option<i64>,
-    nanoseconds: Option<u64>,
-    #[serde(rename = "max")]
-    _max: Option<i64>,
+type Row = BTreeMap<String, Value>;
+
+/// What each row must hold: the same as the first.
+#[derive(PartialEq)]
+struct Layout {
+    measure: String,
+    value_column: &'static str,
+    keys: Vec<(String, KeyKind)>,
 }
 
-/// Tells a null from an absent field.
-fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<i64>>, D::Error> {
-    Option::deserialize(field).map(Some)
-}
+impl Layout {
+    fn of(row: &Row) -> Result<Self, String> {
+        let named = row.get(MEASURE).and_then(Value::as_str);
+        let mut keys = Vec::new();
+        for (name, value) in row.iter().filter(|(name, _)| is_key(name)) {
+            if named.is_none() && !USUAL_KEYS.contains(&&**name) {
+                return Err(format!("unknown field `{name}`"));
+            }
+            let kind = match value {
+                Value::String(_) if name == "function" => KeyKind::Symbol,
+                Value::String(_) if name != "value" => KeyKind::Text,
+                Value::Bool(_) if named.is_some() => KeyKind::Flag,
+                Value::Null | Value::Number(_) if named.is_some() || name == "value" => {
+                    KeyKind::Number
+                }
+                _ => return Err(format!("`{name}` has a value of the wrong type")),
+            };
+            keys.push((name.clone(), kind));
+        }
+        if keys.len() > dropstat::record::MAX_KEYS {
+            return Err("it has more than the limit of 32 keys".into());
+        }
+        keys.sort_by_key(|key| USUAL_KEYS.iter().take_while(|usual| **usual != key.0).count());
+        let mut values = VALUE_COLUMNS.into_iter().filter(|name| row.contains_key(*name));
+        let (measure, value_column) = match (named, values.next(), values.next()) {
+            (Some(measure), Some(column), None) => (measure, column),
+            (None, Some(column @ "count"), None) => ("count", column),
+            (None, Some(column @ "nanoseconds"), None) => ("time", column),
+            _ => return Err("a row needs `count`, `nanoseconds`, or `bytes` and `measure`".into()),
+        };
+        Ok(Self { measure: measure.into(), value_column, keys })
+    }
 
-impl Row {
-    fn keys(&self) -> String {
-        let keys = [
-            self.unit.as_ref().map(|_| "unit"),
-            self.function.as_ref().map(|_| "function"),
-            self.pass.as_ref().map(|_| "pass"),
-            self.instance.as_ref().map(|_| "instance"),
-            self.counter.as_ref().map(|_| "counter"),
-            self.value.map(|_| "value"),
-        ];
-        keys.into_iter().flatten().collect::<Vec<_>>().join(",")
+    fn declare(&self, first: &Row, visit: &mut impl FnMut(Record)) {
+        let has_units = self.keys.iter().any(|key| key.0 == "unit");
+        let route = if has_units { b"" } else { WITHOUT_UNITS };
+        visit(Record::Origin(Origin { host: HOST, program: b"", route }));
+        let shown = self.keys.iter().filter(|key| key.1 != KeyKind::Flag);
+        let keys = self.fields().map(|(name, kind)| Key::new(name, *kind));
+        visit(Record::Measure(Measure {
+            name: &self.measure,
+            unit: self.value_column,
+            about: "",
+            combine: match &*self.measure {
+                "stack" | "memory" => Combine::Maximum,
+                "size" => Combine::Once,
+                _ => Combine::Sum,
+            },
+            sampling_period: self.sampling_period(first).unwrap_or(0),
+            default_keys: &shown.map(|key| &*key.0).collect::<Vec<_>>().join(","),
+            keys: &keys.collect::<Vec<_>>(),
+        }));
+    }
+
+    /// The keys that a row holds itself.
+    fn fields(&self) -> impl Iterator<Item = &(String, KeyKind)> {
+        self.keys.iter().filter(|key| key.0 != "unit")
+    }
+
+    /// Worked back from a row's error, which is 1.96 times the root of its value and the period.
+    fn sampling_period(&self, row: &Row) -> Option<u64> {
+        const WITHOUT_EVIDENCE: u64 = 4_000_000;
+        let deviation = row.get(&format!("error_{}", self.value_column))?.as_f64()? / 1.96;
+        let period = deviation.powi(2) / row[self.value_column].as_f64()?;
+        Some(if period.is_normal() { period.ceil() as u64 } else { WITHOUT_EVIDENCE })
     }
 }
 
+/// The other columns are the value, or are worked out from the rows.
+fn is_key(column: &str) -> bool {
+    !(VALUE_COLUMNS.contains(&column)
+        || [MEASURE, "max", "copies", "units"].contains(&column)
+        || ["total_", "error_", "repeated_"].iter().any(|start| column.starts_with(start)))
+}
+
 struct Report<F> {
-    definitions: Definitions,
-    /// Those of the first row.
-    keys: Option<String>,
+    layout: Option<Layout>,
+    texts: HashMap<String, TextId>,
     visit: F,
 }
 
 impl<F: FnMut(Record)> Report<F> {
-    fn begin(&mut self, keys: &str) {
-        (self.visit)(Record::Origin(Origin { host: HOST, program: b"", route: keys.as_bytes() }));
-        self.keys = Some(keys.into());
+    fn add(&mut self, row: &Row) -> Result<(), String> {
+        let own = Layout::of(row)?;
+        match &self.layout {
+            None => own.declare(row, &mut self.visit),
+            Some(first) if *first == own => {}
+            Some(_) => return Err("this row has other keys than the first".into()),
+        }
+        let whole = |name: &str| {
+            row[name].as_i64().ok_or(format!("`{name}` is not a whole number of 64 bits"))
+        };
+        if let Some(unit) = row.get("unit") {
+            (self.visit)(Record::Unit(&escape::decode(unit.as_str().ok_or("`unit` is not text")?)));
+        }
+        let field = |(name, _): &(String, KeyKind)| {
+            Ok(match &row[name] {
+                Value::String(text) => Field::Text(self.text(text)),
+                Value::Bool(is_set) => Field::Flag(*is_set),
+                Value::Null => Field::Number(None),
+                _ => Field::Number(Some(whole(name)?)),
+            })
+        };
+        let fields = &own.fields().map(field).collect::<Result<Vec<_>, String>>()?;
+        (self.visit)(Record::Row {
+            measure: MeasureId(0),
+            fields,
+            value: whole(own.value_column)?,
+        });
+        self.layout = Some(own);
+        Ok(())
     }
 
-    fn add(&mut self, row: Row) -> Result<(), &'static str> {
-        let keys = row.keys();
-        match &self.keys {
-            None => self.begin(&keys),
-            Some(first) if *first == keys => {}
-            Some(_) => return Err("this row has other keys than the first"),
-        }
-        let name = |text: &Option<String>| escape::decode(text.as_deref().unwrap_or_default());
-        let visit = &mut self.visit;
-        visit(Record::Unit(&name(&row.unit)));
-        visit(Record::Function(&name(&row.function)));
-        let pass = self.definitions.pass(&name(&row.pass), &name(&row.instance), visit);
-        match (row.count, row.nanoseconds) {
-            (Some(count), None) => {
-                let counter = self.definitions.counter(pass, &name(&row.counter), visit);
-                visit(Record::Count { counter, value: row.value.flatten(), count });
+    fn text(&mut self, text: &str) -> TextId {
+        let next = TextId(self.texts.len() as u32 + 1);
+        match self.texts.get(text) {
+            Some(&known) => known,
+            None if text.is_empty() => TextId::default(),
+            None => {
+                (self.visit)(Record::Text(&escape::decode(text)));
+                self.texts.insert(text.into(), next);
+                next
             }
-            (None, Some(nanoseconds)) => {
-                visit(Record::Timing(pass, Timing { nanoseconds, blocks: 0, edges: 0 }));
-            }
-            _ => return Err("a row needs either `count` or `nanoseconds`"),
         }
-        Ok(())
     }
 }
 
@@ -100,10 +173,10 @@ impl<'de, F: FnMut(Record)> Visitor<'de> for Report<F> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut rows: A) -> Result<(), A::Error> {
         while let Some(row) = rows.next_element()? {
-            self.add(row).map_err(de::Error::custom)?;
+            self.add(&row).map_err(de::Error::custom)?;
         }
-        if self.keys.is_none() {
-            self.begin("");
+        if self.layout.is_none() {
+            (self.visit)(Record::Origin(Origin { host: HOST, program: b"", route: b"" }));
         }
         Ok(())
     }

@@ -1,198 +1,205 @@
-//! Adds up the rows of many files. Memory follows the number of groups, not of rows.
+//! Adds up the rows of many files, for any measure. Memory follows the number of groups, not of rows.
 
 mod file;
+mod grouping;
+mod table;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::cmp::Reverse;
+use std::mem;
 use std::sync::Mutex;
-use std::{array, mem};
 
-use foldhash::{HashMap, HashSet};
+use dropstat::record::{Combine, KeyKind};
+use foldhash::HashMap;
+use rayon::prelude::*;
 
 use self::file::FileTotals;
-use super::filter::Filter;
-use super::group::{self, Group, Key};
-use super::input::{self, Outcome};
-use super::name::Name;
+pub use self::table::{Detail, Row, Sum, Table};
+use super::census::Census;
+use super::cursor::Needs;
+use super::input::Input;
+use super::key::{self, Key};
+use super::label::Alphabet;
+use super::measure::{COUNT, Declaration, TIME, place};
 
-/// More shards mean less waiting between threads, and more copies of the commonest groups.
-const SHARDS: usize = 4;
+/// A thread adds its files up alone until it has this many groups, so that few are held twice.
+const GROUPS_A_THREAD: usize = 1 << 15;
 
-/// Wide enough that no number of 64-bit rows can overflow it.
-pub type Sum = i128;
-
-/// What is added up. The two never mix.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Measure {
-    #[default]
-    Count,
-    Nanoseconds,
-}
-
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Query {
+    pub measure: &'static str,
     /// The keys to group by, or none for those that suit the input.
     pub by: Vec<Key>,
     /// Further keys to keep apart, where the input has them.
     pub detail: Vec<Key>,
-    pub filter: Filter,
-    pub measure: Measure,
-    /// Whether to fill [`Census::functions`], which takes memory for each.
-    pub list_functions: bool,
+    /// Whether the keys that suit the input should be few enough to read.
+    pub is_for_people: bool,
 }
 
-/// What the files held besides their sums.
-#[derive(Default)]
-pub struct Census {
-    /// The units that passed the filter.
-    pub units: HashSet<Name>,
-    /// The symbols of their functions, if the query asked for them.
-    pub functions: HashSet<Name>,
-    /// Each kind of host, with the route taken into it.
-    pub origins: BTreeSet<(Name, Name)>,
-    pub has_counts: bool,
-    pub has_times: bool,
-    pub has_samples: bool,
-    /// Files without a single time.
-    pub untimed_files: usize,
-    /// Whether an LLVM file counted anything beyond what a release build of clang does.
-    pub has_llvm_passes: bool,
-    /// The keys that a saved report among the files was not saved by.
-    pub absent_keys: BTreeSet<Key>,
-    /// Every name met under a key that has a filter, whether it passed or not.
-    pub candidates: HashSet<(Key, Name)>,
-}
-
-impl Census {
-    fn merge(&mut self, other: Self) {
-        self.units.extend(other.units);
-        self.functions.extend(other.functions);
-        self.origins.extend(other.origins);
-        self.has_counts |= other.has_counts;
-        self.has_times |= other.has_times;
-        self.has_samples |= other.has_samples;
-        self.untimed_files += other.untimed_files;
-        self.has_llvm_passes |= other.has_llvm_passes;
-        self.absent_keys.extend(other.absent_keys);
-        self.candidates.extend(other.candidates);
+impl Query {
+    pub fn new(measure: &'static str, by: &[Key]) -> Self {
+        Self { measure, by: key::union(by, &[]), detail: Vec::new(), is_for_people: false }
     }
 }
 
-/// The totals of some of the files.
+/// The answer to a query.
 #[derive(Default)]
-struct Shard {
-    /// The keys that each file was grouped by.
-    choices: BTreeSet<Vec<Key>>,
-    sums: HashMap<Group, Sum>,
-    census: Census,
-}
-
-impl Shard {
-    fn merge(&mut self, mut other: Self) {
-        self.choices.extend(other.choices);
-        self.census.merge(other.census);
-        if self.sums.len() < other.sums.len() {
-            mem::swap(&mut self.sums, &mut other.sums);
-        }
-        for (group, sum) in other.sums {
-            *self.sums.entry(group).or_default() += sum;
-        }
-    }
-}
-
 pub struct Totals {
     /// The keys asked for, or those that suit the input.
     pub by: Vec<Key>,
-    /// Grouped by those and by the query's detail.
-    pub sums: HashMap<Group, Sum>,
-    pub census: Census,
-    pub outcome: Outcome,
+    /// Grouped by those, and then by the query's detail.
+    pub table: Table,
+    /// Each different way that a file declared the measure. None if no file has it.
+    pub declarations: Vec<Declaration>,
+    /// Those of them that came from saved reports, which hold only the keys that they were saved by.
+    pub saved: Vec<Declaration>,
+    /// The keys that each file was grouped by.
+    choices: Vec<Vec<Key>>,
 }
 
-/// One group's total.
-pub struct Row {
-    pub group: Group,
-    pub sum: Sum,
-    /// Values with their events, in order of value, if values were read and are not grouped by.
-    pub histogram: Vec<(i64, Sum)>,
+/// Answers several queries in one pass over the input.
+pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
+    let measures: Vec<_> = queries.iter().map(|query| query.measure).collect();
+    let needs = Needs {
+        measures: &measures,
+        functions: reads_field(input, queries, place::FUNCTION),
+        instances: reads_field(input, queries, place::INSTANCE),
+    };
+    let empty = || Mutex::new(queries.iter().map(|_| Totals::default()).collect::<Vec<_>>());
+    let (whole, shares) =
+        (empty(), Vec::from_iter((0..rayon::current_num_threads()).map(|_| empty())));
+    let start = || queries.iter().map(FileTotals::new).collect::<Vec<_>>();
+    let census = input.read(needs, start, |_, cursor, files| {
+        let mut share = shares[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
+        for (index, (file, totals)) in files.into_iter().zip(share.iter_mut()).enumerate() {
+            file.finish(cursor, totals);
+            if totals.table.len() > GROUPS_A_THREAD {
+                whole.lock().unwrap()[index].merge(mem::take(totals));
+            }
+        }
+    });
+    let mut answers = whole.into_inner().unwrap();
+    for share in shares {
+        answers.iter_mut().zip(share.into_inner().unwrap()).for_each(|(to, from)| to.merge(from));
+    }
+    answers.iter_mut().zip(queries).for_each(|(totals, query)| totals.settle(query));
+    (answers, census)
+}
+
+/// Whether grouping or filtering counts or times may need the field at this place.
+fn reads_field(input: Input, queries: &[Query], place: usize) -> bool {
+    let counts = Declaration::of_counts("");
+    let reads =
+        |key: &Key| counts.source(*key).is_some_and(|source| source.places().contains(&place));
+    queries
+        .iter()
+        .filter(|query| [COUNT, TIME].contains(&query.measure))
+        .any(|query| query.by.iter().chain(&query.detail).chain(&input.filter.keys()).any(reads))
 }
 
 impl Totals {
-    pub fn read(paths: &[PathBuf], query: &Query) -> Self {
-        let [totals] = Self::read_each(paths, [Some(query)]);
-        totals
+    /// The declaration that speaks for all: one from a recording, with the most keys.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        self.declarations.first()
     }
 
-    /// Answers several queries in one pass. The first answer has the outcome of the read, and an
-    /// absent query has an empty answer.
-    pub fn read_each<const N: usize>(paths: &[PathBuf], queries: [Option<&Query>; N]) -> [Self; N] {
-        let asked: Vec<_> = (0..N).filter(|&index| queries[index].is_some()).collect();
-        let shards = [(); SHARDS].map(|()| Mutex::new(queries.map(|_| Shard::default())));
-        let start = || queries.into_iter().flatten().map(FileTotals::new).collect::<Vec<_>>();
-        let outcome = input::read_concurrently(paths, start, |_, files| {
-            let thread = rayon::current_thread_index().unwrap_or(0);
-            let mut shard = shards[thread % SHARDS].lock().unwrap();
-            for (file, &index) in files.into_iter().zip(&asked) {
-                file.finish(&mut shard[index]);
-            }
-        });
-        let mut shards = shards.map(|shard| shard.into_inner().unwrap());
-        let mut answers = array::from_fn(|index| {
-            let mut whole = Shard::default();
-            shards.iter_mut().for_each(|shard| whole.merge(mem::take(&mut shard[index])));
-            let by = whole.choices.iter().fold(Vec::new(), |by, more| group::union(&by, more));
-            Self { by, sums: whole.sums, census: whole.census, outcome: Outcome::default() }
-        });
-        answers[0].outcome = outcome;
-        answers
+    /// Every key that some file has.
+    pub fn keys(&self) -> Vec<Key> {
+        self.declarations
+            .iter()
+            .fold(Vec::new(), |keys, declared| key::union(&keys, &declared.keys()))
     }
 
-    /// The sums on up to two sides, by `keys`, of the groups that `wanted` accepts.
-    pub fn join(
-        sides: &[&Self],
-        keys: &[Key],
-        wanted: impl Fn(&Group) -> bool,
-    ) -> HashMap<Group, [Sum; 2]> {
-        let mut joined = HashMap::<Group, [Sum; 2]>::default();
-        for (index, side) in sides.iter().enumerate() {
-            for (group, sum) in side.sums.iter().filter(|(group, _)| wanted(group)) {
-                joined.entry(group.only(keys)).or_default()[index] += sum;
-            }
-        }
-        joined
+    pub fn has_key(&self, key: Key) -> bool {
+        self.declarations.iter().any(|declared| declared.source(key).is_some())
     }
 
-    /// The totals by `keys`, which must be among those read, largest first.
-    pub fn rows(&self, keys: &[Key]) -> Vec<Row> {
-        let mut places = HashMap::default();
-        let mut rows = Vec::new();
-        for (detail, &sum) in &self.sums {
-            let group = detail.only(keys);
-            let place = *places.entry(group).or_insert_with(|| {
-                rows.push(Row { group, sum: 0, histogram: Vec::new() });
-                rows.len() - 1
-            });
-            rows[place].sum += sum;
-            if let (Some(value), None) = (detail.value, group.value) {
-                rows[place].histogram.push((value, sum));
-            }
+    /// Whether no saved report among the files lacks the key.
+    pub fn is_saved_by(&self, key: Key) -> bool {
+        self.saved.iter().all(|declared| declared.source(key).is_some())
+    }
+
+    pub fn is_number(&self, key: Key) -> bool {
+        self.declarations.iter().any(|declared| declared.fields.contains(&(key, KeyKind::Number)))
+    }
+
+    pub fn is_sampled(&self) -> bool {
+        self.declarations.iter().any(|declared| declared.is_sampled)
+    }
+
+    /// Whether the rows have inclusive totals.
+    pub fn is_inclusive(&self) -> bool {
+        self.declarations.iter().any(|declared| declared.inclusive_place(&self.by).is_some())
+    }
+
+    pub fn combines(&self, combine: Combine) -> bool {
+        self.declaration().is_some_and(|declared| declared.combine == combine)
+    }
+
+    /// The flags that qualify a value, less those that are grouped by.
+    pub fn flags(&self) -> Vec<Key> {
+        let fields = self.declarations.iter().flat_map(|declared| &declared.fields);
+        let flags = fields.filter(|(key, kind)| *kind == KeyKind::Flag && !self.by.contains(key));
+        key::union(&flags.map(|field| field.0).collect::<Vec<_>>(), &[])
+    }
+
+    fn note(&mut self, by: &[Key], declaration: &Declaration, is_saved: bool) {
+        add_new(&mut self.choices, [by.to_vec()]);
+        if !self.declarations.contains(declaration) || is_saved {
+            add_new(&mut self.declarations, [declaration.clone()]);
+            add_new(&mut self.saved, is_saved.then(|| declaration.clone()));
         }
-        for Row { histogram, .. } in &mut rows {
-            histogram.sort_unstable();
-            let buckets = histogram.chunk_by(|a, b| a.0 == b.0);
-            *histogram = buckets.map(|same| (same[0].0, same.iter().map(|b| b.1).sum())).collect();
-            histogram.retain(|&(_, events)| events != 0);
+    }
+
+    fn merge(&mut self, other: Self) {
+        add_new(&mut self.choices, other.choices);
+        add_new(&mut self.declarations, other.declarations);
+        add_new(&mut self.saved, other.saved);
+        self.table.merge(other.table);
+    }
+
+    /// Puts in a fixed order what the threads gathered in any.
+    fn settle(&mut self, query: &Query) {
+        self.choices.sort_by_key(|keys| (Reverse(keys.len()), keys.clone()));
+        self.by = self.choices.iter().fold(query.by.clone(), |by, more| key::union(&by, more));
+        let saved = &self.saved;
+        self.declarations
+            .sort_by_key(|it| (saved.contains(it), Reverse(it.fields.len()), it.about));
+        let keys = key::union(&self.by, &query.detail);
+        if self.table.keys() != keys {
+            self.table = self.table.regrouped(&keys);
         }
-        rows.sort_unstable_by(|a, b| {
-            b.sum.cmp(&a.sum).then_with(|| a.group.compare(&b.group, keys))
-        });
-        rows
     }
 }
 
-impl Row {
-    /// The highest histogram value.
-    pub fn max(&self) -> Option<i64> {
-        self.group.value.or(self.histogram.last().map(|&(value, _)| value))
+fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) {
+    for item in more {
+        if !known.contains(&item) {
+            known.push(item);
+        }
     }
+}
+
+/// The places of the rows, highest `rank` first, and equal ranks in the order of their labels.
+pub fn ranked<R: Ord>(table: &Table, rank: impl Fn(Row) -> R + Sync) -> Vec<u32> {
+    let alphabet = Alphabet::new();
+    let mut places: Vec<_> = (0..table.len() as u32).collect();
+    places.par_sort_unstable_by(|&a, &b| {
+        let (a, b) = (table.row(a), table.row(b));
+        rank(b).cmp(&rank(a)).then_with(|| alphabet.compare(a.labels(), b.labels()))
+    });
+    places
+}
+
+/// For each row of `coarse` that has any: its values with their events, in order of value.
+/// `fine` has the same keys, and then [`Key::VALUE`] alone.
+pub fn histograms(fine: &Table, coarse: &Table) -> HashMap<u32, Vec<(i64, Sum)>> {
+    let mut histograms = HashMap::<_, Vec<_>>::default();
+    for row in fine.rows().filter(|row| row.sum() != 0) {
+        let group = coarse.find(&row.labels()[..coarse.keys().len()]);
+        if let Some((group, value)) = group.zip(row.label(Key::VALUE).number()) {
+            histograms.entry(group.place).or_default().push((value, row.sum()));
+        }
+    }
+    histograms.values_mut().for_each(|buckets| buckets.sort_unstable());
+    histograms
 }

@@ -11,8 +11,12 @@ use tempfile::TempDir;
 use super::messages;
 use super::preload::Settings;
 use super::text::{self, grouped, printable};
-use crate::analysis::group::Key;
-use crate::analysis::totals::{Query, Sum, Totals};
+use crate::analysis::diff::Comparison;
+use crate::analysis::filter::Filter;
+use crate::analysis::input::Input;
+use crate::analysis::key::Key;
+use crate::analysis::measure::COUNT;
+use crate::analysis::totals::{self, Query};
 
 /// Check a compiler: compare our counts with its own, and name the route into it
 ///
@@ -82,9 +86,11 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
             .filter_map(|line| Some(("library", line.strip_prefix("dropstat: ")?.to_owned()))),
     );
 
-    let query = Query { by: vec![Key::Pass, Key::Counter, Key::Value], ..Query::default() };
-    let [ours, theirs] = [recording, own_totals].map(|path| Totals::read(&[path], &query));
-    let Some(route) = ours.census.origins.first().map(|origin| origin.1.as_str()) else {
+    let query = [Query::new(COUNT, &[Key::PASS, Key::COUNTER, Key::VALUE])];
+    let read = |path| totals::read(Input::new(&[path], &Filter::default()), &query);
+    let [(ours, census), (theirs, _)] = [recording, own_totals].map(read);
+    let (ours, theirs) = (&ours[0].table, &theirs[0].table);
+    let Some(route) = census.compiles().next().map(|process| process.route.as_str()) else {
         lines.push(("route", "none".into()));
         return Ok(Some(NOT_PRELOADED));
     };
@@ -95,11 +101,12 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
     };
     lines.push(("route", format!("{route}: {meaning}")));
 
-    let sum = |totals: &Totals| grouped(totals.sums.values().sum::<Sum>());
-    let counts = format!("{} recorded, {} in the compiler's own totals", sum(&ours), sum(&theirs));
+    let [recorded_sum, own_sum] = [ours, theirs].map(|table| grouped(table.whole().0));
+    let differences = Comparison([ours, theirs]).largest(|change| change.differs()).len();
+    let counts = format!("{recorded_sum} recorded, {own_sum} in the compiler's own totals");
     let dump = probe.compile(Some(&Settings::drop_in()?), Some("-fdump-statistics-stats"))?.dump;
     let checks = [
-        ("counts", !theirs.sums.is_empty() && ours.sums == theirs.sums, counts),
+        ("counts", !theirs.is_empty() && differences == 0, counts),
         (
             "dump",
             dump == Some(own_dump),

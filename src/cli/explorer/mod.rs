@@ -6,17 +6,22 @@ use std::path::Path;
 use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 
-use super::options::Options;
+use super::options::{self, Options};
 use super::page::{self, Page};
 use super::text::printable;
-use crate::analysis::group::{self, Group, Key};
+use crate::analysis::diff::Comparison;
+use crate::analysis::filter::Filter;
+use crate::analysis::key::{self, Key};
+use crate::analysis::label::{Alphabet, Label};
+use crate::analysis::measure::{COUNT, TIME};
 use crate::analysis::name::Name;
-use crate::analysis::totals::{Query, Sum, Totals};
+use crate::analysis::totals::{Query, Sum, Table, Totals};
 
 /// Past this many rows, each counter keeps its largest and the rest are added into one.
 const MAX_ROWS: usize = 250_000;
 /// The keys whose totals stay whole when rows are folded.
-const COARSE_KEYS: [Key; 3] = [Key::Pass, Key::Instance, Key::Counter];
+const COARSE_KEYS: [Key; 3] = [Key::PASS, Key::INSTANCE, Key::COUNTER];
+const HISTOGRAM_KEYS: [Key; 3] = [Key::PASS, Key::COUNTER, Key::VALUE];
 /// Stands for the name in a folded row.
 const OTHERS: i32 = -1;
 
@@ -24,11 +29,10 @@ pub struct Explorer<'a> {
     pub title: String,
     pub summary: String,
     pub warnings: &'a [String],
-    /// The answers to the first of [`Explorer::queries`]: one for a report, two for a diff.
-    pub sides: &'a [&'a Totals],
-    /// The answers to the second.
-    pub histograms: &'a [&'a Totals],
-    pub options: &'a Options,
+    /// The answers to [`Explorer::queries`]: one set for a report, two for a diff.
+    pub sides: &'a [&'a [Totals]],
+    pub measure: &'a str,
+    pub filter: &'a Filter,
 }
 
 /// The `Data` of `explorer.js`, which describes each field.
@@ -52,26 +56,26 @@ struct Histogram {
 }
 
 /// A group with its sum on each side.
-type Joined = (Group, [Sum; 2]);
+type Joined = (Vec<Label>, [Sum; 2]);
 
 impl Explorer<'_> {
     /// What to read besides `query`, if there is to be a page.
-    pub fn queries(options: &Options, query: &Query) -> [Option<Query>; 2] {
-        let by =
-            |by| options.html.is_some().then(|| Query { by, detail: Vec::new(), ..query.clone() });
-        let levels: &[_] = match options.time {
-            true => &[Key::Pass, Key::Instance, Key::Function, Key::Unit],
-            false => &[Key::Pass, Key::Counter, Key::Function, Key::Unit],
+    pub fn queries(options: &Options, query: &Query) -> Vec<Query> {
+        let levels: &[_] = match query.measure {
+            _ if options.html.is_none() => return Vec::new(),
+            COUNT => &[Key::PASS, Key::COUNTER, Key::FUNCTION, Key::UNIT],
+            TIME => &[Key::PASS, Key::INSTANCE, Key::FUNCTION, Key::UNIT],
+            _ => &[Key::FUNCTION, Key::UNIT],
         };
-        let mut levels = group::union(levels, &query.by);
-        levels.retain(|&key| key != Key::Value);
-        let histograms = by(vec![Key::Pass, Key::Counter, Key::Value]);
-        [by(levels), histograms.filter(|_| !options.time)]
+        let mut levels = key::union(levels, &query.by);
+        levels.retain(|&key| key != Key::VALUE);
+        let histograms = (query.measure == COUNT).then(|| Query::new(COUNT, &HISTOGRAM_KEYS));
+        [Query::new(query.measure, &levels)].into_iter().chain(histograms).collect()
     }
 
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         // A page is read far from the command that made it.
-        let summary = match self.options.filter.options().join(" ") {
+        let summary = match options::spell(self.filter).join(" ") {
             filters if filters.is_empty() => self.summary.clone(),
             filters => format!("{} Filtered by {filters}.", self.summary),
         };
@@ -87,30 +91,30 @@ impl Explorer<'_> {
     }
 
     fn data(&self) -> Data {
-        let is_known =
-            |key: &Key| self.sides.iter().all(|side| !side.census.absent_keys.contains(key));
+        let sides: Vec<_> = self.sides.iter().map(|side| &side[0]).collect();
+        let is_known = |key: &Key| sides.iter().all(|side| side.is_saved_by(*key));
         let has_names = |&key: &Key| {
-            let mut groups = self.sides.iter().flat_map(|side| side.sums.keys());
-            groups.any(|group| group.name(key) != Some(Name::default()))
+            sides.iter().flat_map(|side| side.table.rows()).any(|row| !row.label(key).is_empty())
         };
-        let keys: Vec<_> =
-            self.sides[0].by.iter().copied().filter(is_known).filter(has_names).collect();
-        let (kept, folded) = fold(join(self.sides, &keys));
+        let keys: Vec<_> = sides[0].by.iter().copied().filter(is_known).filter(has_names).collect();
+        let order = key::union(&COARSE_KEYS, &keys);
+        let (kept, folded) = fold(join(&sides, &order, &keys));
 
         let mut names = Names::default();
         let mut column = |&key: &Key| {
-            let mut index = |(group, _): &Joined| names.index(group.name(key).unwrap_or_default());
+            let place = order.iter().take_while(|&&other| other != key).count();
+            let mut index = |(group, _): &Joined| names.index(group[place].name());
             let mut column: Vec<_> = kept.iter().map(&mut index).collect();
             let is_coarse = COARSE_KEYS.contains(&key);
             column.extend(folded.iter().map(|row| if is_coarse { index(row) } else { OTHERS }));
             column
         };
         let columns = keys.iter().map(&mut column).collect();
-        let has_values = [Key::Pass, Key::Counter, Key::Value].iter().all(is_known);
+        let has_values = self.measure == COUNT && HISTOGRAM_KEYS.iter().all(is_known);
         let histograms = if has_values { self.histograms(&mut names) } else { Vec::new() };
         let coarse_keys = keys.iter().filter(|key| COARSE_KEYS.contains(key));
         Data {
-            is_time: self.options.time,
+            is_time: self.measure == TIME,
             keys: keys.iter().map(|key| key.name()).collect(),
             coarse_keys: coarse_keys.map(|key| key.name()).collect(),
             names: names.texts,
@@ -121,13 +125,14 @@ impl Explorer<'_> {
     }
 
     fn histograms(&self, names: &mut Names) -> Vec<Histogram> {
-        let mut buckets = join(self.histograms, &[Key::Pass, Key::Counter, Key::Value]);
-        buckets.retain(|(group, _)| group.value.is_some());
+        let sides: Vec<_> = self.sides.iter().map(|side| &side[1]).collect();
+        let mut buckets = join(&sides, &key::union(&COARSE_KEYS, &HISTOGRAM_KEYS), &HISTOGRAM_KEYS);
+        buckets.retain(|(group, _)| !group[3].is_empty());
         let histogram = |buckets: &[Joined]| {
-            let values = buckets.iter().filter_map(|(group, _)| group.value);
+            let values = buckets.iter().filter_map(|(group, _)| group[3].number());
             Histogram {
-                pass: names.index(buckets[0].0.pass),
-                counter: names.index(buckets[0].0.counter),
+                pass: names.index(buckets[0].0[0].name()),
+                counter: names.index(buckets[0].0[2].name()),
                 values: values.map(|value| Exact(value.into())).collect(),
                 events: self.sums(buckets.iter()),
             }
@@ -141,16 +146,21 @@ impl Explorer<'_> {
     }
 }
 
-/// In order of the coarse keys, and then of `keys`.
-fn join(sides: &[&Totals], keys: &[Key]) -> Vec<Joined> {
-    let mut rows: Vec<_> = Totals::join(sides, keys, |_| true).into_iter().collect();
-    let order = group::union(&COARSE_KEYS, keys);
-    rows.sort_unstable_by(|a, b| a.0.compare(&b.0, &order));
+/// Sorted, with labels under `order`, of which only `keys` are filled.
+fn join(sides: &[&Totals], order: &[Key], keys: &[Key]) -> Vec<Joined> {
+    let table = |side: &&Totals| side.table.regrouped(keys).regrouped(order);
+    let tables = [0, 1].map(|at| sides.get(at).map_or(Table::new(order.into()), table));
+    let comparison = Comparison(tables.each_ref());
+    let changes = comparison.all().map(|group| comparison.change(group));
+    let mut rows: Vec<_> =
+        changes.map(|change| (change.labels().to_vec(), change.sums())).collect();
+    let alphabet = Alphabet::new();
+    rows.sort_unstable_by(|a, b| alphabet.compare(&a.0, &b.0));
     rows
 }
 
 fn same_counter((a, _): &Joined, (b, _): &Joined) -> bool {
-    (a.pass, a.instance, a.counter) == (b.pass, b.instance, b.counter)
+    a[..COARSE_KEYS.len()] == b[..COARSE_KEYS.len()]
 }
 
 /// Splits `rows` into those that the page has room for, and one sum of the rest for each counter.
@@ -167,9 +177,10 @@ fn fold(mut rows: Vec<Joined>) -> (Vec<Joined>, Vec<Joined>) {
         // A report has 0 for its second side, so this ranks its counts as it does changes.
         counter.sort_by_key(|&(_, [old, new])| Reverse((new - old).abs()));
         let (largest, rest) = counter.split_at(cap.min(counter.len()));
-        kept.extend(largest);
-        if let Some(&(group, _)) = rest.first() {
-            folded.push((group, [0, 1].map(|side| rest.iter().map(|row| row.1[side]).sum())));
+        kept.extend_from_slice(largest);
+        if let Some((group, _)) = rest.first() {
+            folded
+                .push((group.clone(), [0, 1].map(|side| rest.iter().map(|row| row.1[side]).sum())));
         }
     }
     (kept, folded)

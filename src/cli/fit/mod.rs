@@ -10,15 +10,16 @@ use std::process::ExitCode;
 
 use anyhow::{bail, ensure};
 
+use super::options::FilterOptions;
 use super::table::Format;
 use super::text::counted;
-use super::{ERROR_STATUS, messages, options};
+use super::{ERROR_STATUS, messages, reading};
+use crate::analysis::census::Census;
 use crate::analysis::filter::Filter;
-use crate::analysis::fit::samples::{Census, Samples};
+use crate::analysis::fit::samples::Samples;
 use crate::analysis::fit::{self, Fit};
-use crate::analysis::group::Key;
 use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::name::Name;
+use crate::analysis::key::Key;
 
 /// Find what scales badly: fit cost to input size, for GCC's passes or Mercury's procedures
 #[derive(clap::Args)]
@@ -52,7 +53,7 @@ pub struct Arguments {
     #[arg(long, value_name = "K", value_parser = exponent)]
     max_exponent: Option<f64>,
     #[command(flatten)]
-    filter: Filter,
+    filter: FilterOptions,
 }
 
 fn exponent(text: &str) -> Result<f64, &'static str> {
@@ -62,12 +63,16 @@ fn exponent(text: &str) -> Result<f64, &'static str> {
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { paths, top, format, html, max_exponent, filter } = arguments;
-    let source = options::describe(&paths);
-    let (samples, outcome) = Samples::read(&paths, &filter);
-    let sound = messages::check_input(&outcome)?;
-    let filters_match = check_filters(&filter, &samples);
-    let fits = fit::fit_all(&samples, |metric| filter.admits(Key::Counter, &[metric]));
-    check_samples(&samples.census, &fits, &filter, &source)?;
+    let (source, filter) = (reading::describe(&paths), filter.build());
+    let (samples, mut census) = reading::with_progress(&paths, &filter, Samples::read);
+    reading::check_input(&census)?;
+    let metrics = samples.tables.keys().flat_map(|heading| &heading.metrics);
+    census.candidates.extend(metrics.map(|&metric| (Key::COUNTER, metric)));
+    let filters_match = reading::check_filters(&filter, &[&census]);
+    let fits = fit::fit_all(&samples, |metric| {
+        filter.admits(Key::COUNTER, [filter.matches(Key::COUNTER, metric)])
+    });
+    check_samples(&samples, &census, &fits, &filter, &source)?;
 
     rows::print(&fits, format, top)?;
     if let Some(path) = html {
@@ -80,46 +85,28 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         None => false,
     };
-    Ok(if sound { u8::from(tripped) } else { ERROR_STATUS }.into())
-}
-
-/// Warns of each pattern that matches no name, and returns whether there was none.
-fn check_filters(filter: &Filter, samples: &Samples) -> bool {
-    let metrics = samples.tables.keys().flat_map(|heading| &heading.metrics);
-    let candidates = samples.census.candidates.iter().copied();
-    let candidates: Vec<(Key, Name)> =
-        candidates.chain(metrics.map(|&metric| (Key::Counter, metric))).collect();
-    let mut all_match = true;
-    for key in filter.keys() {
-        let names = candidates.iter().filter(|&&(of, _)| of == key).map(|&(_, name)| name);
-        for pattern in filter.patterns(key) {
-            if let Some(complaint) = options::unmatched(pattern, key, names.clone()) {
-                messages::warning(complaint);
-                all_match = false;
-            }
-        }
-    }
-    all_match
+    Ok(if census.is_sound() { u8::from(tripped) } else { ERROR_STATUS }.into())
 }
 
 /// Says what was left out, and fails if that is everything.
 fn check_samples(
+    samples: &Samples,
     census: &Census,
     fits: &[Fit],
     filter: &Filter,
     source: &str,
 ) -> anyhow::Result<()> {
-    if census.negative_calls > 0 {
+    if samples.negative_calls > 0 {
         messages::warning(format_args!(
             "left out {} with a negative number: a counter overflowed, or a call never ended",
-            counted(census.negative_calls, "call", "calls")
+            counted(samples.negative_calls, "call", "calls")
         ));
     }
-    let remedy = match census.has_dump_route {
+    let remedy = match census.compiles().any(|process| process.route.as_str() == "dump") {
         true => "the route through GCC's own dump cannot time passes; see `dropstat doctor`",
         false => "record the build with `dropstat run --time -- COMMAND`",
     };
-    match (fits.is_empty(), census.untimed_files) {
+    match (fits.is_empty(), samples.untimed_files) {
         (false, 0) => {}
         (false, untimed) => messages::warning(format_args!(
             "left out {} without times and function sizes: {remedy}",

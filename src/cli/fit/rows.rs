@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use crate::analysis::fit::curve::Class;
 use crate::analysis::fit::samples::{FLOW_GRAPH_SIZE, Kind};
 use crate::analysis::fit::{Excess, Fit, Trend};
-use crate::cli::options;
+use crate::cli::amounts;
 use crate::cli::table::{self, Cell, Column, Format};
 use crate::cli::text::{self, counted};
 
@@ -140,7 +140,7 @@ fn print_ranking<'a>(
 
 fn footer(shown: &[&Fit], all: usize) -> String {
     let legend = shown.iter().any(|fit| fit.growth.class.is_err()).then_some(" ? is inconclusive.");
-    format!("{}.{}", options::rows_shown(shown.len(), all), legend.unwrap_or(""))
+    format!("{}.{}", amounts::rows_shown(shown.len(), all), legend.unwrap_or(""))
 }
 
 fn print_procedures(fits: &[&Fit], format: Format, limit: usize) -> anyhow::Result<()> {

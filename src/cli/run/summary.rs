@@ -9,11 +9,15 @@ use anstyle::AnsiColor;
 
 use super::Arguments;
 use super::folder::Recorded;
-use crate::analysis::group::Key;
-use crate::analysis::input::{DEFAULT_FOLDER, Failure};
-use crate::analysis::totals::{Census, Query, Totals};
-use crate::cli::messages;
+use crate::analysis::census::{Census, Failure};
+use crate::analysis::counters::{self, is_bookkeeping};
+use crate::analysis::filter::Filter;
+use crate::analysis::input::DEFAULT_FOLDER;
+use crate::analysis::key::Key;
+use crate::analysis::measure::{COUNT, TIME};
+use crate::analysis::totals::{self, Query, Totals};
 use crate::cli::text::{self, counted, grouped, printable};
+use crate::cli::{messages, reading};
 
 const TOP_COUNTERS: usize = 5;
 
@@ -32,23 +36,23 @@ const CAUSES: [(&[&str], &str); 4] = [
 ];
 
 pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
-    let query =
-        Query { by: vec![Key::Pass, Key::Counter], list_functions: true, ..Query::default() };
-    let totals = Totals::read(&recorded.files, &query);
+    let queries = [Query::new(COUNT, &counters::KEYS), Query::new(COUNT, &[Key::FUNCTION])];
+    let (totals, census) = reading::with_progress(&recorded.files, &Filter::default(), |input| {
+        totals::read(input, &queries)
+    });
     let folder = text::path(&arguments.output);
-    for Failure { path, error } in &totals.outcome.failures {
+    for Failure { path, error } in &census.failures {
         messages::error(format_args!("{}: {error}", text::path(path)));
     }
-    let missing = totals.outcome.missing + recorded.unmarked;
-    if missing > 0 {
-        let compiles = counted(missing, "compile is", "compiles are");
-        messages::warning(format_args!(
-            "{compiles} missing: killed, still running, or unable to write to {folder}"
-        ));
+    let missing = reading::missing(&census);
+    missing.iter().for_each(messages::warning);
+    if recorded.unmarked > 0 {
+        let compiles = counted(recorded.unmarked, "compile is", "compiles are");
+        messages::warning(format_args!("{compiles} missing: unable to write to {folder}"));
     }
-    if totals.outcome.files > 0 {
-        print_totals(arguments, &totals);
-    } else if missing == 0 {
+    if census.compiles().next().is_some() {
+        print_totals(arguments, &totals, &census);
+    } else if missing.is_none() && recorded.unmarked == 0 {
         explain_nothing(arguments, status);
     }
     if recorded.kept_previous {
@@ -56,10 +60,10 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
     }
 }
 
-fn print_totals(arguments: &Arguments, totals: &Totals) {
-    let census = &totals.census;
-    let units = counted(census.units.len(), "unit", "units");
-    let functions = counted(census.functions.len(), "function", "functions");
+fn print_totals(arguments: &Arguments, totals: &[Totals], census: &Census) {
+    let units = counted(census.units().len(), "unit", "units");
+    let functions = totals[1].table.rows().filter(|row| !row.label(Key::FUNCTION).is_empty());
+    let functions = counted(functions.count(), "function", "functions");
     let folder = text::path(&arguments.output);
     messages::say(
         "recorded",
@@ -67,16 +71,16 @@ fn print_totals(arguments: &Arguments, totals: &Totals) {
         format_args!("{units} and {functions} in {folder}"),
     );
 
-    let rows = totals.rows(&totals.by);
-    let top = &rows[..rows.len().min(TOP_COUNTERS)];
-    let width = top.iter().map(|row| grouped(row.sum).len()).max().unwrap_or(0);
+    let table = &totals[0].table;
+    let rows = totals::ranked(table, |row| row.sum()).into_iter().map(|place| table.row(place));
+    let top: Vec<_> = rows.filter(|&row| !is_bookkeeping(row)).take(TOP_COUNTERS).collect();
+    let width = top.iter().map(|row| grouped(row.sum()).len()).max().unwrap_or(0);
     for row in top {
-        let [pass, counter] =
-            [Key::Pass, Key::Counter].map(|key| row.group.name(key).unwrap_or_default());
-        indented(&format!("{:>width$}  {pass}: {counter}", grouped(row.sum)));
+        let (pass, counter) = counters::counter_of(row);
+        indented(&format!("{:>width$}  {pass}: {counter}", grouped(row.sum())));
     }
 
-    let took_dump_route = census.origins.iter().any(|(_, route)| route.as_str() == "dump");
+    let took_dump_route = census.compiles().any(|process| process.route.as_str() == "dump");
     if arguments.time && took_dump_route {
         messages::warning(
             "compiles recorded through GCC's own dump have no times; see `dropstat doctor`",
@@ -86,9 +90,9 @@ fn print_totals(arguments: &Arguments, totals: &Totals) {
         output if output == Path::new(DEFAULT_FOLDER) => String::new(),
         output => format!(" {}", shell_word(output)),
     };
-    let second = match census {
-        Census { has_samples: true, .. } => format!("fit{path}"),
-        Census { has_times: true, .. } => format!("report{path} --time"),
+    let second = match () {
+        () if census.processes.iter().any(|process| process.has_samples) => format!("fit{path}"),
+        () if census.has(TIME) => format!("report{path} --time"),
         _ => format!("report{path} --by function"),
     };
     messages::say(

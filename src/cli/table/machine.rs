@@ -22,6 +22,7 @@ pub fn write_json(output: &mut dyn Write, columns: &[Column], rows: Rows) -> io:
                 Cell::Null => serde_json::to_writer(&mut line, &()),
                 Cell::Text(name) => serde_json::to_writer(&mut line, &exact(name)),
                 Cell::Integer(number) => serde_json::to_writer(&mut line, number),
+                Cell::Flag(is_set) => serde_json::to_writer(&mut line, is_set),
                 Cell::Real(number) => serde_json::to_writer(&mut line, number),
                 Cell::Label(label, _) => serde_json::to_writer(&mut line, label),
             }?;
@@ -46,6 +47,7 @@ pub fn write_csv(output: &mut dyn Write, columns: &[Column], rows: Rows) -> io::
         let fields = row.iter().map(|cell| match cell {
             Cell::Text(name) => without_formula(&exact(name)),
             Cell::Integer(number) => number.to_string(),
+            Cell::Flag(is_set) => is_set.to_string(),
             Cell::Real(number) if number.is_finite() => number.to_string(),
             Cell::Label(label, _) => label.clone(),
             Cell::Null | Cell::Real(_) => String::new(),

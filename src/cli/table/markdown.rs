@@ -2,14 +2,16 @@
 
 use std::io::{self, Write};
 
-use super::{Cell, Column};
-use crate::cli::text::printable;
+use super::{Cell, Column, shorten_column};
+use crate::cli::text::{BRIEF_WIDTH, printable};
 
-pub fn write<'a>(
+pub fn write(
     output: &mut dyn Write,
     columns: &[Column],
-    rows: impl Iterator<Item = Vec<Cell<'a>>>,
+    mut rows: Vec<Vec<Cell>>,
 ) -> io::Result<()> {
+    // A pull-request comment holds 65,536 characters, and one C++ name can be longer.
+    (0..columns.len()).for_each(|column| shorten_column(&mut rows, column, BRIEF_WIDTH));
     let mut write_line = |cells: Vec<String>| writeln!(output, "| {} |", cells.join(" | "));
     let alignment = |column: &Column| if column.is_number { "--:" } else { ":--" };
     write_line(columns.iter().map(|column| column.name.into()).collect())?;
@@ -27,6 +29,17 @@ pub fn write_notices(output: &mut dyn Write, notices: &[String]) -> io::Result<(
     // Each starts with words of ours and is one line, so none can close the block.
     let lines: Vec<_> = notices.iter().map(|notice| printable(notice)).collect();
     writeln!(output, "```text\n{}\n```\n", lines.join("\n"))
+}
+
+/// A sentence in which no character is markup.
+pub fn escaped(sentence: &str) -> String {
+    let mut text = String::new();
+    for character in sentence.chars() {
+        text.extend(
+            r"\`*_[]<>&~|#@$".contains(character).then_some('\\').into_iter().chain([character]),
+        );
+    }
+    text
 }
 
 fn markup(cell: &Cell) -> String {

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 use anstyle::Style;
 
 use super::{messages, text};
+use crate::analysis::symbol;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -37,7 +38,7 @@ impl Format {
 #[derive(Clone, Copy, Debug)]
 pub struct Column {
     name: &'static str,
-    is_number: bool,
+    pub is_number: bool,
 }
 
 impl Column {
@@ -58,6 +59,7 @@ pub enum Cell<'a> {
     /// A name, or any other text that may have come from a file.
     Text(Cow<'a, str>),
     Integer(i128),
+    Flag(bool),
     /// Shown to people with two decimals. Null unless it is finite.
     Real(f64),
     /// Text of our own, which needs no escaping, and its look on a terminal.
@@ -73,6 +75,7 @@ impl Cell<'_> {
         match self {
             Self::Text(name) => text::printable(name),
             Self::Integer(number) => text::grouped(*number).into(),
+            Self::Flag(is_set) => if *is_set { "yes" } else { "" }.into(),
             Self::Real(number) if number.is_finite() => format!("{number:.2}").into(),
             Self::Label(label, _) => label.into(),
             Self::Null | Self::Real(_) => "".into(),
@@ -100,10 +103,10 @@ pub fn print<'a>(
 ) -> anyhow::Result<()> {
     let rows = &mut rows.into_iter();
     messages::print(|output| match format {
-        Format::Table => terminal::write(output, columns, &rows.collect::<Vec<_>>()),
+        Format::Table => terminal::write(output, columns, rows.collect()),
         Format::Json => machine::write_json(output, columns, rows),
         Format::Csv => machine::write_csv(output, columns, rows),
-        Format::Markdown => markdown::write(output, columns, rows),
+        Format::Markdown => markdown::write(output, columns, rows.collect()),
     })
 }
 
@@ -115,10 +118,47 @@ pub fn print_notices(format: Format, notices: &[String]) -> anyhow::Result<()> {
     messages::print(|output| markdown::write_notices(output, notices))
 }
 
-/// Prints a line of our own below a table, in the formats that are for people.
-pub fn print_footer(format: Format, line: &str) -> anyhow::Result<()> {
-    if !format.is_for_people() {
-        return Ok(());
+/// Prints what must be known before a table is read. Beside JSON and CSV it goes to standard error.
+pub fn print_preface(format: Format, lines: &[String]) -> anyhow::Result<()> {
+    match format {
+        Format::Table if !lines.is_empty() => {
+            print_lines(format, &[lines, &[String::new()]].concat())
+        }
+        Format::Table | Format::Markdown => print_notices(format, lines),
+        Format::Json | Format::Csv => {
+            lines.iter().for_each(messages::note);
+            Ok(())
+        }
     }
-    messages::print(|output| writeln!(output, "\n{line}"))
+}
+
+/// Prints lines below a table, in the formats that are for people.
+pub fn print_footer(format: Format, lines: &str) -> anyhow::Result<()> {
+    print_lines(
+        format,
+        &[""].into_iter().chain(lines.split('\n')).map(String::from).collect::<Vec<_>>(),
+    )
+}
+
+/// Prints sentences, which may hold names, in the formats that are for people.
+pub fn print_lines(format: Format, lines: &[String]) -> anyhow::Result<()> {
+    messages::print(|output| {
+        lines.iter().map(|line| text::printable(line)).try_for_each(|line| match format {
+            Format::Table => writeln!(output, "{line}"),
+            Format::Markdown => writeln!(output, "{}", markdown::escaped(&line)),
+            Format::Json | Format::Csv => Ok(()),
+        })
+    })
+}
+
+/// Shortens the names in a column to a width, so that different ones still differ.
+fn shorten_column(rows: &mut [Vec<Cell>], column: usize, width: usize) {
+    let cells = rows.iter_mut().filter_map(|row| row.get_mut(column));
+    let cells: Vec<_> = cells.filter(|cell| matches!(cell, Cell::Text(_))).collect();
+    let names: Vec<_> = cells.iter().map(|cell| cell.for_people()).collect();
+    let shortened =
+        symbol::shorten_all(&names.iter().map(|name| &**name).collect::<Vec<_>>(), width);
+    for (cell, name) in cells.into_iter().zip(shortened) {
+        *cell = Cell::Text(name.into());
+    }
 }

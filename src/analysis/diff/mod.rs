@@ -1,0 +1,120 @@
+//! Compares two sets of totals, and tests the changes against rules.
+
+pub mod pairing;
+pub mod rule;
+pub mod setting;
+
+use rayon::prelude::*;
+
+use super::label::{Alphabet, Label};
+use super::totals::{Detail, Row, Sum, Table};
+
+/// Two tables with the same keys.
+#[derive(Clone, Copy)]
+pub struct Comparison<'a>(pub [&'a Table; 2]);
+
+/// A group's place on each side. It is small, because there can be millions to sort.
+#[derive(Clone, Copy)]
+pub struct Places([u32; 2]);
+
+const ABSENT: u32 = u32::MAX;
+
+/// One group on both sides. A side that lacks it has 0.
+#[derive(Clone, Copy)]
+pub struct Change<'a> {
+    rows: [Option<Row<'a>>; 2],
+}
+
+impl<'a> Comparison<'a> {
+    /// Every group that either side has, in no fixed order.
+    pub fn all(self) -> impl Iterator<Item = Places> {
+        let [old, new] = self.0;
+        let partner =
+            |table: &Table, row: Row| table.find(row.labels()).map_or(ABSENT, |it| it.place);
+        let added = new.rows().filter(move |&row| partner(old, row) == ABSENT);
+        let kept = old.rows().map(move |row| Places([row.place, partner(new, row)]));
+        kept.chain(added.map(|row| Places([ABSENT, row.place])))
+    }
+
+    pub fn change(self, Places(places): Places) -> Change<'a> {
+        Change { rows: [0, 1].map(|at| (places[at] != ABSENT).then(|| self.0[at].row(places[at]))) }
+    }
+
+    /// Largest change first, whichever its direction.
+    pub fn sort(self, groups: &mut [Places]) {
+        let alphabet = Alphabet::new();
+        groups.par_sort_unstable_by(|&a, &b| {
+            let (a, b) = (self.change(a), self.change(b));
+            let by_size = b.delta().abs().cmp(&a.delta().abs());
+            by_size.then_with(|| alphabet.compare(a.labels(), b.labels()))
+        });
+    }
+
+    /// The changes that `wanted` accepts, largest first.
+    pub fn largest(
+        self,
+        wanted: impl Fn(Change) -> bool,
+    ) -> impl ExactSizeIterator<Item = Change<'a>> + Clone {
+        let mut groups: Vec<_> = self.all().filter(|&group| wanted(self.change(group))).collect();
+        self.sort(&mut groups);
+        groups.into_iter().map(move |group| self.change(group))
+    }
+}
+
+impl<'a> Change<'a> {
+    /// The row of either side, for its labels.
+    pub fn row(self) -> Row<'a> {
+        self.rows[1].or(self.rows[0]).expect("a group is on at least one side")
+    }
+
+    pub fn labels(self) -> &'a [Label] {
+        self.row().labels()
+    }
+
+    /// Old, then new.
+    pub fn sums(self) -> [Sum; 2] {
+        self.rows.map(|row| row.map_or(0, Row::sum))
+    }
+
+    pub fn details(self) -> [Detail; 2] {
+        self.rows.map(|row| row.map(Row::detail).unwrap_or_default())
+    }
+
+    pub fn delta(self) -> Sum {
+        let [old, new] = self.sums();
+        new - old
+    }
+
+    /// The change in the inclusive total.
+    pub fn total_delta(self) -> Sum {
+        let [old, new] = self.details();
+        new.total - old.total
+    }
+
+    pub fn differs(self) -> bool {
+        let [old, new] = self.details();
+        self.delta() != 0 || old.total != new.total || old.flags != new.flags
+    }
+
+    /// How far sampling alone may move the value, when it is one of `among` that are looked at.
+    /// The more rows, the further the unluckiest strays. This holds for all, 19 times in 20.
+    pub fn noise(self, among: usize) -> Sum {
+        noise(self.details().map(|side| side.variance), among)
+    }
+
+    pub fn total_noise(self, among: usize) -> Sum {
+        noise(self.details().map(|side| side.total_variance), among)
+    }
+
+    /// Whether sampling alone cannot explain it. Any change in an exact measure is certain.
+    pub fn is_certain(self, among: usize) -> bool {
+        let [old, new] = self.details();
+        self.delta().abs() > self.noise(among)
+            || self.total_delta().abs() > self.total_noise(among)
+            || old.flags != new.flags
+    }
+}
+
+fn noise([old, new]: [f64; 2], among: usize) -> Sum {
+    (2.0 * (20.0 * among.max(1) as f64).ln() * (old + new)).sqrt() as Sum
+}

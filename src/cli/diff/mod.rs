@@ -1,0 +1,115 @@
+//! `dropstat diff`.
+
+pub mod caveats;
+mod rows;
+pub mod verdict;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::{mem, slice};
+
+use self::verdict::Gate;
+use super::explorer::Explorer;
+use super::options::Options;
+use super::reading::{self, Reading};
+use super::{messages, table};
+use crate::analysis::diff::rule::Rule;
+use crate::analysis::diff::setting;
+use crate::analysis::filter::Filter;
+use crate::analysis::totals::Query;
+
+/// Show what went up or down between two builds, and gate on it
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  dropstat diff O2 O3                                  the counters that changed most
+  dropstat diff old new --measure size --by source     the functions that grew or shrank
+  dropstat diff old new --measure cpu --by header      the headers that take longer
+  dropstat diff old.elf new.elf --measure size --fail-on size:up:2%
+  dropstat diff old new --fail-on stack/function:up:256 --fail-on 'fre:Eliminated:down:5%'
+
+Exit status: 0 fine, 1 a rule tripped, 2 an error.")]
+pub struct Arguments {
+    /// The build before: anything that `report` reads, or a report saved as JSON
+    old: PathBuf,
+    /// The build after
+    new: PathBuf,
+    /// Exit with 1 if something moves by more than a threshold. Rules of any measures may be mixed
+    ///
+    /// MEASURE:DIRECTION:THRESHOLD judges a measure's total, as in size:up:2%.
+    /// MEASURE/KEY:DIRECTION:THRESHOLD judges each row by that key, as in stack/function:up:256.
+    /// PASS:COUNTER:DIRECTION:THRESHOLD judges each counter that matches, with wildcards; a pass's
+    /// time goes as the counter `time`.
+    /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
+    #[arg(long, value_name = "RULE")]
+    fail_on: Vec<Rule>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Result<ExitCode> {
+    let (filter, query) = (options.filter.build(), options.query()?);
+    let (measure, format) = (query.measure, options.format);
+    let mut queries = [vec![query.clone()], Explorer::queries(&options, &query)].concat();
+    let for_page = 1..queries.len();
+    let gate = Gate::new(&fail_on, measure, [&old, &new], &filter, &mut queries);
+    let mut sides = read_sides([&old, &new], &filter, queries)?;
+    for side in &sides {
+        side.require(0, measure, &filter)?;
+        side.require_no_copies(0, &side.totals[0].by)?;
+    }
+    reading::require_filter_keys(&filter, sides.iter().flat_map(|side| &side.totals))?;
+    let censuses = sides.each_ref().map(|side| &side.census);
+    reading::check_filters(&filter, &censuses);
+    let verdict = gate.judge(sides.each_ref())?;
+
+    let setting = caveats::setting(censuses);
+    let mut caveats = caveats::mismatches(sides.each_ref(), measure);
+    table::print_preface(format, &setting)?;
+    caveats.iter().for_each(messages::warning);
+    caveats.extend(caveats::gaps(censuses).into_iter().chain(verdict.notices()));
+    table::print_notices(format, &caveats)?;
+
+    let compilers_differ = setting::compilers(censuses).is_some();
+    let shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
+    rows::print(shown, measure, &filter, &options, compilers_differ)?;
+    let [old, new] = &sides;
+    if let Some(path) = &options.html {
+        let [before, after] = [old, new].map(|side| reading::extent(&side.census));
+        Explorer {
+            title: format!("dropstat diff: {} → {}", old.source, new.source),
+            summary: format!("Old: {before}. New: {after}."),
+            warnings: &[setting, caveats].concat(),
+            sides: &[&old.totals[for_page.clone()], &new.totals[for_page]],
+            measure,
+            filter: &filter,
+        }
+        .write(path)?;
+    }
+    Ok(verdict.announce(old.census.is_sound() && new.census.is_sound()))
+}
+
+/// Answers the same queries of both sides, with the same keys.
+pub fn read_sides(
+    paths: [&PathBuf; 2],
+    filter: &Filter,
+    mut queries: Vec<Query>,
+) -> anyhow::Result<[Reading; 2]> {
+    let mut read = |path: &PathBuf| -> anyhow::Result<_> {
+        let reading = Reading::new(slice::from_ref(path), filter, &queries)?;
+        queries
+            .iter_mut()
+            .zip(&reading.totals)
+            .for_each(|(query, totals)| query.by.clone_from(&totals.by));
+        Ok(reading)
+    };
+    // Unless the user gave keys, the side read first settles them, and a saved report has fewest.
+    let is_saved = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "json");
+    Ok(match paths {
+        [old, new] if is_saved(new) && !is_saved(old) => {
+            let new = read(new)?;
+            [read(old)?, new]
+        }
+        [old, new] => [read(old)?, read(new)?],
+    })
+}
