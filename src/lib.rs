@@ -15,3 +15,7 @@ mod mercury;
 pub mod record;
 mod sys;
 mod tally;
+
+// Shared with the command, and no part of the stable interface.
+#[doc(hidden)]
+pub use gcc::unit_of;

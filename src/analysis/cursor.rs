@@ -166,6 +166,8 @@ impl<'a> Cursor<'a> {
                 let process = &mut self.process;
                 [process.host, process.program, process.route] =
                     [origin.host, origin.program, origin.route].map(Name::new);
+                let usual_keys = Declaration::of_counts(process.host.as_str()).default_keys;
+                self.needs.functions |= usual_keys.contains(&Key::FUNCTION);
                 // A saved report declares even counts and times.
                 self.wants_dictionary |= origin.host == saved::HOST;
                 return self.enter_unit(Name::default());

@@ -1,12 +1,13 @@
 //! The output of `dropstat report --format json`, read back as a baseline.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io::Read;
 
 use dropstat::record::{Combine, Field, Key, KeyKind, Measure, MeasureId, Origin, Record, TextId};
 use foldhash::HashMap;
-use serde::de::{self, SeqAccess, Visitor};
+use serde::de::value::MapAccessDeserializer;
+use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::{Error, escape, json};
@@ -27,7 +28,7 @@ pub fn read(input: impl Read, visit: impl FnMut(Record)) -> Result<(), Error> {
     json::read(input, Report { layout: None, texts: HashMap::default(), visit })
 }
 
-type Row = BTreeMap<String, Value>;
+type Row = serde_json::Map<String, Value>;
 
 /// What each row must hold: the same as the first.
 #[derive(PartialEq)]
@@ -172,12 +173,34 @@ impl<'de, F: FnMut(Record)> Visitor<'de> for Report<F> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut rows: A) -> Result<(), A::Error> {
-        while let Some(row) = rows.next_element()? {
-            self.add(&row).map_err(de::Error::custom)?;
-        }
+        while rows.next_element_seed(NextRow(&mut self))?.is_some() {}
         if self.layout.is_none() {
             (self.visit)(Record::Origin(Origin { host: HOST, program: b"", route: b"" }));
         }
         Ok(())
+    }
+}
+
+/// Adds a row while the parser is still on its line, so that an error names that line.
+struct NextRow<'a, F>(&'a mut Report<F>);
+
+impl<'de, F: FnMut(Record)> DeserializeSeed<'de> for NextRow<'_, F> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_map(self)
+    }
+}
+
+impl<'de, F: FnMut(Record)> Visitor<'de> for NextRow<'_, F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a row of `dropstat report --format json`")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<(), A::Error> {
+        let row = Row::deserialize(MapAccessDeserializer::new(fields))?;
+        self.0.add(&row).map_err(de::Error::custom)
     }
 }
