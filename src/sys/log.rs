@@ -1,6 +1,8 @@
 //! The library's own messages: to the `dropstat run` above it, or else to standard error.
 
-use std::io::{self, Write};
+use std::ffi::CStr;
+use std::io::{self, IoSlice};
+use std::os::fd::{AsRawFd, RawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
@@ -9,7 +11,7 @@ use std::time::Duration;
 use std::{env, fmt};
 
 /// Names the socket on which `run` listens. `cc` leaves it empty when there is no `run`.
-const SOCKET: &str = "DROPSTAT_LOSS_SOCKET";
+const SOCKET: &CStr = c"DROPSTAT_LOSS_SOCKET";
 
 /// Reports a failure of ours. The host goes on.
 macro_rules! warning {
@@ -29,20 +31,32 @@ pub(crate) use {verbose, warning};
 
 /// Whether an environment variable is set to anything but nothing or `0`.
 pub fn switch_is_on(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| !value.is_empty() && value != "0")
+    env::var_os(variable).is_some_and(|value| is_on(value.as_bytes()))
+}
+
+fn is_on(value: &[u8]) -> bool {
+    !matches!(value, b"" | b"0")
+}
+
+pub fn write_warning(message: fmt::Arguments) {
+    write_text(&message.to_string());
+}
+
+/// As [`warning!`], with no allocation and no lock, so that a signal handler can call it.
+pub fn write_static(message: &'static str) {
+    write_text(message);
 }
 
 /// Under `run` and `cc` standard error is the build's: configure reads it and ccache replays it.
-pub fn write_warning(message: fmt::Arguments) {
-    let _ = tell_run(&[b"warning", message.to_string().as_bytes()]);
-    if env::var_os(SOCKET).is_none() || switch_is_on("DROPSTAT_VERBOSE") {
-        write_line(message);
+fn write_text(message: &str) {
+    tell_run([b"warning\0", message.as_bytes()]);
+    if variable(SOCKET).is_none() || variable(c"DROPSTAT_VERBOSE").is_some_and(is_on) {
+        print(message);
     }
 }
 
 /// What has happened to a host's `.partial` file.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Fate {
     /// It was created, so it or the complete file must be there when the build ends.
     Begun,
@@ -53,44 +67,48 @@ pub enum Fate {
 }
 
 /// Lets `run` name a compile whose file never reaches the folder, or is removed from it.
-#[allow(dead_code)]
 pub fn tell_fate(fate: Fate, partial: &Path, unit: &[u8]) {
     let word: &[u8] = match fate {
         Fate::Begun => b"begun",
         Fate::Lost => b"lost",
         Fate::Withdrawn => b"withdrawn",
     };
-    // Without `run` nobody listens.
-    let _ = tell_run(&[word, partial.as_os_str().as_bytes(), unit]);
+    tell_run([word, b"\0", partial.as_os_str().as_bytes(), b"\0", unit]);
 }
 
 /// Sends one datagram of fields with NULs between, over a socket that needs no disk.
-fn tell_run(fields: &[&[u8]]) -> io::Result<()> {
-    let name = env::var_os(SOCKET).filter(|name| !name.is_empty());
-    let address = SocketAddr::from_abstract_name(name.ok_or(io::ErrorKind::NotFound)?.as_bytes())?;
-    let socket = UnixDatagram::unbound()?;
-    socket.set_write_timeout(Some(Duration::from_secs(1)))?;
-    socket.send_to_addr(&fields.join(&0), &address).map(drop)
+fn tell_run<const PARTS: usize>(parts: [&[u8]; PARTS]) {
+    let Some(name) = variable(SOCKET).filter(|name| !name.is_empty()) else { return };
+    // If `run` has ended, there is nobody left to tell.
+    let _ = super::guard::uncancellable(|| {
+        let socket = UnixDatagram::unbound()?;
+        socket.set_write_timeout(Some(Duration::from_secs(1)))?;
+        socket.connect_addr(&SocketAddr::from_abstract_name(name)?)?;
+        write_at_once(socket.as_raw_fd(), parts)
+    });
 }
 
 pub fn write_line(message: fmt::Arguments) {
-    // One write, so that the lines of a parallel build do not interleave.
-    let line = format!("dropstat: {message}\n");
-    // With standard error gone there is nobody left to tell.
-    let _ = super::files::without_signals(|| RawStderr.write_all(line.as_bytes()));
+    print(&message.to_string());
 }
 
-/// Standard error without std's lock, which a forked child could find held.
-struct RawStderr;
+/// Not through std, whose lock a forked child could find held.
+fn print(message: &str) {
+    // With standard error gone there is nobody left to tell.
+    let _ = super::files::without_signals(|| write_at_once(2, [b"dropstat: ", message.as_bytes(), b"\n"]));
+}
 
-impl Write for RawStderr {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        // SAFETY: the pointer and length come from one slice.
-        let written = unsafe { libc::write(2, bytes.as_ptr().cast(), bytes.len()) };
-        usize::try_from(written).map_err(|_| io::Error::last_os_error())
+/// One write, so that the lines of a parallel build do not interleave.
+fn write_at_once<const PARTS: usize>(file: RawFd, parts: [&[u8]; PARTS]) -> io::Result<()> {
+    // SAFETY: an `IoSlice` has the layout of an `iovec`.
+    match unsafe { libc::writev(file, parts.map(IoSlice::new).as_ptr().cast(), PARTS as _) } {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
     }
+}
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+/// Reads the environment without std's lock.
+fn variable(name: &CStr) -> Option<&[u8]> {
+    // SAFETY: the name is a C string, and the value is used before the host runs again.
+    unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value).to_bytes()) }
 }
