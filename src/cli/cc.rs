@@ -1,14 +1,13 @@
 //! `dropstat cc`.
 
-use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
-use std::path::{self, PathBuf};
-use std::process::{Command, ExitCode};
+use std::path::{self, Path, PathBuf};
+use std::process::ExitCode;
+use std::{env, fs};
 
-use super::messages;
 use super::preload::{Settings, handover};
-use super::run::cannot_start;
+use super::run::{cannot_start, folder, git, inherited};
 
 /// Launch a compiler with recording on, in a build that clears the environment
 ///
@@ -30,19 +29,34 @@ pub struct Arguments {
 }
 
 pub fn main(Arguments { output, command }: Arguments) -> anyhow::Result<ExitCode> {
-    let into = |folder: PathBuf| Settings::recording_into(&path::absolute(folder)?);
-    let from_environment = || {
-        env::var_os("DROPSTAT_DIR")
-            .filter(|folder| !folder.is_empty())
-            .map(|folder| into(folder.into()))
+    inherited::survive_file_size_limit();
+    let from_environment =
+        || env::var_os("DROPSTAT_DIR").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let settings = match output {
+        Some(folder) => recording_into(&folder),
+        None => handover::find().or_else(|| recording_into(&from_environment()?)),
     };
-    let mut compiler = Command::new(&command[0]);
-    match output.map(into).or_else(|| handover::find().map(Ok)).or_else(from_environment) {
-        Some(Ok(settings)) => settings.apply(&mut compiler),
-        Some(Err(error)) => {
-            messages::warning(format_args!("this compile is not recorded: {error:#}"))
-        }
-        None => {}
+    let mut compiler = inherited::command(&command);
+    if let Some(settings) = settings {
+        settings.apply(&mut compiler);
     }
-    Ok(cannot_start(&command[0], &compiler.args(&command[1..]).exec()))
+    Ok(cannot_start(&command[0], &compiler.exec()))
+}
+
+/// Says nothing on standard error, which is the compiler's: configure reads it.
+fn recording_into(folder: &Path) -> Option<Settings> {
+    let folder = path::absolute(folder).ok()?;
+    if fs::create_dir_all(&folder).is_ok() {
+        git::ignore_recording(&folder);
+    }
+    let mut settings = Settings::all_but_preload(&folder);
+    // Even empty, this keeps the library's warnings off standard error.
+    settings.set("DROPSTAT_LOSS_SOCKET", env::var_os("DROPSTAT_LOSS_SOCKET").unwrap_or_default());
+    if let Err(error) = settings.preload() {
+        // With the folder out of reach as well, there is nowhere left to say it.
+        let _ =
+            folder::mark(&folder, "gcc", b"", &format!("it ran without the library: {error:#}"));
+        return None;
+    }
+    Some(settings)
 }

@@ -95,7 +95,9 @@ pub fn write_line(message: fmt::Arguments) {
 /// Not through std, whose lock a forked child could find held.
 fn print(message: &str) {
     // With standard error gone there is nobody left to tell.
-    let _ = super::files::without_signals(|| write_at_once(2, [b"dropstat: ", message.as_bytes(), b"\n"]));
+    let _ = super::files::without_signals(|| {
+        write_at_once(2, [b"dropstat: ", message.as_bytes(), b"\n"])
+    });
 }
 
 /// One write, so that the lines of a parallel build do not interleave.

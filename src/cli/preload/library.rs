@@ -1,6 +1,6 @@
-//! Unpacks the library that the command carries, where no other user can swap it.
+//! Unpacks the gate and the library that the command carries, where no other user can swap them.
 //!
-//! It stays there afterwards, because a daemon that a build started may go on loading it.
+//! They stay there afterwards, because a daemon that a build started may go on loading them.
 
 use std::env;
 use std::fs::{self, DirBuilder, Permissions};
@@ -17,7 +17,9 @@ use super::elf32;
 use crate::cli::text;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("DROPSTAT_LIBRARIES"), "/libdropstat.so"));
-const FILE: &str = "libdropstat.so";
+const LIBRARY_FILE: &str = "libdropstat.so";
+const GATE: &[u8] = include_bytes!(env!("DROPSTAT_GATE"));
+const GATE_FILE: &str = "libdropstat-gate.so";
 
 /// AddressSanitizer ends a program unless the first library's path holds its runtime's name, and
 /// test scripts overwrite the variable that would stop it. We replace no allocator, so we may
@@ -28,15 +30,28 @@ const PAST_ASAN: &str = "ahead-of-libasan.so";
 const PLATFORMS_64: [&str; 3] = ["x86_64", "haswell", "xeon_phi"];
 const PLATFORMS_32: [&str; 3] = ["i386", "i586", "i686"];
 
-/// The library's entry for `LD_PRELOAD`.
+/// A folder's name that depends on the program that is loading. The loader replaces `$PLATFORM`
+/// and keeps the rest. If make or a shell expands the entry instead, all of this comes to nothing,
+/// whatever variables they have, and what is left is the 64-bit gate's path.
+fn platform_folder(platform: &str) -> String {
+    format!("${{dropstat+{platform}}}")
+}
+
+/// The gate's entry for `LD_PRELOAD`.
 pub fn preload_entry() -> anyhow::Result<PathBuf> {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
     let private = format!("dropstat-{}", geteuid().as_raw());
     let shared =
         [env::temp_dir(), "/var/tmp".into(), "/tmp".into()].map(|folder| folder.join(&private));
+    let mut homes: Vec<_> =
+        cache.map(|cache| cache.join("dropstat")).into_iter().chain(shared).collect();
+    // Root's build may go on as another user, whose programs must be able to load the gate.
+    if geteuid().is_root() {
+        homes.sort_by_key(|home| !is_open_to_all(home));
+    }
     let mut refusals = Vec::new();
-    for home in cache.map(|cache| cache.join("dropstat")).into_iter().chain(shared) {
+    for home in homes {
         match unpack(&home) {
             Ok(entry) => return Ok(entry),
             Err(error) => refusals.push(format!("{}: {error:#}", text::path(&home))),
@@ -45,34 +60,42 @@ pub fn preload_entry() -> anyhow::Result<PathBuf> {
     bail!("no safe place for the library; set XDG_CACHE_HOME to one ({})", refusals.join("; "))
 }
 
+fn is_open_to_all(folder: &Path) -> bool {
+    folder.ancestors().filter_map(|above| above.metadata().ok()).all(|it| it.mode() & 0o001 != 0)
+}
+
 fn unpack(home: &Path) -> anyhow::Result<PathBuf> {
-    let version = format!("{}-{:08x}", env!("CARGO_PKG_VERSION"), crc32fast::hash(LIBRARY));
+    let checksum = crc32fast::hash(LIBRARY) ^ crc32fast::hash(GATE);
+    let version = format!("{}-{checksum:08x}", env!("CARGO_PKG_VERSION"));
     let folder = trusted_folder(&trusted_folder(home)?.join(version))?;
     let flags = statvfs(&folder)?.f_flag;
     ensure!(!flags.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
-    place(&folder.join(FILE), LIBRARY)?;
+    place(&folder.join(LIBRARY_FILE), LIBRARY)?;
+    place(&folder.join(GATE_FILE), GATE)?;
     link(".", &folder.join(PAST_ASAN))?;
     if !cfg!(target_arch = "x86_64") {
-        return Ok(folder.join(PAST_ASAN).join(FILE));
-    }
-    for platform in PLATFORMS_64 {
-        link(".", &folder.join(platform))?;
+        return Ok(folder.join(PAST_ASAN).join(GATE_FILE));
     }
     // A 32-bit program would complain of a library that it cannot load, so it gets an empty one.
-    place(&trusted_folder(&folder.join("32"))?.join(FILE), &elf32::empty_library())?;
-    for platform in PLATFORMS_32 {
-        link("32", &folder.join(platform))?;
+    place(&trusted_folder(&folder.join("32"))?.join(GATE_FILE), &elf32::empty_library())?;
+    for (target, platforms) in [(".", PLATFORMS_64), ("32", PLATFORMS_32)] {
+        for platform in platforms {
+            link(target, &folder.join(platform_folder(platform)))?;
+        }
     }
-    Ok(folder.join(PAST_ASAN).join("$PLATFORM").join(FILE))
+    Ok(folder.join(PAST_ASAN).join(platform_folder("${PLATFORM}")).join(GATE_FILE))
 }
 
 /// Creates a folder if need be, and returns its true path if only we and root can change that.
 fn trusted_folder(folder: &Path) -> anyhow::Result<PathBuf> {
     if !folder.exists() {
         let (parent, name) = folder.parent().zip(folder.file_name()).context("it has no parent")?;
-        match DirBuilder::new().mode(0o755).create(trusted_folder(parent)?.join(name)) {
+        let new = trusted_folder(parent)?.join(name);
+        match DirBuilder::new().mode(0o755).create(&new) {
+            // Whatever the umask.
+            Ok(()) => fs::set_permissions(new, Permissions::from_mode(0o755))?,
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error.into()),
-            _ => {}
+            Err(_) => {}
         }
     }
     let folder = folder.canonicalize()?;

@@ -3,6 +3,10 @@
 mod elf32;
 pub mod handover;
 mod library;
+// The gate uses the rest.
+#[allow(dead_code)]
+#[path = "../../gate/names.rs"]
+pub mod names;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -10,25 +14,42 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
+pub const DEFAULT_MEASURES: [&str; 5] = ["count", "size", "stack", "memory", "cpu"];
+
 /// The variables that turn recording on. `LD_PRELOAD` holds our entry alone.
 pub struct Settings(Vec<(OsString, OsString)>);
 
 impl Settings {
     /// For the library without a recording.
     pub fn drop_in() -> anyhow::Result<Self> {
-        Ok(Self(vec![("LD_PRELOAD".into(), library::preload_entry()?.into())]))
+        let mut settings = Self(Vec::new());
+        settings.preload()?;
+        Ok(settings)
     }
 
     /// For recording into an absolute folder.
     pub fn recording_into(folder: &Path) -> anyhow::Result<Self> {
-        let mut settings = Self::drop_in()?;
-        settings.set("DROPSTAT_DIR", folder);
-        if env::var_os("DROPSTAT_MEASURES").is_none_or(|measures| measures.is_empty()) {
-            settings.set("DROPSTAT_MEASURES", "count,size,stack,memory,cpu");
-        }
-        // A cache hit would run no compiler. Unlike turning ccache off, this keeps its command lines.
-        settings.set("CCACHE_RECACHE", "1");
+        let mut settings = Self::all_but_preload(folder);
+        settings.preload()?;
         Ok(settings)
+    }
+
+    /// For those who go on if [`preload`](Self::preload) fails.
+    pub fn all_but_preload(folder: &Path) -> Self {
+        let mut settings = Self(Vec::new());
+        settings.set("DROPSTAT_DIR", folder);
+        let chosen = env::var_os("DROPSTAT_MEASURES").filter(|measures| !measures.is_empty());
+        settings.set("DROPSTAT_MEASURES", chosen.unwrap_or(DEFAULT_MEASURES.join(",").into()));
+        // A cache hit would run no compiler. Unlike turning a cache off, this keeps its command lines.
+        settings.set("CCACHE_RECACHE", "1");
+        settings.set("SCCACHE_RECACHE", "1");
+        settings
+    }
+
+    /// Unpacks the gate and the library, and preloads the gate.
+    pub fn preload(&mut self) -> anyhow::Result<()> {
+        self.set("LD_PRELOAD", library::preload_entry()?);
+        Ok(())
     }
 
     pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) {

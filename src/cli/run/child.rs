@@ -1,8 +1,8 @@
 //! Stands between the caller and the build without either noticing.
 
+use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode, ExitStatus};
-use std::{fs, io};
 
 use rustix::process::{self, Pid, Resource, Rlimit, Signal};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -11,12 +11,13 @@ use signal_hook::iterator::exfiltrator::WithOrigin;
 use signal_hook::low_level::emulate_default_handler;
 use signal_hook::low_level::siginfo::Cause;
 
+use super::inherited;
+
 /// Runs the command to its end, passing on the signals that are sent to us.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     // What we ignore, as under nohup, the command must inherit as ignored.
-    let ignored = ignored_signals().unwrap_or(0);
     let forwarded = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2];
-    let caught = forwarded.into_iter().filter(|signal| ignored >> (signal - 1) & 1 == 0);
+    let caught = forwarded.into_iter().filter(|&signal| !inherited::was_ignored(signal));
     // Were SIGCHLD ignored, the kernel would throw the status away.
     let mut signals = SignalsInfo::<WithOrigin>::new(caught.chain([SIGCHLD]))?;
     let mut child = command.spawn()?;
@@ -40,12 +41,6 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
         }
     }
     child.wait()
-}
-
-fn ignored_signals() -> Option<u64> {
-    let status = fs::read_to_string("/proc/self/status").ok()?;
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
-    u64::from_str_radix(mask.trim(), 16).ok()
 }
 
 /// Ends as the command ended. A shell stops a loop on Ctrl-C only if its child died of it.

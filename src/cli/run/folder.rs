@@ -1,105 +1,116 @@
-//! The recording folder before and after a build.
+//! The files of the recording folder: which are ours, and how they are written and set aside.
 
-use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
-use dropstat::record::{EXTENSION, MAGIC, PARTIAL_EXTENSION};
+use anyhow::bail;
+use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, Writer, fact};
 
-use crate::analysis::import::Format;
-use crate::cli::{messages, text};
+use super::git;
+use super::label::RUN;
+pub use super::recording::Recorded;
+use crate::cli::text;
 
 /// Added to the names of the previous recording while a build runs, so that no reader mixes the
-/// two even if we are killed. They are deleted once there is something to replace them.
+/// two even if we are killed.
 const SET_ASIDE: &str = "replaced";
 
 pub struct Folder {
-    path: PathBuf,
-    /// The files that were there before and keep their names.
-    earlier: HashSet<PathBuf>,
-    set_aside: Vec<PathBuf>,
+    pub path: PathBuf,
     _lock: Option<File>,
 }
 
-/// What one build left.
-pub struct Recorded {
-    /// Complete and partial files.
-    pub files: Vec<PathBuf>,
-    /// Compiles for which not even a partial file could be made.
-    pub unmarked: usize,
-    /// Whether the folder still holds a previous recording that was to be replaced.
-    pub kept_previous: bool,
-}
-
 impl Folder {
-    pub fn open(path: &Path, append: bool) -> anyhow::Result<Self> {
-        let name = text::path(path);
+    pub fn open(path: &Path, may_share: bool) -> anyhow::Result<Self> {
         // A folder that cannot be written must not stop the build. Each compile will say so.
         let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).ok();
         if let Some(lock) = &lock
             && let Err(TryLockError::WouldBlock) =
-                if append { lock.try_lock_shared() } else { lock.try_lock() }
+                if may_share { lock.try_lock_shared() } else { lock.try_lock() }
         {
             bail!(
-                "another run is recording into {name}; choose a folder with -o, or give both --append"
+                "another run is recording into {}; choose a folder with -o, or give both --append",
+                text::path(path)
             );
         }
-        let mut folder =
-            Self { path: path.into(), earlier: HashSet::new(), set_aside: Vec::new(), _lock: lock };
-        for file in entries(path) {
-            let was_set_aside = file.extension().is_some_and(|extension| extension == SET_ASIDE);
-            if was_set_aside && !append && is_ours(&file.with_extension(""), &file) {
-                // An earlier run was killed; its own files now count as the previous recording.
-                let _ = fs::remove_file(file);
-            } else if !append && is_ours(&file, &file) {
-                let aside = file.with_added_extension(SET_ASIDE);
-                fs::rename(&file, &aside)
-                    .with_context(|| format!("cannot replace the recording in {name}"))?;
-                folder.set_aside.push(aside);
-            } else {
-                if !append && Format::of_name(&file).is_some() {
-                    messages::warning(format_args!(
-                        "{} is not ours to replace, and reports on {name} will include it",
-                        text::path(&file)
-                    ));
-                }
-                folder.earlier.insert(file);
-            }
-        }
-        Ok(folder)
+        git::ignore_recording(path);
+        Ok(Self { path: path.into(), _lock: lock })
     }
 
-    /// Marks the compiles that were `lost`, and settles the fate of the previous recording.
-    pub fn close(self, lost: usize) -> Recorded {
-        let mark = || {
-            File::create_new(self.path.join(format!("lost-{:032x}.{PARTIAL_EXTENSION}", random())))
-        };
-        let unmarked = (0..lost).filter(|_| mark().is_err()).count();
-        let mut files = entries(&self.path);
-        files.retain(|file| has_our_name(file) && !self.earlier.contains(file));
-        let is_empty = files.is_empty() && unmarked == 0;
-        let mut kept_previous = false;
-        for file in &self.set_aside {
-            // The build may have cleaned the folder away.
-            if is_empty {
-                kept_previous |= fs::rename(file, file.with_extension("")).is_ok();
-            } else {
-                let _ = fs::remove_file(file);
-            }
-        }
-        Recorded { files, unmarked, kept_previous }
+    pub fn entries(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// The files of the recording that we wrote, and so may delete.
+    pub fn ours(&self) -> Vec<PathBuf> {
+        self.entries().filter(|file| is_ours(file, file)).collect()
+    }
+
+    /// The files that have been set aside.
+    pub fn aside(&self) -> Vec<PathBuf> {
+        let is_aside = |file: &PathBuf| file.extension().is_some_and(|it| it == SET_ASIDE);
+        self.entries()
+            .filter(|file| is_aside(file) && is_ours(&file.with_extension(""), file))
+            .collect()
+    }
+
+    pub fn set_aside(&self, file: &Path) -> io::Result<()> {
+        fs::rename(file, file.with_added_extension(SET_ASIDE))
+    }
+
+    /// Brings back what was set aside, and returns whether there was any.
+    pub fn restore(&self) -> bool {
+        self.aside().iter().filter(|file| fs::rename(file, file.with_extension("")).is_ok()).count()
+            > 0
     }
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect()
+/// Writes the mark of a missing compile. Even empty, as on a full disk, it counts as one.
+pub fn mark(folder: &Path, host: &str, unit: &[u8], why: &str) -> io::Result<PathBuf> {
+    let mut writer = writer(host);
+    if !unit.is_empty() {
+        writer.unit(unit);
+    }
+    writer.fact(fact::MISSING, why.as_bytes());
+    let (path, mut file) = create(folder, host)?;
+    file.write_all(&writer.finish()).or_else(|_| file.set_len(0))?;
+    Ok(path)
+}
+
+/// Writes a file of facts about the whole recording, if there are any.
+pub fn note<T: AsRef<[u8]>>(folder: &Path, fact: &str, values: impl IntoIterator<Item = T>) {
+    let mut writer = writer(RUN);
+    if values.into_iter().map(|value| writer.fact(fact, value.as_ref())).count() > 0
+        && let Ok((path, mut file)) = create(folder, RUN)
+    {
+        let written = file.write_all(&writer.finish());
+        if written.and_then(|()| fs::rename(&path, path.with_extension(EXTENSION))).is_err() {
+            remove([path]);
+        }
+    }
+}
+
+fn create(folder: &Path, host: &str) -> io::Result<(PathBuf, File)> {
+    // The build may have cleaned the folder away.
+    fs::create_dir_all(folder)?;
+    git::ignore_recording(folder);
+    let path = folder.join(format!("{host}-{:032x}.{PARTIAL_EXTENSION}", random()));
+    File::create_new(&path).map(|file| (path, file))
+}
+
+fn writer(host: &str) -> Writer {
+    Writer::new(Origin { host: host.as_bytes(), program: b"dropstat", route: b"none" })
+}
+
+pub fn remove(files: impl IntoIterator<Item: AsRef<Path>>) {
+    // The build may have been there first.
+    files.into_iter().for_each(|file| drop(fs::remove_file(file)));
 }
 
 /// `<host>-<32 hex digits>.dropstat` or `.partial`.
-fn has_our_name(file: &Path) -> bool {
+pub fn has_our_name(file: &Path) -> bool {
     let id = file.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
     id.is_some_and(|(_, id)| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
         && file
@@ -117,6 +128,16 @@ fn is_ours(name: &Path, file: &Path) -> bool {
     has_our_name(name)
         && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
         && start().is_ok_and(|start| MAGIC.starts_with(&start))
+}
+
+/// Whether `run` wrote the file about the whole recording.
+pub fn is_runs(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"run-"))
+}
+
+/// Whether it is the mark of a run that has not ended.
+pub fn is_unfinished_run(file: &Path) -> bool {
+    is_runs(file) && file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
 }
 
 pub fn random() -> u128 {

@@ -1,25 +1,35 @@
 //! `dropstat run`.
 
 mod child;
-mod folder;
-mod losses;
+pub mod folder;
+pub mod git;
+pub mod inherited;
+mod label;
+mod notices;
+mod purpose;
+mod recording;
 mod roots;
 mod summary;
+mod update;
+mod watch;
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Context;
 
-use self::folder::Folder;
-use self::losses::Losses;
-use super::preload::{Settings, handover};
+use self::purpose::Purpose;
+use self::recording::{Mode, Recording};
+use self::watch::Watch;
+use super::preload::{DEFAULT_MEASURES, Settings, handover};
 use super::{messages, text};
 use crate::analysis::input::DEFAULT_FOLDER;
 
 const MEASURES: [&str; 7] = ["count", "size", "stack", "memory", "cpu", "time", "remarks"];
+const MAX_WARNINGS: usize = 10;
 
 /// Run a build and record what its compilers did
 ///
@@ -30,6 +40,7 @@ const MEASURES: [&str; 7] = ["count", "size", "stack", "memory", "cpu", "time", 
 Examples:
   dropstat run -- make -j8                             record into dropstat.out
   dropstat run -o O3 -- make -B CFLAGS=-O3             a second recording, for `dropstat diff`
+  dropstat run --update -- make                        after an edit: replace what is rebuilt
   dropstat run --time -- cmake --build build           with each pass's time on each function")]
 pub struct Arguments {
     /// The folder to record into
@@ -38,6 +49,9 @@ pub struct Arguments {
     /// Add to the recording in the folder instead of replacing it
     #[arg(long)]
     append: bool,
+    /// Keep the recording in the folder, and let each rebuilt unit replace its old self
+    #[arg(long, conflicts_with = "append")]
+    update: bool,
     /// Also record the CPU time of each pass on each function
     #[arg(long)]
     time: bool,
@@ -56,33 +70,51 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    fn mode(&self) -> Mode {
+        match self {
+            Self { append: true, .. } => Mode::Append,
+            Self { update: true, .. } => Mode::Update,
+            _ => Mode::Replace,
+        }
+    }
+
     fn measures(&self) -> Vec<&'static str> {
         let is_on = |&measure: &&str| match measure {
             _ if self.only.iter().any(|name| name == measure) => true,
             "time" => self.time,
             "remarks" => self.remarks,
-            _ => self.only.is_empty(),
+            _ => self.only.is_empty() && DEFAULT_MEASURES.contains(&measure),
         };
         MEASURES.into_iter().filter(is_on).collect()
     }
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let roots = roots::find(arguments.root.as_deref(), &arguments.command)?;
-    let losses = Losses::listen().context("cannot listen for lost compiles")?;
-    let mut settings = Settings::recording_into(&std::path::absolute(&arguments.output)?)?;
-    settings.set("DROPSTAT_ROOT", roots.sources);
-    settings.set("DROPSTAT_BUILD_ROOT", roots.build);
-    settings.set("DROPSTAT_LOSS_SOCKET", losses.address());
+    inherited::survive_file_size_limit();
+    let hints = roots::hints(arguments.root.as_deref(), &arguments.command)?;
+    let folder = std::path::absolute(&arguments.output)?;
+    let mut settings = Settings::all_but_preload(&folder);
+    hints.variables().into_iter().for_each(|(name, value)| settings.set(name, value));
+    let watch = Watch::start(folder, hints).context("cannot listen for lost compiles")?;
+    settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
     settings.set("DROPSTAT_MEASURES", arguments.measures().join(","));
     settings.set("DROPSTAT_TIME", "0");
-    let _offer = handover::offer(&settings).context("cannot share the settings")?;
-    let folder = Folder::open(&arguments.output, arguments.append)?;
+    let mut troubles = BTreeMap::new();
+    if let Err(error) = settings.preload() {
+        troubles.insert(format!("the command ran without the library: {error:#}"), 1);
+    }
+    // Without this, a compile through `cc` in a cleared environment is named as missing.
+    let _offer = handover::offer(&settings);
+    let recording =
+        Recording::begin(&arguments.output, arguments.mode(), Purpose::of(&arguments.command))?;
 
-    let mut command = Command::new(&arguments.command[0]);
-    settings.apply(command.args(&arguments.command[1..]));
+    let mut command = inherited::command(&arguments.command);
+    settings.apply(&mut command);
     let status = child::run(&mut command);
-    let recorded = folder.close(losses.count());
+    let mut ledger = watch.finish();
+    troubles.append(&mut ledger.warnings);
+    print_troubles(&troubles);
+    let recorded = recording.end(ledger, status.as_ref().ok().copied());
     Ok(match status {
         Ok(status) => {
             summary::print(&arguments, &recorded, status);
@@ -90,6 +122,17 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         Err(error) => cannot_start(&arguments.command[0], &error),
     })
+}
+
+/// What the library would have said on the build's standard error, with how often.
+fn print_troubles(troubles: &BTreeMap<String, usize>) {
+    for (trouble, &count) in troubles.iter().take(MAX_WARNINGS) {
+        let times = if count > 1 { format!(" ({count} times)") } else { String::new() };
+        messages::warning(format_args!("{trouble}{times}"));
+    }
+    if troubles.len() > MAX_WARNINGS {
+        messages::warning(format_args!("and {} more", troubles.len() - MAX_WARNINGS));
+    }
 }
 
 /// Reports a command that would not start, with the status that a shell gives.

@@ -10,16 +10,6 @@ use dropstat::record::unit::Hints;
 
 use crate::cli::text;
 
-pub struct Roots {
-    pub sources: PathBuf,
-    pub build: PathBuf,
-}
-
-pub fn find(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Roots> {
-    let Hints { root, start, .. } = hints(chosen, command)?;
-    Ok(Roots { sources: root.unwrap_or_default(), build: start.unwrap_or_default() })
-}
-
 pub fn hints(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Hints> {
     let resolve =
         |root: &Path| root.canonicalize().with_context(|| format!("--root {}", text::path(root)));

@@ -1,0 +1,73 @@
+//! The shared library's link options.
+
+use std::path::Path;
+use std::{env, fs};
+
+/// Weak imports of std and the C start files, each with a fallback that serves us as well.
+const UNWANTED_IMPORTS: [&str; 9] = [
+    "_ITM_deregisterTMCloneTable",
+    "_ITM_registerTMCloneTable",
+    "__gmon_start__",
+    "gettid",
+    "pidfd_getpid",
+    "pidfd_spawnp",
+    "posix_spawn_file_actions_addchdir",
+    "posix_spawn_file_actions_addchdir_np",
+    "statx",
+];
+
+/// The variables of GCC that `src/gcc/host.rs` looks up instead.
+const GCC_VARIABLES: [&str; 7] =
+    ["cfun", "current_function_decl", "current_pass", "dconstinf", "dump_file", "dump_flags", "g"];
+
+pub fn set_options(out: &Path) {
+    // std asks for libgcc_s. This linker script is found first and answers with the static
+    // unwinder, so that no process loads a second library on our account.
+    let unwinder = out.join("static-unwinder");
+    fs::create_dir_all(&unwinder).expect("OUT_DIR is writable");
+    fs::write(unwinder.join("libgcc_s.so"), "INPUT(-lgcc_eh -lgcc)\n")
+        .expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg-cdylib=-L{}", unwinder.display());
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libdropstat.so.0");
+    // Exit handlers and patched jumps point into the library, so it must outlive dlclose.
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
+
+    let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
+    stubs += &leave_null(&GCC_VARIABLES);
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
+        stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
+    }
+    let file = out.join("imports.s");
+    fs::write(&file, stubs).expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg-cdylib={}", file.display());
+}
+
+/// Rust calls the C library through the GOT, so the loader looks up each function at load, in every
+/// process of a build. This sends the listed ones through the PLT, which waits for the first call.
+/// A function missing from the list only costs its lookup. One that Rust declares weak must not be
+/// listed, because its stub would make it seem present.
+fn bind_lazily() -> String {
+    println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+    let stub = |name| {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
+        format!(
+            ".section .text.__wrap_{name}, \"ax\"
+            .globl __wrap_{name}; .hidden __wrap_{name}; .type __wrap_{name}, @function
+            __wrap_{name}: jmp __real_{name}@PLT\n"
+        )
+    };
+    include_str!("../sys/lazy-imports.txt").lines().map(stub).collect()
+}
+
+/// Takes weak symbols out of the imports.
+fn leave_null(names: &[&str]) -> String {
+    let stub = |name| {
+        println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
+        // Hidden and never defined, so the linker settles on null. Unused, it would be left out.
+        format!(
+            ".section .data.__wrap_{name}, \"aw\"
+            .weak __wrap_{name}; .hidden __wrap_{name}; .quad __wrap_{name}\n"
+        )
+    };
+    names.iter().map(stub).collect()
+}

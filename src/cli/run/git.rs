@@ -1,0 +1,24 @@
+//! Keeps a recording from making a checkout dirty, which would change a build's version stamp.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+/// It names our files alone, because the folder may be one of the user's.
+const IGNORE: &str = "\
+# Written by dropstat. To commit this recording, use `git add -f` or empty this file.
+/.gitignore
+/*.dropstat
+/*.partial
+/*.replaced
+";
+
+pub fn ignore_recording(folder: &Path) {
+    let file = folder.join(".gitignore");
+    let is_in_checkout =
+        |folder: &Path| folder.ancestors().any(|above| above.join(".git").exists());
+    if !file.exists() && folder.canonicalize().is_ok_and(|folder| is_in_checkout(&folder)) {
+        // A folder that cannot be written holds nothing for Git to see.
+        let _ = File::create_new(file).and_then(|mut file| file.write_all(IGNORE.as_bytes()));
+    }
+}

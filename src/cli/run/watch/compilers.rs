@@ -1,0 +1,61 @@
+//! Wakes the watch when anyone on the machine opens a compiler, as starting it does.
+
+use std::collections::HashSet;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+
+use super::launch::LAUNCHERS;
+use crate::cli::preload::names::COMPILERS_PROPER;
+
+/// Where GCC keeps `TARGET/VERSION/cc1`, from the folder above its driver's.
+const HOMES: [&str; 4] = ["lib/gcc", "lib/gcc-cross", "lib64/gcc", "libexec/gcc"];
+
+pub struct Compilers {
+    /// `None` if the user has used up their inotify instances.
+    events: Option<OwnedFd>,
+    watched: HashSet<PathBuf>,
+}
+
+impl Compilers {
+    /// Watches those of the toolchains on the `PATH`, and the system's.
+    pub fn installed() -> Self {
+        let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
+        let mut compilers = Self { events, watched: HashSet::new() };
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = env::split_paths(&path).chain(["/usr/bin".into()]);
+        let folders: HashSet<_> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
+        for folder in folders {
+            let homes = HOMES.iter().map(|home| folder.with_file_name(home));
+            for version in homes.flat_map(entries).flat_map(entries) {
+                COMPILERS_PROPER.iter().for_each(|name| compilers.watch(&version.join(name)));
+            }
+            LAUNCHERS.iter().for_each(|(name, _)| compilers.watch(&folder.join(name)));
+        }
+        compilers
+    }
+
+    pub fn watch(&mut self, program: &Path) {
+        if let Some(events) = &self.events
+            && self.watched.insert(program.into())
+        {
+            // Most of the candidates do not exist.
+            let _ = inotify::add_watch(events, program, WatchFlags::OPEN);
+        }
+    }
+
+    pub fn events(&self) -> Option<BorrowedFd<'_>> {
+        self.events.as_ref().map(AsFd::as_fd)
+    }
+
+    /// An event does not say who caused it, so it is only a reason to look.
+    pub fn forget_events(&self) {
+        self.events.as_ref().map(|events| rustix::io::read(events, &mut [0; 4096]));
+    }
+}
+
+fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}

@@ -1,0 +1,140 @@
+//! Learns, while a build runs, of the compiles that will not be in its recording.
+//!
+//! Hosts and the gate send [`message`]s. A compiler that has no gate can send none, so it is looked
+//! for among the build's [`processes`], whenever one of the [`compilers`] is opened.
+
+mod compilers;
+mod launch;
+mod ledger;
+mod message;
+mod processes;
+mod reach;
+
+use std::io::{self, PipeReader, PipeWriter};
+use std::os::fd::AsFd;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
+use std::path::PathBuf;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use dropstat::record::unit::Hints;
+use rustix::event::{PollFd, PollFlags, poll};
+
+use self::compilers::Compilers;
+pub use self::ledger::{Ledger, Missing};
+use self::message::Message;
+use self::processes::Processes;
+use self::reach::Reach;
+use super::{folder, git};
+
+/// From the opening of a compiler to the look at it. The shortest compile takes several times this.
+const AFTER_OPENING: Duration = Duration::from_millis(1);
+/// Between looks otherwise, which find the compilers that lie in unexpected places.
+const IDLE: Duration = Duration::from_millis(20);
+const MAX_MESSAGE_BYTES: usize = 256 << 10;
+
+pub struct Watch {
+    address: String,
+    /// Closing it ends the watch.
+    stop: PipeWriter,
+    thread: JoinHandle<Ledger>,
+}
+
+impl Watch {
+    /// Listens on an abstract socket, which works on a full disk and leaves nothing behind.
+    pub fn start(folder: PathBuf, hints: Hints) -> io::Result<Self> {
+        let address = format!("dropstat-{:032x}", folder::random());
+        let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(&address)?)?;
+        socket.set_nonblocking(true)?;
+        let (stopped, stop) = io::pipe()?;
+        let watcher = Watcher {
+            socket,
+            compilers: Compilers::installed(),
+            processes: Processes::from_now(),
+            reach: Reach::default(),
+            ledger: Ledger::new(folder.clone(), hints),
+            folder,
+        };
+        let thread = thread::Builder::new().spawn(move || watcher.run(&stopped))?;
+        Ok(Self { address, stop, thread })
+    }
+
+    pub fn address(&self) -> &str {
+        &self.address
+    }
+
+    /// Stops, once all that was sent has been read.
+    pub fn finish(self) -> Ledger {
+        drop(self.stop);
+        self.thread.join().expect("watching does not panic")
+    }
+}
+
+struct Watcher {
+    socket: UnixDatagram,
+    compilers: Compilers,
+    processes: Processes,
+    reach: Reach,
+    ledger: Ledger,
+    folder: PathBuf,
+}
+
+impl Watcher {
+    fn run(mut self, stopped: &PipeReader) -> Ledger {
+        let mut buffer = vec![0; MAX_MESSAGE_BYTES];
+        let mut pause = IDLE;
+        let mut next_look = Instant::now() + AFTER_OPENING;
+        loop {
+            let sources =
+                [Some(stopped.as_fd()), Some(self.socket.as_fd()), self.compilers.events()];
+            let mut sources: Vec<_> =
+                sources.iter().flatten().map(|source| PollFd::new(source, PollFlags::IN)).collect();
+            let timeout = next_look.saturating_duration_since(Instant::now()).try_into().ok();
+            // A signal only brings the next turn forward.
+            let _ = poll(&mut sources, timeout.as_ref());
+            let [has_stopped, has_message, was_opened] =
+                [0, 1, 2].map(|at| sources.get(at).is_some_and(|it| !it.revents().is_empty()));
+
+            if has_message || has_stopped {
+                self.read_messages(&mut buffer);
+            }
+            if was_opened {
+                self.compilers.forget_events();
+                pause = AFTER_OPENING;
+                next_look = next_look.min(Instant::now() + pause);
+            }
+            if has_stopped || Instant::now() >= next_look {
+                self.look();
+                pause =
+                    if self.processes.some_are_starting() { IDLE.min(pause * 3 / 2) } else { IDLE };
+                next_look = Instant::now() + pause;
+            }
+            if has_stopped {
+                return self.ledger;
+            }
+        }
+    }
+
+    fn read_messages(&mut self, buffer: &mut [u8]) {
+        while let Ok(length) = self.socket.recv(buffer) {
+            let Some(message) = Message::parse(&buffer[..length]) else { continue };
+            if matches!(message, Message::Begun { .. }) {
+                // The build may have removed the folder, which that compile has then made anew.
+                git::ignore_recording(&self.folder);
+            }
+            self.ledger.hear(message);
+        }
+    }
+
+    fn look(&mut self) {
+        for process in self.processes.started_by_the_build() {
+            let Some(started) = processes::inspect(process) else { continue };
+            self.compilers.watch(&started.command.program);
+            if let Some(why) = self.reach.obstacle(&started.command.program, &started.environment) {
+                self.ledger.saw_unreached(started.command, why);
+            }
+        }
+        self.ledger.check_recent_outputs();
+    }
+}

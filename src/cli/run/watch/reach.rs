@@ -1,0 +1,72 @@
+//! Says why the gate cannot be in a process.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use memchr::memmem;
+use object::Endianness;
+use object::elf::{FileHeader64, PT_INTERP};
+use object::read::elf::{FileHeader, ProgramHeader};
+
+const CLEARED: &str = "its environment was cleared or changed; compile it through `dropstat cc`";
+const FOREIGN: &str = "its compiler is static, 32-bit or built for musl, so nothing can be loaded \
+    into it; see `dropstat doctor`";
+
+/// What a program holds if it was linked with the library: the note of `src/gcc/ffi.rs`, or the
+/// shared library's name.
+const LINKED_SIGNS: [&str; 2] = ["dropstat.gcc", "libdropstat.so"];
+
+/// What is known of each program, so that none is read twice.
+#[derive(Default)]
+pub struct Reach {
+    takes_preloads: HashMap<PathBuf, bool>,
+    is_linked: HashMap<PathBuf, bool>,
+}
+
+impl Reach {
+    pub fn obstacle(&mut self, program: &Path, environment: &[u8]) -> Option<&'static str> {
+        let value = |name: &str| {
+            let mut entries = environment.split(|&byte| byte == 0);
+            entries.find_map(|entry| entry.strip_prefix(name.as_bytes())).unwrap_or_default()
+        };
+        if value("DROPSTAT_DIR=").is_empty() {
+            return Some(CLEARED);
+        }
+        let obstacle = if memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none() {
+            CLEARED
+        } else if *self
+            .takes_preloads
+            .entry(program.into())
+            .or_insert_with(|| takes_preloads(program))
+        {
+            return None;
+        } else {
+            FOREIGN
+        };
+        (!*self.is_linked.entry(program.into()).or_insert_with(|| is_linked(program)))
+            .then_some(obstacle)
+    }
+}
+
+/// Whether it is a 64-bit program for glibc's loader. One that we cannot read is not blamed.
+fn takes_preloads(program: &Path) -> bool {
+    let Ok(file) = File::open(program) else { return true };
+    let loader = || {
+        let mut start = [0; 4096];
+        file.read_at(&mut start, 0).ok()?;
+        let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;
+        let endian = header.endian().ok()?;
+        let segments = header.program_headers(endian, &start[..]).ok()?;
+        let path = *segments.iter().find(|segment| segment.p_type(endian) == PT_INTERP)?;
+        file.read_at(&mut start, path.p_offset(endian)).ok()?;
+        Some(start.split(|&byte| byte == 0).next()?.to_vec())
+    };
+    loader().is_some_and(|loader| memmem::find(&loader, b"ld-musl").is_none())
+}
+
+fn is_linked(program: &Path) -> bool {
+    let bytes = fs::read(program).unwrap_or_default();
+    LINKED_SIGNS.iter().any(|sign| memmem::find(&bytes, sign.as_bytes()).is_some())
+}
