@@ -40,7 +40,13 @@ pub fn host_is_out_of_reach() {
 pub fn cannot_load(why: &[u8]) {
     let program = Buffer::link(c"/proc/self/exe");
     let program = program.as_ref().map_or(&b"a host"[..], Buffer::bytes);
-    send([b"warning\0cannot load the library into ", program, b": ", why]);
+    const CANNOT: &[u8] = b"cannot load the library into ";
+    send([b"warning\0", CANNOT, program, b": ", why]);
+    if c::variable(c"DROPSTAT_VERBOSE").is_some_and(|value| !value.is(b"0")) {
+        let line = [b"dropstat: ", CANNOT, program, b": ", why, b"\n"].map(Part::from);
+        // SAFETY: each part comes with its own length.
+        unsafe { c::writev(2, line.as_ptr(), line.len() as c_int) };
+    }
 }
 
 fn send_process(kind: &[u8], arguments: Arguments) -> Option<()> {

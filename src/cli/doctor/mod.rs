@@ -34,8 +34,9 @@ pub struct Arguments {
 }
 
 const NOT_PRELOADED: &str = "\
-The library did not get into the compiler: it is static or 32-bit, or a wrapper clears the
-environment. Build with -fdump-statistics-details and run `dropstat report BUILD_FOLDER` instead.";
+The library did not get into the compiler: it is static or 32-bit, its C library is too old, or a
+wrapper clears the environment. Build with -fdump-statistics-details and run
+`dropstat report BUILD_FOLDER` instead.";
 const NOT_GCC: &str = "\
 It wrote no statistics of its own, so it is no GCC. For clang, build with -save-stats=obj and run
 `dropstat report BUILD_FOLDER` instead.";
@@ -79,6 +80,7 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
     let recording = probe.folder.path().join("recording");
     let mut settings = Settings::recording_into(&recording)?;
     settings.set("DROPSTAT_VERBOSE", "1");
+    settings.set("DROPSTAT_MEASURES", "count");
     let recorded = probe.compile(Some(&settings), None)?;
     let said = String::from_utf8_lossy(&recorded.output.stderr).into_owned();
     lines.extend(
