@@ -5,7 +5,10 @@ mod common;
 use std::fs;
 
 use common::{entries, report, scratch, source};
-use dropstat::record::{self, MAX_NAME_BYTES, Origin, ReadError, Record, Timing, Writer};
+use dropstat::record::{
+    self, Combine, Effort, Field, FrameId, Key, KeyKind, MAX_NAME_BYTES, Measure, Origin,
+    ReadError, Record, TextId, Timing, Writer,
+};
 use fastrand::Rng;
 
 /// Small numbers, large ones and the extremes.
@@ -77,6 +80,13 @@ fn random_file(seed: u64, records: usize) -> (Vec<u8>, Vec<String>) {
     (writer.finish(), written)
 }
 
+/// A file of sound frames with any payload.
+fn framed(version: u32, payload: &[u8]) -> Vec<u8> {
+    let (length, checksum) = (payload.len() as u32, crc32fast::hash(payload));
+    let [version, length, checksum] = [version, length, checksum].map(u32::to_le_bytes);
+    [&record::MAGIC[..], &version, &length, &checksum, payload, &[0; 4], &checksum].concat()
+}
+
 fn read(bytes: &[u8]) -> Result<Vec<String>, ReadError> {
     let mut records = Vec::new();
     record::read(bytes, |record| records.push(format!("{record:?}"))).map(|()| records)
@@ -123,15 +133,88 @@ fn a_missing_or_repeated_frame_is_detected() {
 
 #[test]
 fn lengths_past_the_limits_are_refused_before_anything_is_allocated() {
-    let start = [&record::MAGIC[..], &record::VERSION.to_le_bytes()].concat();
-    let file = |length: u32, frame: &[u8]| {
-        [&start, &length.to_le_bytes()[..], &crc32fast::hash(frame).to_le_bytes(), frame].concat()
-    };
     let huge = [0xff, 0xff, 0xff, 0xff, 0x7f];
-    let (name, columns) = ([&[0][..], &huge].concat(), [&[0, 0, 0, 0, 6][..], &huge].concat());
-    for bytes in [file(u32::MAX, &[]), file(6, &name), file(10, &columns)] {
-        assert!(read(&bytes).unwrap_err().to_string().contains("limit"));
+    let mut frame = framed(2, &[]);
+    frame[12..16].fill(0xff);
+    let cases = [
+        frame,
+        framed(1, &[&[0][..], &huge].concat()),
+        framed(1, &[&[0, 0, 0, 0, 6][..], &huge].concat()),
+        framed(2, &[&[0, 5][..], &huge].concat()),
+        framed(2, &[&ORIGIN[..], &[12, 5], &huge].concat()),
+        framed(2, &[&ORIGIN[..], &[22, 11, 0, 0, 0, 0, 0, 0], &huge].concat()),
+    ];
+    for bytes in cases {
+        assert!(read(&bytes).unwrap_err().to_string().contains("limit"), "{bytes:?}");
     }
+}
+
+/// The record of an origin with three empty names, as `docs/format.md` has it.
+const ORIGIN: [u8; 5] = [0, 3, 0, 0, 0];
+
+#[test]
+fn what_a_later_release_adds_is_skipped_unless_it_is_essential() {
+    let unit_with_another_field = [2, 3, 1, b'u', 99];
+    let file = |tag| framed(2, &[&ORIGIN[..], &[tag, 2, 7, 7], &unit_with_another_field].concat());
+    assert_eq!(read(&file(2 * 50)).unwrap()[1..], [format!("{:?}", Record::Unit(b"u"))]);
+    assert!(matches!(read(&file(2 * 50 + 1)), Err(ReadError::UnknownRecord(50))));
+}
+
+#[test]
+fn an_id_must_be_defined_before_it_is_used() {
+    let (count, frame, link, row) = ([16, 2, 0, 2], [28, 2, 1, 0], [30, 2, 1, 0], [32, 2, 0, 2]);
+    for record in [count, frame, link, row] {
+        let error = read(&framed(2, &[&ORIGIN[..], &record].concat())).unwrap_err();
+        assert!(error.to_string().contains("before it is defined"), "{record:?}: {error}");
+    }
+}
+
+#[test]
+fn declared_measures_are_read_as_written() {
+    let random = &mut Rng::with_seed(2);
+    let origin = Origin { host: b"gcc", program: b"", route: b"" };
+    let (mut writer, mut written) = (Writer::new(origin), Vec::new());
+    let mut expect = |record: Record| written.push(format!("{record:?}"));
+    expect(Record::Origin(origin));
+    let kinds = [KeyKind::Symbol, KeyKind::Number, KeyKind::Chain, KeyKind::Flag];
+    let declared = Measure {
+        name: "energy",
+        unit: "joules",
+        about: "made up",
+        combine: Combine::Once,
+        sampling_period: 7,
+        default_keys: "k",
+        keys: &kinds.map(|kind| Key::new("k", kind)),
+    };
+    let measure = writer.measure(declared);
+    expect(Record::Measure(declared));
+    writer.fact("options", b"-O2\xff");
+    expect(Record::Fact { name: "options", value: b"-O2\xff" });
+    writer.absent("size", "no object");
+    expect(Record::Absent { measure: "size", why: "no object" });
+    let (pass, timing) = (writer.pass(b"p", b"p1"), Timing { nanoseconds: 1, blocks: 2, edges: 3 });
+    expect(Record::Pass { name: b"p", instance: b"p1" });
+    let effort = Effort { statements: u32::MAX, allocated_bytes: u64::MAX };
+    writer.timing_with(pass, timing, effort);
+    expect(Record::Effort(effort));
+    expect(Record::Timing(pass, timing));
+    // Enough to fill several frames.
+    for id in 1..20_000 {
+        let text = format!("name {id}").into_bytes();
+        let (name, parent) = (writer.text(&text), FrameId(random.u32(..id)));
+        expect(Record::Text(&text));
+        let frame = writer.frame(parent, name);
+        expect(Record::Frame { parent, name });
+        assert_eq!((writer.text(&text), writer.frame(parent, name)), (TextId(id), FrameId(id)));
+        writer.link(parent, frame);
+        expect(Record::Link { frame: parent, parent: frame });
+        let line = Field::Number(random.bool().then(|| number(random)));
+        let fields = &[Field::Text(name), line, Field::Chain(frame), Field::Flag(random.bool())];
+        let value = number(random);
+        writer.row(measure, fields, value);
+        expect(Record::Row { measure, fields, value });
+    }
+    assert!(read(&writer.finish()).unwrap() == written);
 }
 
 #[test]
@@ -181,11 +264,29 @@ fn a_recording_of_every_version_opens_whole() {
                     .map(|record| record.split(['(', ' ']).next().unwrap().to_owned()),
             );
         }
-        assert_eq!(kinds.len(), 9, "the fixture must hold every kind of record: {kinds:?}");
+        let all = if version == 1 { 9 } else { 17 };
+        assert_eq!(kinds.len(), all, "the fixture must hold every kind of record: {kinds:?}");
         let keys = "pass,counter,value";
         assert_eq!(
             report(&folder.join("recording/gcc.dropstat"), keys),
             report(&folder.join("gcc.statistics"), keys)
         );
     }
+}
+
+#[test]
+fn versions_mix_in_one_report() {
+    let folder = scratch();
+    let mut expected = 0;
+    for version in 1..=record::VERSION {
+        let fixture = source(&format!("tests/fixtures/v{version}"));
+        let copy = folder.path().join(format!("{version}.dropstat"));
+        fs::copy(fixture.join("recording/gcc.dropstat"), copy).unwrap();
+        expected += events(&fixture.join("gcc.statistics"));
+    }
+    assert_eq!(events(folder.path()), expected);
+}
+
+fn events(path: &std::path::Path) -> i64 {
+    report(path, "pass").iter().map(|row| row["count"].as_i64().unwrap()).sum()
 }

@@ -10,8 +10,9 @@ use super::totals::{Row, Table, Totals};
 /// The keys that tell one counter from another.
 pub const KEYS: [Key; 2] = [Key::PASS, Key::COUNTER];
 
-/// A counter's names in earlier and later releases of GCC.
-const RENAMED: [[&str; 2]; 1] = [["Statements deleted", "Statements removed"]];
+/// A counter's names up to GCC 13, and from 14 on.
+const RENAMED: [[&str; 2]; 2] =
+    [["Statements deleted", "Statements removed"], ["factored out cast", "factored out operation"]];
 
 /// Whether the row is GCC's count of its own value numbering steps, which says nothing about the
 /// code and dwarfs the counters that do.

@@ -3,10 +3,12 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod counters;
 mod damage;
 mod diff;
 mod formats;
 mod imports;
+mod measures;
 mod page;
 mod totals;
 

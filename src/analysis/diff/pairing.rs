@@ -8,10 +8,11 @@ use crate::analysis::name::Name;
 use crate::analysis::symbol;
 use crate::analysis::totals::Table;
 
-/// The old table with its renumbered clones and renamed counters named as in the new, and the old
+/// The old table with its clones and renamed counters named as in the new, and the old
 /// names of those counters with their new ones. `None` if there is nothing to rename.
 pub fn align(sides: [&Table; 2]) -> Option<(Table, Vec<[Name; 2]>)> {
-    let (clones, renames) = (renumbered(sides), counters::renames(sides));
+    let functions = sides.map(|table| table.rows().map(|row| row.name(Key::FUNCTION)).collect());
+    let (clones, renames) = (renamed_functions(functions), counters::renames(sides));
     if clones.is_empty() && renames.is_empty() {
         return None;
     }
@@ -31,12 +32,30 @@ pub fn align(sides: [&Table; 2]) -> Option<(Table, Vec<[Name; 2]>)> {
     Some((aligned, renames))
 }
 
-/// The new name of each old clone whose serial number changed.
-fn renumbered(sides: [&Table; 2]) -> HashMap<Name, Name> {
+/// The new name of each old function that has another. That is a clone whose serial number
+/// changed, or the one body of a function that each side alone has, as when `w` becomes `w.constprop.0`.
+fn renamed_functions(functions: [HashSet<Name>; 2]) -> HashMap<Name, Name> {
+    let mut pairs = renumbered(&functions);
+    let mut bodies = HashMap::<_, [Vec<Name>; 2]>::default();
+    let paired = [pairs.keys().copied().collect::<HashSet<_>>(), pairs.values().copied().collect()];
+    for side in 0..2 {
+        let alone = functions[side].difference(&functions[1 - side]);
+        for &function in alone.filter(|function| !paired[side].contains(function)) {
+            bodies.entry(symbol::source(function.as_str())).or_default()[side].push(function);
+        }
+    }
+    for [old, new] in bodies.into_values() {
+        if let ([old], [new]) = (&old[..], &new[..]) {
+            pairs.insert(*old, *new);
+        }
+    }
+    pairs
+}
+
+fn renumbered(sides: &[HashSet<Name>; 2]) -> HashMap<Name, Name> {
     let mut siblings = HashMap::<_, [Vec<Name>; 2]>::default();
-    for (side, table) in sides.into_iter().enumerate() {
-        let functions: HashSet<_> = table.rows().map(|row| row.name(Key::FUNCTION)).collect();
-        for function in functions {
+    for (side, functions) in sides.iter().enumerate() {
+        for &function in functions {
             let unnumbered = symbol::unnumbered(function.as_str());
             if unnumbered != function.as_str() {
                 siblings.entry(unnumbered).or_default()[side].push(function);
