@@ -1,5 +1,6 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
+mod appendix;
 mod decoder;
 // The hidden modules are shared with the command, and no part of the stable interface.
 #[doc(hidden)]
@@ -19,6 +20,7 @@ pub mod unit;
 mod wire;
 mod writer;
 
+pub(crate) use appendix::Appendix;
 pub use measure::{Combine, Field, FrameId, Key, KeyKind, Measure, MeasureId, TextId};
 pub use reader::{ReadError, read};
 pub use wire::{MAGIC, MAX_COLUMNS, MAX_KEYS, MAX_NAME_BYTES, VERSION};

@@ -49,6 +49,11 @@ pub fn write_compiler(writer: &mut Writer, invocation: &Invocation) {
     writer.fact(fact::OPTIONS, &options.join(&b' '));
 }
 
+pub fn major_version() -> Option<u32> {
+    let [version, _] = from_banner().or_else(from_path)?;
+    version.split('.').next()?.parse().ok()
+}
+
 /// The option as it would be in any other folder, if it can change the code.
 fn lasting_option(Argument { text, value }: Argument) -> Option<Vec<u8>> {
     let is_among = |prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it.as_bytes()));

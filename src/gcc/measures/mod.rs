@@ -1,5 +1,6 @@
 //! What is recorded of a compile besides its counts.
 
+pub(super) mod cpu;
 mod events;
 pub(super) mod facts;
 mod memory;
@@ -31,6 +32,9 @@ pub fn start() {
     if selection.has("remarks") {
         remarks::start();
     }
+    if selection.has("cpu") {
+        cpu::start();
+    }
 }
 
 /// Adds to the file of a compile that succeeded. The writer is in the compile's unit.
@@ -49,6 +53,9 @@ pub fn finish(writer: &mut Writer) {
     facts::write_compiler(writer, &invocation);
     if selection.has("remarks") {
         remarks::finish(writer);
+    }
+    if selection.has("cpu") {
+        cpu::finish(writer);
     }
     facts::write_process(writer, &unit, START.get().copied().unwrap_or_else(SystemTime::now));
 }

@@ -1,0 +1,179 @@
+//! What the compiler exports about its state, and the one hook that the sampler puts into it.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::sync::OnceLock;
+
+use super::layout::{self, Layout};
+use super::lines::LineTable;
+use super::machine;
+use super::peek::Peek;
+use crate::gcc::measures::events;
+use crate::sys::image::Image;
+
+/// A function that only returns a static variable, and so may be called at any moment.
+type Getter = extern "C" fn() -> usize;
+
+/// The addresses of GCC's variables.
+pub struct Compiler {
+    pub layout: Layout,
+    current_pass: usize,
+    current_function: usize,
+    input_location: usize,
+    line_table: usize,
+    debug_hooks: usize,
+    /// Only C and its relatives have the preprocessor's reader.
+    reader: Option<usize>,
+    cplusplus: Option<Cplusplus>,
+}
+
+struct Cplusplus {
+    at_end_of_file: usize,
+    instantiation: Getter,
+    constant_calls: Option<usize>,
+}
+
+fn address(name: &CStr) -> Option<usize> {
+    Some(events::variable::<c_void>(name)?.as_ptr().expose_provenance())
+}
+
+/// The stack of `constexpr` calls is not exported. The function that returns it is, but calling
+/// that would take the notes out of the next error message, so its code is read for the address.
+fn find_constant_calls() -> Option<usize> {
+    let program = Image::program();
+    let function = program.symbol(c"_Z16cx_error_contextv")?;
+    let (start, segment) = program.code_around(function.start)?;
+    let code = segment.get(function.start - start..function.end - start)?;
+    machine::loaded_pointers(function.start, code).find(|&address| program.is_writable(address))
+}
+
+impl Compiler {
+    pub fn find(layout: Layout) -> Option<Self> {
+        let cplusplus = || {
+            Some(Cplusplus {
+                at_end_of_file: address(c"at_eof")?,
+                // SAFETY: it takes nothing and returns a pointer.
+                instantiation: unsafe { events::function(c"_Z21current_instantiationv") }?,
+                constant_calls: find_constant_calls(),
+            })
+        };
+        Some(Self {
+            layout,
+            current_pass: address(c"current_pass")?,
+            current_function: address(c"current_function_decl")?,
+            input_location: address(c"input_location")?,
+            line_table: address(c"line_table")?,
+            debug_hooks: address(c"debug_hooks")?,
+            reader: address(c"parse_in"),
+            cplusplus: cplusplus(),
+        })
+    }
+
+    pub fn is_cplusplus(&self) -> bool {
+        self.cplusplus.is_some()
+    }
+
+    pub fn pass(&self, peek: &Peek) -> Option<usize> {
+        peek.pointer(self.current_pass, 0)
+    }
+
+    pub fn function(&self, peek: &Peek) -> Option<usize> {
+        peek.pointer(self.current_function, 0)
+    }
+
+    pub fn debug_hooks(&self, peek: &Peek) -> Option<usize> {
+        peek.pointer(self.debug_hooks, 0)
+    }
+
+    pub fn lines<'a>(&'a self, peek: &'a Peek) -> LineTable<'a> {
+        let address = peek.pointer(self.line_table, 0).unwrap_or(0);
+        LineTable { peek, layout: &self.layout.lines, address }
+    }
+
+    pub fn has_preprocessor(&self) -> bool {
+        self.reader.is_some()
+    }
+
+    /// Where the parser is, until it reaches the end of the unit.
+    pub fn parser_location(&self, peek: &Peek) -> Option<u64> {
+        let is_parsing = match &self.cplusplus {
+            Some(cplusplus) => peek.number(cplusplus.at_end_of_file, 0, 4)? == 0,
+            None => peek.pointer(peek.pointer(self.reader?, 0)?, layout::READER_BUFFER).is_some(),
+        };
+        self.lines(peek).location_at(self.input_location, 0).filter(|_| is_parsing)
+    }
+
+    /// The innermost level of the instantiation stack.
+    pub fn instantiation(&self) -> Option<usize> {
+        Some((self.cplusplus.as_ref()?.instantiation)()).filter(|&level| level != 0)
+    }
+
+    /// The outermost call that is being evaluated as a constant.
+    pub fn constant_call(&self, peek: &Peek) -> Option<usize> {
+        let calls = peek.pointer(self.cplusplus.as_ref()?.constant_calls?, 0)?;
+        peek.number(calls, layout::VEC_LENGTH, 4).filter(|&length| length > 0)?;
+        peek.pointer(calls, layout::VEC_ELEMENTS)
+    }
+
+    /// Has the preprocessor tell `listener` of each `#include`, even one that it then skips.
+    /// Call it once, after the compiler has set its own callbacks.
+    pub fn listen_to_includes(&self, peek: &Peek, listener: fn(Directive)) -> Option<()> {
+        type Callbacks = unsafe extern "C" fn(usize) -> *mut c_void;
+        let reader = peek.pointer(self.reader?, 0)?;
+        // SAFETY: the reader is GCC's own, and its callbacks have this one at this offset in every
+        // release that has a layout.
+        unsafe {
+            let callbacks = events::function::<Callbacks>(c"_Z17cpp_get_callbacksP10cpp_reader")?;
+            let slot =
+                callbacks(reader).byte_add(layout::INCLUDE_CALLBACK).cast::<Option<Include>>();
+            INCLUDE_LISTENERS.set((listener, slot.read())).ok()?;
+            slot.write(Some(on_include));
+        }
+        Some(())
+    }
+}
+
+/// An `#include` as it was written.
+pub struct Directive<'a> {
+    pub name: &'a [u8],
+    pub has_angles: bool,
+    /// Whether it is an `#include_next`.
+    pub is_next: bool,
+}
+
+/// The location has 32 or 64 bits. It is only passed on, and either size fills one register.
+type Include = unsafe extern "C" fn(usize, u64, *const c_char, *const c_char, c_int, usize);
+type IncludeListeners = (fn(Directive), Option<Include>);
+
+/// Ours, and the one that a plugin had set.
+static INCLUDE_LISTENERS: OnceLock<IncludeListeners> = OnceLock::new();
+
+unsafe extern "C" fn on_include(
+    reader: usize,
+    location: u64,
+    keyword: *const c_char,
+    name: *const c_char,
+    angles: c_int,
+    comments: usize,
+) {
+    let Some(&(ours, theirs)) = INCLUDE_LISTENERS.get() else { return };
+    // SAFETY: the preprocessor passes two C strings, and the other callback gets what we got.
+    unsafe {
+        let is_next = CStr::from_ptr(keyword) == c"include_next";
+        ours(Directive { name: CStr::from_ptr(name).to_bytes(), has_angles: angles != 0, is_next });
+        if let Some(theirs) = theirs {
+            theirs(reader, location, keyword, name, angles, comments);
+        }
+    }
+}
+
+/// GCC's name for each code that a tree can have, such as `record_type`.
+pub fn tree_code_names(count: usize) -> impl Iterator<Item = &'static [u8]> {
+    type Name = extern "C" fn(c_int) -> *const c_char;
+    // SAFETY: the signature is the one in the mangled name.
+    let name = unsafe { events::function::<Name>(c"_Z18get_tree_code_name9tree_code") };
+    // SAFETY: it answers any number with a string literal.
+    (0..count)
+        .map_while(move |code| Some(unsafe { CStr::from_ptr(name?(code as c_int)) }.to_bytes()))
+}

@@ -1,0 +1,149 @@
+//! Where GCC 7 to 16 keep what the sampler reads, in bytes from the start of each structure.
+//!
+//! The offsets are those of each release's plugin headers on a 64-bit, little-endian host. They
+//! are only ever followed through a [`Peek`](super::peek::Peek).
+
+/// Every tree: its code, its flags, the length of a vector, and two links.
+pub const CODE: usize = 0;
+pub const FLAGS: usize = 0;
+pub const VECTOR_LENGTH: usize = 4;
+pub const TYPE: usize = 8;
+pub const CHAIN: usize = 16;
+
+pub const IS_VOLATILE: u64 = 1 << 19;
+pub const IS_CONST: u64 = 1 << 20;
+pub const IS_RVALUE_REFERENCE: u64 = 1 << 28;
+pub const IS_LAMBDA_NAME: u64 = 1 << 29;
+pub const IS_UNSIGNED: u64 = 1 << 40;
+
+pub const IDENTIFIER_TEXT: usize = 24;
+pub const INTEGER_VALUE: usize = 16;
+pub const VECTOR_ELEMENTS: usize = 24;
+pub const LIST_PURPOSE: usize = 24;
+pub const LIST_VALUE: usize = 32;
+pub const EXPRESSION_LOCATION: usize = 16;
+pub const FIRST_OPERAND: usize = 24;
+pub const CALLEE: usize = 32;
+pub const DECLARATION_LOCATION: usize = 24;
+
+pub const TYPE_MAIN_VARIANT: usize = 104;
+pub const TYPE_CONTEXT: usize = 112;
+pub const TYPE_NAME: usize = 120;
+/// A class's fields, a function's parameters or an array's range.
+pub const TYPE_VALUES: usize = 136;
+/// A range's end, or the class of a member.
+pub const TYPE_MAXIMUM: usize = 152;
+
+/// `template_info`
+pub const INFO_TEMPLATE: usize = 8;
+pub const INFO_ARGUMENTS: usize = 16;
+
+/// `tinst_level`, one step of the instantiation stack.
+pub const LEVEL_OUTER: usize = 0;
+pub const LEVEL_SUBJECT: usize = 8;
+
+/// `opt_pass`
+pub const PASS_KIND: usize = 8;
+pub const PASS_NAME: usize = 16;
+pub const RTL_PASS: u64 = 1;
+
+/// A `vec` on the heap.
+pub const VEC_LENGTH: usize = 4;
+pub const VEC_ELEMENTS: usize = 8;
+
+/// `cpp_reader` and `cpp_callbacks`
+pub const READER_BUFFER: usize = 0;
+pub const INCLUDE_CALLBACK: usize = 24;
+
+/// How many functions `gcc_debug_hooks` starts with, at least.
+pub const DEBUG_HOOKS: usize = 32;
+
+/// What has moved between releases.
+#[derive(Clone, Copy)]
+pub struct Layout {
+    pub declaration_name: usize,
+    pub declaration_context: usize,
+    /// The function that a clone was made from.
+    pub abstract_origin: usize,
+    pub assembler_name: usize,
+    pub template_parameters: usize,
+    /// The pointers that lead to a `template_info`.
+    pub declaration_info: [usize; 2],
+    pub class_info: &'static [usize],
+    pub level_location: usize,
+    pub lines: Lines,
+}
+
+/// `line_maps`, which gives locations their meaning.
+#[derive(Clone, Copy)]
+pub struct Lines {
+    /// The size of a location, and of the table's counts.
+    pub location_bytes: usize,
+    /// Any greater location is an index into `ad_hoc`.
+    pub last_location: u64,
+    pub highest_location: usize,
+    pub ordinary: Maps,
+    pub macros: Maps,
+    pub ad_hoc: usize,
+    pub ad_hoc_bytes: usize,
+    /// Fields of an ordinary map.
+    pub reason: usize,
+    pub column_bits: usize,
+    pub file: usize,
+    pub line: usize,
+    pub included_from: usize,
+    /// Whether `included_from` is the index of a map, and not a location.
+    pub includer_is_index: bool,
+    /// A field of a macro's map.
+    pub expansion: usize,
+}
+
+/// Where the table has an array of maps and their count, and the size of each.
+#[derive(Clone, Copy)]
+pub struct Maps {
+    pub array: usize,
+    pub used: usize,
+    pub bytes: usize,
+}
+
+impl Layout {
+    pub fn of(major_version: u32) -> Option<Self> {
+        let since = |version, new, old| if major_version >= version { new } else { old };
+        // Locations grew to 64 bits in GCC 15, and a declaration starts with one.
+        let wider = since(15, 8, 0);
+        (7..=16).contains(&major_version).then(|| Self {
+            declaration_name: 32 + wider,
+            declaration_context: 40 + wider,
+            abstract_origin: 96 + wider,
+            assembler_name: 120 + wider,
+            template_parameters: 112 + wider,
+            declaration_info: [104 + wider, 8],
+            class_info: if major_version >= 8 { &[160] } else { &[128, 112] },
+            level_location: since(11, 40, since(8, 24, 16)),
+            lines: Lines {
+                location_bytes: since(15, 8, 4),
+                last_location: (1 << since(15, 62, 31)) - 1,
+                highest_location: since(15, 72, 56),
+                ordinary: Maps {
+                    array: 0,
+                    used: since(15, 16, 12),
+                    bytes: since(15, 32, since(9, 24, 32)),
+                },
+                macros: Maps {
+                    array: since(15, 32, 24),
+                    used: since(15, 48, 36),
+                    bytes: since(15, 40, since(9, 32, 40)),
+                },
+                ad_hoc: since(15, 136, 104),
+                ad_hoc_bytes: since(15, 40, since(13, 32, 24)),
+                reason: since(15, 8, 4),
+                column_bits: since(15, 10, since(9, 6, 25)),
+                file: since(15, 24, 8),
+                line: since(15, 12, 16),
+                included_from: since(15, 16, 20),
+                includer_is_index: major_version < 9,
+                expansion: since(15, 32, since(9, 24, 32)),
+            },
+        })
+    }
+}

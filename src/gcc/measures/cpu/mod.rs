@@ -1,0 +1,222 @@
+//! The `cpu` measure: where a compile's time goes, by phase, header, template, function and pass.
+//!
+//! The `ticker` interrupts the compiler, the `observer` works out what it was doing, and the CPU
+//! time since the last sample is added to that in the `profile`. Three rules keep this safe:
+//!
+//! - The compiler's memory is read only through `peek`, which cannot fault, and is never written.
+//! - What the signal handler fills is `bounded`, and was allocated before.
+//! - The handler never waits. While our other code has the sampler, it takes no sample.
+
+mod bounded;
+mod checkpoint;
+mod compiler;
+mod headers;
+mod includes;
+mod layout;
+mod lines;
+mod machine;
+mod names;
+mod observer;
+mod peek;
+mod phase;
+mod profile;
+mod stack;
+mod templates;
+mod ticker;
+
+use std::ffi::c_void;
+use std::sync::Mutex;
+
+use self::checkpoint::Checkpoints;
+use self::compiler::{Compiler, Directive};
+use self::includes::Includes;
+use self::layout::Layout;
+use self::observer::Observer;
+use self::peek::Peek;
+use self::phase::Phase;
+pub use self::profile::CPU;
+use self::profile::{Activity, Profile};
+use self::ticker::Ticker;
+use super::{events, facts};
+use crate::gcc::compile;
+use crate::record::Writer;
+use crate::sys::{guard, lock, process};
+
+/// A sample that stands for more than this many periods was held up, and says nothing of them.
+const MAX_PERIODS: u64 = 64;
+
+/// The sampler, or why there is none.
+static SAMPLER: Mutex<Result<Sampler, &str>> = Mutex::new(Err("it did not start"));
+
+struct Sampler {
+    _ticker: Ticker,
+    period: u64,
+    profile: Profile,
+    /// The CPU time at the latest sample, and what the compiler was doing.
+    latest: (u64, Activity),
+    /// That of the children of a script that became this process.
+    earlier_children: u64,
+    is_collecting: bool,
+    /// These two come once the compiler has started up.
+    observer: Option<Observer>,
+    checkpoints: Option<Checkpoints>,
+    includes: Includes,
+}
+
+pub fn start() {
+    let sampler = Sampler::start();
+    *lock(&SAMPLER) = sampler;
+}
+
+pub fn finish(writer: &mut Writer) {
+    follow_preprocessor(Includes::settle);
+    match stop() {
+        Ok(sampler) => {
+            sampler.profile.write(writer, sampler.period, &sampler.includes.links);
+            // The process is about to end, and freeing would only take time.
+            std::mem::forget(sampler);
+        }
+        Err(why) => writer.absent(CPU.name, why),
+    }
+}
+
+/// Says in the `*.partial` file why the compile is missing.
+fn explain(why: &str) {
+    if let Ok(Sampler { checkpoints: Some(checkpoints), profile, latest, .. }) = stop() {
+        checkpoints.explain(why, &profile, latest.1);
+    }
+}
+
+/// Takes the sampler, with all the time up to now accounted for.
+fn stop() -> Result<Sampler, &'static str> {
+    let mut shared = SAMPLER.try_lock().map_err(|_| "the compiler ended in the middle of it")?;
+    let mut sampler = std::mem::replace(&mut *shared, Err("it has stopped"))?;
+    // Each sample takes the time before it. That favours the early ones by half a period, which
+    // start-up lacks and which is left over here.
+    sampler.charge(Activity::of(Phase::StartUp));
+    let children = ticker::cpu_time_of_children() - sampler.earlier_children;
+    // lto1 forks to write its partitions.
+    let is_link_time = process::program_name().starts_with(b"lto1");
+    sampler
+        .profile
+        .add(Activity::of(if is_link_time { Phase::Streaming } else { Phase::Other }), children);
+    Ok(sampler)
+}
+
+fn with_sampler(work: impl FnOnce(&mut Sampler) -> Option<()>) {
+    if let Ok(Ok(sampler)) = SAMPLER.try_lock().as_deref_mut() {
+        work(sampler);
+    }
+}
+
+impl Sampler {
+    fn start() -> Result<Self, &'static str> {
+        if !Peek::works() {
+            return Err("this system does not tell which memory can be read");
+        }
+        events::listen(c"PLUGIN_START_UNIT", |_| {
+            if let Err(why) = on_start_of_unit() {
+                *lock(&SAMPLER) = Err(why);
+            }
+        })?;
+        Ok(Self {
+            _ticker: Ticker::start::<Self>().ok_or("the system refused a timer or a signal")?,
+            period: ticker::period(),
+            profile: Profile::new(),
+            latest: (0, Activity::of(Phase::StartUp)),
+            earlier_children: ticker::cpu_time_of_children(),
+            is_collecting: false,
+            observer: None,
+            checkpoints: None,
+            includes: Includes::default(),
+        })
+    }
+
+    /// Gives the activity the time since the latest sample, and returns the time now.
+    fn charge(&mut self, activity: Activity) -> u64 {
+        let now = ticker::cpu_time();
+        let spent = now.saturating_sub(std::mem::replace(&mut self.latest.0, now));
+        let is_late = spent > MAX_PERIODS * self.period && self.observer.is_some();
+        self.profile.add(if is_late { Activity::of(Phase::Other) } else { activity }, spent);
+        now
+    }
+}
+
+impl ticker::Handler for Sampler {
+    fn tick(context: &libc::mcontext_t) {
+        with_sampler(|sampler| {
+            let activity = match &mut sampler.observer {
+                None => Activity::of(Phase::StartUp),
+                Some(_) if sampler.is_collecting => Activity::of(Phase::Collection),
+                Some(observer) => {
+                    observer.activity(machine::registers(context), &mut sampler.profile)
+                }
+            };
+            let now = sampler.charge(activity);
+            if !sampler.is_collecting {
+                sampler.latest.1 = activity;
+            }
+            sampler.checkpoints.as_mut()?.keep_up(now, &sampler.profile, sampler.latest.1);
+            Some(())
+        });
+    }
+}
+
+fn on_start_of_unit() -> Result<(), &'static str> {
+    const UNKNOWN: &str = "the compiler is not one of GCC 7 to 16";
+    let layout = facts::major_version().and_then(Layout::of).ok_or(UNKNOWN)?;
+    let compiler = Compiler::find(layout).ok_or(UNKNOWN)?;
+    events::listen(c"PLUGIN_GGC_START", |_| on_collection(true))?;
+    events::listen(c"PLUGIN_GGC_END", |_| on_collection(false))?;
+    let peek = &Peek::new();
+    if compiler.has_preprocessor() {
+        events::listen(c"PLUGIN_INCLUDE_FILE", |_| follow_preprocessor(Includes::catch_up))?;
+        compiler.listen_to_includes(peek, on_include).ok_or(UNKNOWN)?;
+    }
+    if compiler.is_cplusplus() {
+        events::listen(c"PLUGIN_PRE_GENERICIZE", on_function_body)?;
+    }
+    let (_, unit) = compile::recorder().ok_or("the compile is not being recorded")?;
+    with_sampler(|sampler| {
+        sampler.observer = Some(Observer::new(compiler, peek, &mut sampler.profile, &unit));
+        let (path, announcement) = compile::partial(explain)?;
+        sampler.checkpoints = Checkpoints::new(path, announcement, sampler.period);
+        Some(())
+    });
+    Ok(())
+}
+
+fn on_collection(is_starting: bool) {
+    with_sampler(|sampler| {
+        sampler.is_collecting = is_starting;
+        sampler.observer.as_mut()?.templates.forget_names();
+        Some(())
+    });
+}
+
+fn on_function_body(function: *mut c_void) {
+    with_sampler(|sampler| {
+        let Observer { compiler, templates, .. } = sampler.observer.as_mut()?;
+        compiler.instantiation()?;
+        templates.note_function(compiler, &Peek::new(), function.expose_provenance())
+    });
+}
+
+fn on_include(directive: Directive) {
+    guard::shielded(|| {
+        follow_preprocessor(|includes, lines, headers, profile| {
+            includes.note(lines, headers, profile, directive);
+        });
+    });
+}
+
+fn follow_preprocessor(
+    step: impl FnOnce(&mut Includes, lines::LineTable, &mut headers::Headers, &mut Profile),
+) {
+    with_sampler(|Sampler { observer, includes, profile, .. }| {
+        let Observer { compiler, headers, .. } = observer.as_mut()?;
+        compiler
+            .has_preprocessor()
+            .then(|| step(includes, compiler.lines(&Peek::new()), headers, profile))
+    });
+}

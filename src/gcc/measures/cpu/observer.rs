@@ -1,0 +1,150 @@
+//! Works out what the compiler is doing. A signal handler runs this: it only reads the compiler's
+//! memory, through a [`Peek`], and only fills tables that are already there.
+
+use super::bounded::List;
+use super::compiler::Compiler;
+use super::headers::{self, Headers};
+use super::layout::{self, IDENTIFIER_TEXT};
+use super::lines::Map;
+use super::machine::Registers;
+use super::peek::Peek;
+use super::phase::{Landmarks, Phase};
+use super::profile::{Activity, Profile};
+use super::stack::Unwinder;
+use super::templates::Templates;
+use crate::record::TextId;
+use crate::sys::process;
+
+/// No landmark is looked for beyond this many calls.
+const MAX_CALLS: usize = 512;
+const MAX_SITE_BYTES: usize = 4200;
+
+pub struct Observer {
+    pub compiler: Compiler,
+    pub headers: Headers,
+    pub templates: Templates,
+    unwinder: Unwinder,
+    landmarks: Landmarks,
+    /// The phase of what lies outside every pass and landmark.
+    otherwise: Phase,
+    site: List<u8>,
+}
+
+impl Observer {
+    pub fn new(compiler: Compiler, peek: &Peek, profile: &mut Profile, unit: &[u8]) -> Self {
+        let is_link_time = process::program_name().starts_with(b"lto1");
+        Self {
+            headers: Headers::new(compiler.lines(peek), profile, unit),
+            templates: Templates::new(&compiler),
+            unwinder: Unwinder::new(),
+            landmarks: Landmarks::find(peek, compiler.debug_hooks(peek)),
+            otherwise: if is_link_time { Phase::Streaming } else { Phase::Parsing },
+            site: List::new(MAX_SITE_BYTES),
+            compiler,
+        }
+    }
+
+    pub fn activity(&mut self, registers: Registers, profile: &mut Profile) -> Activity {
+        let peek = &Peek::new();
+        if let Some(pass) = self.compiler.pass(peek) {
+            return self.in_pass(peek, registers, profile, pass);
+        }
+        match self.landmark(peek, registers).unwrap_or(self.otherwise) {
+            phase @ (Phase::Optimisation | Phase::CodeGeneration) => {
+                self.on_function(peek, profile, phase)
+            }
+            phase @ (Phase::StartUp | Phase::Streaming | Phase::Other) => Activity::of(phase),
+            phase => self.in_front_end(peek, profile, phase),
+        }
+    }
+
+    fn landmark(&mut self, peek: &Peek, registers: Registers) -> Option<Phase> {
+        let mut functions = self.unwinder.functions(peek, registers).take(MAX_CALLS);
+        functions.find_map(|function| self.landmarks.phase(function))
+    }
+
+    fn in_pass(
+        &mut self,
+        peek: &Peek,
+        at: Registers,
+        profile: &mut Profile,
+        pass: usize,
+    ) -> Activity {
+        if self.otherwise == Phase::Parsing {
+            self.otherwise = Phase::Other;
+        }
+        let name =
+            peek.pointer(pass, layout::PASS_NAME).into_iter().flat_map(|name| peek.text(name));
+        let name = profile.text(name);
+        let is_rtl = peek.number(pass, layout::PASS_KIND, 4) == Some(layout::RTL_PASS);
+        let phase = match profile.bytes(name) {
+            b"vartrack" => Phase::DebugInformation,
+            // The one pass that calls the writer of debug information at length.
+            b"final" => self.landmark(peek, at).unwrap_or(Phase::CodeGeneration),
+            _ if is_rtl => Phase::CodeGeneration,
+            _ => Phase::Optimisation,
+        };
+        Activity { pass: name, ..self.on_function(peek, profile, phase) }
+    }
+
+    fn on_function(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
+        let mut activity = Activity::of(phase);
+        let Some(function) = self.compiler.function(peek) else { return activity };
+        let layout = &self.compiler.layout;
+        let names = [layout.assembler_name, layout.declaration_name];
+        let name = names.into_iter().find_map(|field| peek.pointer(function, field));
+        if let Some(text) = name.and_then(|name| peek.pointer(name, IDENTIFIER_TEXT)) {
+            // GCC marks a name that came from `asm("...")`.
+            activity.function = profile.text(peek.text(text).skip_while(|&byte| byte == b'*'));
+        }
+        if let Some((chain, from)) = self.templates.behind(&self.compiler, peek, profile, function)
+        {
+            activity.template = chain;
+            activity.site = self.site(peek, profile, self.compiler.lines(peek).place(from));
+        }
+        activity
+    }
+
+    fn in_front_end(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
+        let mut activity = Activity::of(phase);
+        let (compiler, lines) = (&self.compiler, self.compiler.lines(peek));
+        let mut cause = None;
+        if let Some(call) = compiler.constant_call(peek) {
+            activity.phase = Phase::ConstantEvaluation;
+            cause = lines.location_at(call, layout::EXPRESSION_LOCATION);
+            if let Some(callee) = self.templates.names.callee(peek, call) {
+                let name = self.templates.names.of(compiler, peek, callee);
+                activity.function = profile.text(name.iter().copied());
+            }
+        }
+        if let Some((chain, location)) = self.templates.current(compiler, peek, profile) {
+            (activity.template, cause) = (chain, Some(location));
+            if activity.phase == Phase::Parsing {
+                activity.phase = Phase::Instantiation;
+            }
+        }
+        let place = cause.and_then(|location| lines.place(location));
+        let map = match activity.phase {
+            // C++ reads the whole unit before it parses any of it.
+            Phase::Preprocessing => lines.latest(),
+            _ => {
+                place.or_else(|| lines.place(compiler.parser_location(peek)?)).map(|place| place.0)
+            }
+        };
+        activity.header =
+            map.and_then(|map| self.headers.frame(lines, profile, map)).unwrap_or_default();
+        activity.site = self.site(peek, profile, place);
+        activity
+    }
+
+    /// `file:line`
+    fn site(&mut self, peek: &Peek, profile: &mut Profile, place: Option<(Map, u32)>) -> TextId {
+        let Some((map, line)) = place else { return TextId::default() };
+        let spelling = headers::spelling(self.compiler.lines(peek), profile, map);
+        let file = profile.bytes(profile.file_name(spelling).unwrap_or(spelling));
+        self.site.truncate(0);
+        self.site.extend(file.iter().chain(b":").copied());
+        self.site.extend(itoa::Buffer::new().format(line).bytes());
+        profile.text(self.site.iter().copied())
+    }
+}

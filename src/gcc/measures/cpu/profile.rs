@@ -1,0 +1,179 @@
+//! What the samples have added up to. Adding to it never allocates; when a table is full, a sample
+//! loses a name and keeps its time.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+
+use super::bounded::{List, Table};
+use super::phase::Phase;
+use crate::record::{Combine, Field, FrameId, Key, KeyKind, Measure, TextId, Writer};
+
+const MAX_TEXT_BYTES: usize = 4 << 20;
+const MAX_TEXTS: usize = 1 << 15;
+const MAX_FRAMES: usize = 1 << 16;
+pub const MAX_ROWS: usize = 1 << 15;
+
+pub const CPU: Measure = Measure {
+    name: "cpu",
+    unit: "nanoseconds",
+    about: "the CPU time of compilers, assemblers and linkers",
+    combine: Combine::Sum,
+    sampling_period: 0,
+    default_keys: "phase",
+    keys: &[
+        Key::new("phase", KeyKind::Text),
+        Key::new("header", KeyKind::Chain),
+        Key::new("template", KeyKind::Chain),
+        Key::new("site", KeyKind::Text),
+        Key::new("function", KeyKind::Symbol),
+        Key::new("pass", KeyKind::Text),
+    ],
+};
+
+/// What the compiler was doing. The numbers are the profile's own.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Activity {
+    pub phase: Phase,
+    pub header: FrameId,
+    pub template: FrameId,
+    pub site: TextId,
+    pub function: TextId,
+    pub pass: TextId,
+}
+
+impl Activity {
+    pub fn of(phase: Phase) -> Self {
+        Self { phase, ..Self::default() }
+    }
+
+    /// One number for each key of [`CPU`].
+    pub fn fields(self) -> [u32; 6] {
+        let Self { phase, header, template, site, function, pass } = self;
+        [phase as u32 + 1, header.0, template.0, site.0, function.0, pass.0]
+    }
+}
+
+pub struct Profile {
+    bytes: List<u8>,
+    /// By a 64-bit hash of the bytes. The names of the phases come first.
+    texts: Table<u64, Range<u32>>,
+    /// The name to record for each file that GCC has its own spelling of.
+    file_names: Table<TextId, TextId>,
+    frames: Table<(FrameId, TextId), ()>,
+    /// Nanoseconds. Each phase has a row from the start, for what fits nowhere else.
+    rows: Table<Activity, u64>,
+}
+
+impl Profile {
+    pub fn new() -> Self {
+        let mut profile = Self {
+            bytes: List::new(MAX_TEXT_BYTES),
+            texts: Table::new(MAX_TEXTS),
+            file_names: Table::new(MAX_TEXTS),
+            frames: Table::new(MAX_FRAMES),
+            rows: Table::new(MAX_ROWS),
+        };
+        for (phase, name) in Phase::NAMES {
+            profile.text(name.bytes());
+            profile.add(Activity::of(phase), 0);
+        }
+        profile
+    }
+
+    /// The empty text if there is no room.
+    pub fn text(&mut self, text: impl IntoIterator<Item = u8>) -> TextId {
+        let (start, known) = (self.bytes.len(), self.texts.entries().len() as u32);
+        let fits = self.bytes.extend(text).filter(|()| self.bytes.len() > start);
+        let hash = FixedState::default().hash_one(&self.bytes[start..]);
+        let range = start as u32..self.bytes.len() as u32;
+        let number = fits.and_then(|()| self.texts.intern(hash, range)).unwrap_or(0);
+        if number <= known {
+            self.bytes.truncate(start);
+        }
+        TextId(number)
+    }
+
+    pub fn bytes(&self, text: TextId) -> &[u8] {
+        let range = self.texts.get(text.0).map_or(0..0, |entry| entry.value.clone());
+        &self.bytes[range.start as usize..range.end as usize]
+    }
+
+    pub fn name_file(&mut self, spelling: TextId, name: TextId) {
+        self.file_names.intern(spelling, name);
+    }
+
+    pub fn file_name(&self, spelling: TextId) -> Option<TextId> {
+        self.file_names.value(&spelling).copied()
+    }
+
+    /// The parent itself if there is no name or no room.
+    pub fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
+        let number = (name.0 != 0).then(|| self.frames.intern((parent, name), ())).flatten();
+        number.map_or(parent, FrameId)
+    }
+
+    /// A frame's parent, and its name as it is recorded.
+    pub fn frame_parts(&self, frame: FrameId) -> Option<(FrameId, TextId)> {
+        let (parent, name) = self.frames.get(frame.0)?.key;
+        Some((parent, self.file_name(name).unwrap_or(name)))
+    }
+
+    pub fn add(&mut self, activity: Activity, nanoseconds: u64) {
+        let row = self.rows.intern(activity, 0);
+        let row = row.or_else(|| self.rows.find(&Activity::of(activity.phase)));
+        if let Some(total) = row.and_then(|row| self.rows.value_mut(row)) {
+            *total += nanoseconds;
+        }
+    }
+
+    /// How many texts and frames there are.
+    pub fn counts(&self) -> (u32, u32) {
+        (self.texts.entries().len() as u32, self.frames.entries().len() as u32)
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = (Activity, u64)> {
+        self.rows.entries().iter().map(|row| (row.key, row.value))
+    }
+
+    /// Declares the measure, and writes the rows with the texts and frames that they need.
+    pub fn write(&self, writer: &mut Writer, period: u64, links: &[(FrameId, FrameId)]) {
+        let measure = writer.measure(Measure { sampling_period: period, ..CPU });
+        let mut copier = Copier { from: self, frames: vec![None; self.frames.entries().len() + 1] };
+        let rows = self.rows().filter(|&(activity, time)| time > 0 || activity.header.0 != 0);
+        let rows: Vec<_> =
+            rows.map(|(activity, time)| (copier.fields(writer, activity), time)).collect();
+        for &(frame, parent) in links {
+            let (frame, parent) = (copier.frame(writer, frame), copier.frame(writer, parent));
+            writer.link(frame, parent);
+        }
+        for (fields, nanoseconds) in rows {
+            writer.row(measure, &fields, nanoseconds as i64);
+        }
+    }
+}
+
+/// Gives the profile's texts and frames their numbers in a file.
+struct Copier<'a> {
+    from: &'a Profile,
+    frames: Vec<Option<FrameId>>,
+}
+
+impl Copier<'_> {
+    fn fields(&mut self, writer: &mut Writer, activity: Activity) -> [Field; 6] {
+        let numbers = activity.fields();
+        std::array::from_fn(|key| match CPU.keys[key].kind {
+            KeyKind::Chain => Field::Chain(self.frame(writer, FrameId(numbers[key]))),
+            _ => Field::Text(writer.text(self.from.bytes(TextId(numbers[key])))),
+        })
+    }
+
+    fn frame(&mut self, writer: &mut Writer, frame: FrameId) -> FrameId {
+        let Some((parent, name)) = self.from.frame_parts(frame) else { return frame };
+        self.frames[frame.0 as usize].unwrap_or_else(|| {
+            let (parent, name) = (self.frame(writer, parent), writer.text(self.from.bytes(name)));
+            *self.frames[frame.0 as usize].insert(writer.frame(parent, name))
+        })
+    }
+}

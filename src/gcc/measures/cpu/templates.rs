@@ -1,0 +1,139 @@
+//! The chain of instantiations that some work is part of, or that made the function it is on.
+
+use super::bounded::{List, Table};
+use super::compiler::Compiler;
+use super::layout::{LEVEL_OUTER, LEVEL_SUBJECT};
+use super::names::Names;
+use super::peek::Peek;
+use super::profile::Profile;
+use crate::record::{FrameId, TextId};
+
+/// GCC's own limit is 900, unless it is raised.
+const MAX_DEPTH: usize = 4096;
+/// Of a longer chain only the two ends are kept. Deep recursion would swamp the recording.
+const OUTER_FRAMES: usize = 24;
+const INNER_FRAMES: usize = 8;
+const MAX_NAMES: usize = 1 << 14;
+const MAX_FUNCTIONS: usize = 1 << 16;
+
+/// A chain, and the location that set its outermost instantiation off.
+pub type Chain = (FrameId, u64);
+
+pub struct Templates {
+    pub names: Names,
+    /// The name of each tree, until a collection lets GCC use its memory for another.
+    named: Table<usize, TextId>,
+    /// Each function that an instantiation made. GCC keeps these until it has compiled them.
+    origins: Table<usize, Origin>,
+    /// The chain that is being worked on, the innermost first.
+    subjects: List<usize>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Origin {
+    /// The entry of the function that first needed this one, or 0.
+    needed_by: u32,
+    location: u64,
+}
+
+impl Templates {
+    pub fn new(compiler: &Compiler) -> Self {
+        Self {
+            names: Names::new(compiler),
+            named: Table::new(MAX_NAMES),
+            origins: Table::new(MAX_FUNCTIONS),
+            subjects: List::new(MAX_DEPTH),
+        }
+    }
+
+    pub fn forget_names(&mut self) {
+        self.named.clear();
+    }
+
+    /// What is being instantiated now. An instantiation that GCC put off to the end of the unit
+    /// has the chain that asked for it.
+    pub fn current(&mut self, compiler: &Compiler, peek: &Peek, to: &mut Profile) -> Option<Chain> {
+        self.subjects.truncate(0);
+        let mut outermost = None;
+        for (level, subject) in levels(compiler, peek) {
+            self.subjects.push(subject);
+            outermost = Some(level);
+        }
+        let location =
+            compiler.lines(peek).location_at(outermost?, compiler.layout.level_location)?;
+        Some((self.frames(compiler, peek, to), location))
+    }
+
+    /// Remembers why a function exists, as its body is finished. Naming waits for a sample.
+    pub fn note_function(
+        &mut self,
+        compiler: &Compiler,
+        peek: &Peek,
+        function: usize,
+    ) -> Option<()> {
+        self.subjects.truncate(0);
+        self.subjects.push(function);
+        let mut origin = None;
+        for (level, subject) in levels(compiler, peek) {
+            if let Some(needed_by) = self.origins.find(&subject) {
+                origin = Some(Origin { needed_by, ..self.origins.get(needed_by)?.value });
+                break;
+            }
+            if subject != function && self.names.is_function(peek, subject) {
+                self.subjects.push(subject);
+            }
+            let location =
+                compiler.lines(peek).location_at(level, compiler.layout.level_location)?;
+            origin = Some(Origin { needed_by: 0, location });
+        }
+        let mut origin = origin?;
+        for &subject in self.subjects.iter().rev() {
+            origin.needed_by = self.origins.intern(subject, origin)?;
+        }
+        Some(())
+    }
+
+    /// The functions whose instantiation led to this one, or to the one that it is a clone of.
+    pub fn behind(
+        &mut self,
+        compiler: &Compiler,
+        peek: &Peek,
+        to: &mut Profile,
+        function: usize,
+    ) -> Option<Chain> {
+        let original = peek.pointer(function, compiler.layout.abstract_origin);
+        let found = [original, Some(function)].into_iter().find_map(|it| self.origins.find(&it?));
+        let innermost = self.origins.get(found?)?;
+        let location = innermost.value.location;
+        let chain =
+            std::iter::successors(Some(innermost), |it| self.origins.get(it.value.needed_by));
+        self.subjects.truncate(0);
+        self.subjects.extend(chain.map(|entry| entry.key));
+        Some((self.frames(compiler, peek, to), location))
+    }
+
+    fn frames(&mut self, compiler: &Compiler, peek: &Peek, to: &mut Profile) -> FrameId {
+        let depth = self.subjects.len();
+        let kept = (0..depth).rev().filter(|at| *at < INNER_FRAMES || depth - at <= OUTER_FRAMES);
+        let mut last = (FrameId::default(), TextId::default());
+        for subject in kept.map(|at| self.subjects[at]) {
+            let name = self.named.value(&subject).copied().unwrap_or_else(|| {
+                let name = to.text(self.names.of(compiler, peek, subject).iter().copied());
+                self.named.intern(subject, name);
+                name
+            });
+            // GCC has a level for each copy of a constructor, and for each step of a deduction.
+            if name != last.1 {
+                last = (to.frame(last.0, name), name);
+            }
+        }
+        last.0
+    }
+}
+
+/// Each level of the instantiation stack with what it instantiates, the innermost first.
+fn levels(compiler: &Compiler, peek: &Peek) -> impl Iterator<Item = (usize, usize)> {
+    std::iter::successors(compiler.instantiation(), |&level| peek.pointer(level, LEVEL_OUTER))
+        .take(MAX_DEPTH)
+        .filter_map(|level| Some((level, peek.pointer(level, LEVEL_SUBJECT)?)))
+}

@@ -1,0 +1,122 @@
+//! Interrupts the compiler's thread at each tick of the kernel's clock that it spends on a CPU.
+//!
+//! A timer on the wall clock could fire more often, but would also break into sleeping system
+//! calls, and some file systems then fail an `open` whatever `SA_RESTART` says. This one fires
+//! only while the thread runs. Neither a fork nor an exec inherits it, and no mask is changed.
+
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::{mem, ptr};
+
+use crate::sys::{guard, process};
+
+/// The handler has a stack of its own, as the compiler may be at the very end of its one.
+const STACK_BYTES: usize = 256 << 10;
+/// The kernel rounds this up to its tick.
+const SHORTEST_PERIOD: u64 = 1_000_000;
+
+/// Is given the state of the thread where it was interrupted. It must be async-signal-safe.
+pub trait Handler {
+    fn tick(context: &libc::mcontext_t);
+}
+
+/// The kernel's number for the timer. The C library's functions for it were in librt until 2.34.
+pub struct Ticker(c_int);
+
+impl Ticker {
+    pub fn start<H: Handler>() -> Option<Self> {
+        extern "C" fn handle<H: Handler>(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
+            // SAFETY: this is what the kernel passes to a handler installed with `SA_SIGINFO`.
+            let context = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
+            process::preserving_errno(|| guard::catching(|| H::tick(context)));
+        }
+        let signal = unused_signal()?;
+        provide_stack()?;
+        let period = libc::timespec { tv_sec: 0, tv_nsec: SHORTEST_PERIOD as _ };
+        let schedule = libc::itimerspec { it_interval: period, it_value: period };
+        let mut timer: c_int = 0;
+        // SAFETY: zeros are valid for both structures, every pointer is to a live local, and the
+        // library is never unloaded.
+        let has_started = unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            action.sa_sigaction = handle::<H> as *const () as usize;
+            action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
+            // No handler of the compiler's may run on our stack, or exit with a sample half taken.
+            libc::sigfillset(&mut action.sa_mask);
+            let mut event: libc::sigevent = mem::zeroed();
+            event.sigev_notify = libc::SIGEV_THREAD_ID;
+            event.sigev_signo = signal;
+            event.sigev_notify_thread_id = libc::syscall(libc::SYS_gettid) as c_int;
+            let clock = libc::CLOCK_THREAD_CPUTIME_ID;
+            libc::sigaction(signal, &action, ptr::null_mut()) == 0
+                && libc::syscall(libc::SYS_timer_create, clock, &event, &mut timer) == 0
+                && libc::syscall(libc::SYS_timer_settime, timer, 0, &schedule, 0usize) == 0
+        };
+        has_started.then_some(Self(timer))
+    }
+}
+
+impl Drop for Ticker {
+    /// The handler stays, for a signal that is already on its way.
+    fn drop(&mut self) {
+        // SAFETY: the timer is ours.
+        unsafe { libc::syscall(libc::SYS_timer_delete, self.0) };
+    }
+}
+
+/// A signal that is neither blocked, ignored nor handled. An exec resets a handled signal, so the
+/// compiler's children find it as they would have.
+fn unused_signal() -> Option<c_int> {
+    // Programs count up from the first real-time signal, and emulators keep the last few.
+    (libc::SIGRTMIN()..libc::SIGRTMAX() - 4).rev().find(|&signal| {
+        // SAFETY: both calls only report, into locals for which zeros are valid.
+        unsafe {
+            let (mut action, mut blocked): (libc::sigaction, libc::sigset_t) = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action) == 0
+                && action.sa_sigaction == libc::SIG_DFL
+                && libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut blocked) == 0
+                && libc::sigismember(&blocked, signal) == 0
+        }
+    })
+}
+
+/// Only handlers that ask for the alternate stack run on it, and none of GCC's does.
+fn provide_stack() -> Option<()> {
+    let memory = Vec::<u8>::with_capacity(STACK_BYTES).leak().as_mut_ptr();
+    let stack = libc::stack_t { ss_sp: memory.cast(), ss_flags: 0, ss_size: STACK_BYTES };
+    // SAFETY: the memory is never freed, and has no other use.
+    (unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0).then_some(())
+}
+
+/// The CPU time that a sample is expected to stand for.
+pub fn period() -> u64 {
+    // The coarse clock advances once a tick.
+    nanoseconds(libc::clock_getres, libc::CLOCK_MONOTONIC_COARSE).max(SHORTEST_PERIOD)
+}
+
+/// The CPU time of this thread since the process was made.
+pub fn cpu_time() -> u64 {
+    nanoseconds(libc::clock_gettime, libc::CLOCK_THREAD_CPUTIME_ID)
+}
+
+/// The CPU time of the children that have been waited for.
+pub fn cpu_time_of_children() -> u64 {
+    // SAFETY: zeros are valid for the structure, which the call fills.
+    let usage = unsafe {
+        let mut usage: libc::rusage = mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let times = [usage.ru_utime, usage.ru_stime];
+    times.iter().map(|time| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000).sum()
+}
+
+type ClockCall = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> c_int;
+
+fn nanoseconds(call: ClockCall, clock: libc::clockid_t) -> u64 {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: both calls that are passed here only fill the timespec.
+    unsafe { call(clock, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
