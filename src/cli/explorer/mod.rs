@@ -6,7 +6,7 @@ use std::path::Path;
 use foldhash::HashMap;
 use serde::{Serialize, Serializer};
 
-use super::options::{self, Options};
+use super::options::Options;
 use super::page::{self, Page};
 use super::text::printable;
 use crate::analysis::diff::Comparison;
@@ -74,14 +74,10 @@ impl Explorer<'_> {
     }
 
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
-        // A page is read far from the command that made it.
-        let summary = match options::spell(self.filter).join(" ") {
-            filters if filters.is_empty() => self.summary.clone(),
-            filters => format!("{} Filtered by {filters}.", self.summary),
-        };
         Page {
             title: &self.title,
-            summary: &summary,
+            summary: &self.summary,
+            filter: Some(self.filter),
             warnings: self.warnings,
             style: include_str!("explorer.css"),
             body: &(page::data_element(&self.data()) + include_str!("explorer.html")),

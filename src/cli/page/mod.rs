@@ -6,7 +6,9 @@ use std::path::Path;
 use anyhow::Context;
 use serde::Serialize;
 
+use super::options;
 use super::text::{self, printable};
+use crate::analysis::filter::Filter;
 
 const STYLE: &str = include_str!("page.css");
 /// Keeps a page from fetching anything, whatever the names in it.
@@ -18,6 +20,8 @@ pub struct Page<'a> {
     pub title: &'a str,
     /// Text, under the title.
     pub summary: &'a str,
+    /// What chose the rows. A page is read far from the command that made it.
+    pub filter: Option<&'a Filter>,
     /// Text that the reader must not miss.
     pub warnings: &'a [String],
     /// CSS, after `page.css`.
@@ -31,7 +35,11 @@ pub struct Page<'a> {
 impl Page<'_> {
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         let Self { style, body, script, .. } = self;
-        let (title, summary) = (escape(self.title), escape(self.summary));
+        let (title, mut summary) = (escape(self.title), escape(self.summary));
+        let filters = self.filter.map(options::spell).unwrap_or_default();
+        if !filters.is_empty() {
+            summary += &format!(" Filtered by {}.", escape(&filters.join(" ")));
+        }
         let warning = |text: &String| format!("<p class=\"warning\">{}</p>\n", escape(text));
         let warnings: String = self.warnings.iter().map(warning).collect();
         let html = format!(
