@@ -1,4 +1,8 @@
-//! GCC's and LLVM's own files.
+//! The files that compilers and linkers write by themselves.
+
+mod names;
+mod objects;
+mod traces;
 
 use std::fs;
 use std::io::Write;
@@ -120,4 +124,69 @@ fn llvm_keys_repeat_and_timers_are_not_counts() {
     assert!(!desk.run("report .").stderr.contains("release"));
     desk.put("a.stats", RELEASE_CLANG);
     desk.run("report .").ends(0).says("a release build of clang").prints("NumFileLookups");
+}
+
+#[test]
+fn llvm_compiles_may_share_a_file_and_their_maxima_do_not_add_up() {
+    let desk = Desk::new();
+    let compile =
+        |n| format!("{{\n\t\"sroa.MaxPartitionsPerAlloca\": {n},\n\t\"a.NumSMinMax\": {n}\n}}\n");
+    desk.put("a.stats", compile(2) + &compile(5)).put("b.stats", compile(4));
+    assert_eq!(desk.rows("report ."), ["a,NumSMinMax,11", "sroa,MaxPartitionsPerAlloca,5"]);
+    desk.put("a.stats", compile(2) + "{\n");
+    desk.run("report a.stats").ends(2).says("a.stats: line 6: ");
+}
+
+#[test]
+fn a_bare_event_of_an_old_libfirm_counts_once() {
+    let desk = Desk::new();
+    desk.put("a.ev", "E;lv_chk_no_dom;0\nE;lv_chk_no_dom;0\nE;spill_spills;0\nE;spill_spills;1\n");
+    assert_eq!(desk.rows("report a.ev --by counter"), ["lv_chk_no_dom,2", "spill_spills,1"]);
+}
+
+#[test]
+fn an_empty_dump_is_remarked_on() {
+    for name in ["a.c.339t.statistics", "a.ev"] {
+        Desk::new().put(name, "\n").run("report .").ends(0).says("is empty");
+    }
+}
+
+#[test]
+fn reads_the_stack_usage_of_both_compilers() {
+    let source = "int fixed(int i) { volatile char a[4000]; a[i] = 1; return a[0]; }
+        int varying(int n) { volatile char a[n]; a[0] = 1; return a[0]; }";
+    for compiler in ["gcc", "clang"].into_iter().filter(|compiler| common::have(compiler)) {
+        let desk = Desk::new();
+        desk.put("a:b.c", source);
+        let mut compile = common::command(compiler);
+        compile.current_dir(desk.path(".")).args(["-O2", "-c", "-fstack-usage", "a:b.c"]).succeed();
+        let written = fs::read_to_string(desk.path("a:b.su")).unwrap();
+        let bytes = |name| {
+            let line = written.lines().find(|line| line.contains(name)).unwrap();
+            line.split('\t').nth(1).unwrap().parse::<i64>().unwrap()
+        };
+        assert_eq!(
+            desk.json("report . --measure stack"),
+            json!([
+                {"measure": "stack", "function": "fixed", "bytes": bytes("fixed"), "lower_bound": false},
+                {"measure": "stack", "function": "varying", "bytes": bytes("varying"), "lower_bound": true},
+            ])
+        );
+    }
+}
+
+#[test]
+fn stack_usage_keeps_the_names_that_gcc_printed() {
+    let desk = Desk::new();
+    let frames = include_str!("samples/frames.su");
+    desk.put("a.su", frames).put("b.su", frames.replace("\t8\t", "\t24\t").replace('\n', "\r\n"));
+    let rows = desk.json("report . --measure stack");
+    let bytes = |name| {
+        &rows.as_array().unwrap().iter().find(|row| row["function"] == name).unwrap()["bytes"]
+    };
+    for name in ["int A::operator>(int)", "int A::operator()(int)", "frames.cc:2:5:)"] {
+        assert_eq!(bytes(name), 24);
+    }
+    desk.put("a.su", &frames[..frames.len() - 3]);
+    desk.run("report . --measure stack").ends(2).says("a.su: line 6: expected");
 }
