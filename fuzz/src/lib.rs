@@ -2,10 +2,12 @@
 
 #[path = "../../src/analysis/import/mod.rs"]
 pub mod import;
+#[path = "../../src/analysis/symbol/mod.rs"]
+pub mod symbol;
 
 use std::io::{self, Read};
 
-use dropstat::record::{Record, Writer};
+use dropstat::record::{Effort, Field, FrameId, Record, TextId, Writer};
 use import::{Error, Format};
 
 /// Writes the records that a reader gives as a recording, and panics at one that breaks a promise
@@ -15,6 +17,10 @@ struct Transcript {
     writer: Option<Writer>,
     passes: u32,
     counters: u32,
+    effort: Option<Effort>,
+    /// The writer's id for each of the reader's. They differ where a file defines one thing twice.
+    texts: Vec<TextId>,
+    frames: Vec<FrameId>,
 }
 
 impl Transcript {
@@ -22,8 +28,17 @@ impl Transcript {
         let Some(writer) = &mut self.writer else {
             let Record::Origin(origin) = record else { panic!("{record:?} before the origin") };
             self.writer = Some(Writer::new(origin));
+            self.texts.push(TextId::default());
+            self.frames.push(FrameId::default());
             return;
         };
+        let text = |TextId(id)| self.texts[id as usize];
+        let frame = |FrameId(id)| self.frames[id as usize];
+        let effort = self.effort.take();
+        assert!(
+            effort.is_none() || matches!(record, Record::Timing(..)),
+            "an effort with no timing"
+        );
         match record {
             Record::Unit(name) => writer.unit(name),
             Record::Function(name) => writer.function(name),
@@ -34,9 +49,29 @@ impl Transcript {
             Record::Count { counter, value, count } if counter.0 < self.counters => {
                 writer.count(counter, value, count);
             }
-            Record::Timing(pass, timing) if pass.0 < self.passes => writer.timing(pass, timing),
+            Record::Timing(pass, timing) if pass.0 < self.passes => match effort {
+                Some(effort) => writer.timing_with(pass, timing, effort),
+                None => writer.timing(pass, timing),
+            },
+            Record::Effort(effort) => self.effort = Some(effort),
             Record::SampleColumns { metrics, sizes } => writer.sample_columns(metrics, sizes),
             Record::Sample { metrics, sizes } => writer.sample(metrics, sizes),
+            Record::Fact { name, value } => writer.fact(name, value),
+            Record::Measure(measure) => _ = writer.measure(measure),
+            Record::Absent { measure, why } => writer.absent(measure, why),
+            Record::Text(text) => self.texts.push(writer.text(text)),
+            Record::Frame { parent, name } => {
+                self.frames.push(writer.frame(frame(parent), text(name)));
+            }
+            Record::Link { frame: child, parent } => writer.link(frame(child), frame(parent)),
+            Record::Row { measure, fields, value } => {
+                let renumbered = |&field| match field {
+                    Field::Text(id) => Field::Text(text(id)),
+                    Field::Chain(id) => Field::Chain(frame(id)),
+                    other => other,
+                };
+                writer.row(measure, &fields.iter().map(renumbered).collect::<Vec<_>>(), value);
+            }
             _ => panic!("{record:?} is out of place"),
         }
     }
