@@ -34,7 +34,7 @@ fn namesakes_are_two_units_and_two_builds_of_one_source_both_count() {
         project.units(),
         [("d1/u.c".into(), at_o2 + at_o1), ("d2/u.c".into(), at_o2)].into()
     );
-    assert_eq!(project.files("dropstat").len(), 3);
+    assert_eq!(project.files_of("gcc").len(), 3);
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::common::Run;
-use crate::project::{Project, assert_says};
+use crate::common::{Run, entries};
+use crate::project::{Project, assert_says, stderr};
 
 fn recorded_project() -> Project {
     let project = Project::new();
@@ -17,7 +17,7 @@ fn a_new_recording_replaces_the_old_unless_asked_to_append() {
     let project = recorded_project();
     project.run("gcc -O2 -c b.c").succeed();
     assert_eq!(project.unit_names(), ["b.c"]);
-    assert_eq!(fs::read_dir(project.recording()).unwrap().count(), 1);
+    assert_eq!(project.files_of("gcc").len(), 1);
     assert_says(
         &project.run_with(["--append", "--", "gcc", "-O2", "-c", "a.c"]).succeed(),
         "1 unit",
@@ -28,8 +28,37 @@ fn a_new_recording_replaces_the_old_unless_asked_to_append() {
 #[test]
 fn a_run_that_records_nothing_keeps_the_old_recording_and_says_so() {
     let project = recorded_project();
-    assert_says(&project.run("true").succeed(), "still holds the previous recording");
+    project.write(
+        "Makefile",
+        "PROBED := $(shell gcc -c conftest.c; echo 'int i;' | gcc -c -xc - -o i.o)\nall: a.o\n",
+    );
+    project.source("conftest.c", "probe");
+    for idle in ["true", "gcc -c -xc /dev/null -o null.o", "gcc -shared a.o", "make -s"] {
+        assert_says(&project.run(idle).succeed(), "still holds the previous recording");
+        assert_eq!(project.unit_names(), ["a.c"], "{idle}");
+        assert_eq!(stderr(&project.report()).matches("from an earlier build").count(), 1);
+    }
+    project.run("gcc -O2 -c b.c").succeed();
+    assert_eq!(stderr(&project.report()), "");
+}
+
+#[test]
+fn a_run_killed_before_its_first_compile_loses_nothing() {
+    let project = recorded_project();
+    for _ in 0..2 {
+        project.run("kill -KILL $PPID").output().unwrap();
+    }
+    assert_says(&project.report(), "was killed");
+    project.run("true").succeed();
     assert_eq!(project.unit_names(), ["a.c"]);
+    project.assert_missing(&[], "");
+}
+
+#[test]
+fn the_recording_of_a_failed_build_says_so() {
+    let project = recorded_project();
+    project.run("gcc -O2 -c b.c; exit 3").output().unwrap();
+    assert_says(&project.report(), "the build did not finish");
 }
 
 #[test]
@@ -52,8 +81,13 @@ fn a_killed_run_does_not_leave_two_builds_mixed() {
     let project = recorded_project();
     project.run("gcc -O2 -c b.c && kill -KILL $PPID").output().unwrap();
     assert_eq!(project.unit_names(), ["b.c"]);
+    assert_says(&project.report(), "was killed");
+    let whole = entries(&recorded_project().recording()).len();
     project.run("gcc -O2 -c a.c").succeed();
-    assert_eq!(fs::read_dir(project.recording()).unwrap().count(), 1);
+    assert_eq!(
+        (entries(&project.recording()).len(), stderr(&project.report())),
+        (whole, "".into())
+    );
 }
 
 #[test]

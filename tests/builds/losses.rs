@@ -16,10 +16,7 @@ fn an_empty_recording_is_explained_with_the_likeliest_cause_first() {
     let project = Project::new();
     project.source("a.c", "a").plain("make a.o").succeed();
     assert!(first_cause(&project, &["make", "a.o"]).contains("up to date"));
-    assert!(
-        first_cause(&project, &["env", "-i", "PATH=/usr/bin:/bin", "gcc", "-c", "a.c"])
-            .contains("dropstat cc")
-    );
+    assert!(first_cause(&project, &["env", "-i", "true"]).contains("dropstat cc"));
     if have("clang") {
         assert!(first_cause(&project, &["make", "-B", "a.o", "CC=clang"]).contains("-save-stats"));
     }
@@ -104,7 +101,8 @@ fn a_full_disk_fails_no_compile() {
         let output = project.run(&script).succeed();
         assert_eq!(output.stdout, project.plain("gcc -O2 -S -o - a.c").succeed().stdout);
         assert_says(&output, "1 compile is missing");
-        assert_eq!((project.files("dropstat").len(), project.files("partial").len()), (0, 1));
+        assert_says(&project.report(), "1 compile is missing");
+        assert!(project.files_of("gcc").is_empty());
     }
 }
 
@@ -112,9 +110,10 @@ fn a_full_disk_fails_no_compile() {
 fn a_warning_to_a_closed_pipe_fails_no_compile() {
     let project = Project::new();
     project.source("a.c", "a").write("file", "");
-    let mut run = project.run_with(["-o", "file/out", "--", "gcc", "-O2", "-c", "a.c"]);
+    let mut run = project.run("DROPSTAT_VERBOSE=1 DROPSTAT_DIR=$PWD/file/out gcc -O2 -c a.c");
     run.stderr(std::io::pipe().unwrap().1).succeed();
     assert!(project.path("a.o").exists());
+    project.assert_missing(&["a.c"], "could not write");
 }
 
 #[test]
@@ -138,7 +137,8 @@ fn an_unwritable_folder_fails_no_compile() {
     let output =
         project.run_with(["-o", "file/out", "--", "gcc", "-O2", "-c", "a.c", "b.c"]).succeed();
     assert_says(&output, "2 compiles are missing");
-    assert_eq!(stderr(&output).matches("cannot record into").count(), 2);
+    assert_says(&output, "cannot record into");
+    assert_says(&output, "a.c, b.c");
 
     let out_of_reach = "DROPSTAT_DIR=$PWD/file/out gcc -O2 -c b.c";
     assert_says(
@@ -155,7 +155,7 @@ fn an_unwritable_folder_fails_no_compile() {
 fn a_damaged_file_is_named_and_the_others_are_reported() {
     let project = Project::new();
     project.source("a.c", "a").run("gcc -O2 -c a.c").succeed();
-    let sound = fs::read(&project.files("dropstat")[0]).unwrap();
+    let sound = fs::read(&project.files_of("gcc")[0]).unwrap();
     let with = |at: usize, byte: u8| [&sound[..at], &[byte], &sound[at + 1..]].concat();
     let damaged = [
         ("truncated", sound[..sound.len() - 1].to_vec()),

@@ -2,10 +2,16 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[path = "../common/firm.rs"]
+mod firm;
 
 mod counted_once;
 mod folder;
+mod gate;
+mod like_env;
 mod losses;
 mod project;
 mod signals;
+mod skipped;
 mod unchanged;
+mod update;

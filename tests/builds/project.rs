@@ -37,10 +37,12 @@ impl Project {
         self.write(name, &format!("int {function}(int *v, int n) {body}\n"))
     }
 
-    /// A shell script without us.
+    /// A shell script without us, in which `$DROPSTAT` is the command.
     pub fn plain(&self, script: &str) -> Command {
         let mut shell = command("sh");
         shell.current_dir(&self.0).args(["-c", script]);
+        shell.env("DROPSTAT", env!("CARGO_BIN_EXE_dropstat"));
+        shell.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         shell
     }
 
@@ -71,11 +73,30 @@ impl Project {
         self.units().into_keys().collect()
     }
 
-    /// The recording's files with this extension.
-    pub fn files(&self, extension: &str) -> Vec<PathBuf> {
+    /// The recording's complete files from this host.
+    pub fn files_of(&self, host: &str) -> Vec<PathBuf> {
         let mut files = entries(&self.recording());
-        files.retain(|file| file.extension().is_some_and(|found| found == extension));
+        files.retain(|file| {
+            let name = file.file_name().unwrap().to_str().unwrap();
+            name.starts_with(&format!("{host}-")) && name.ends_with(".dropstat")
+        });
         files
+    }
+
+    pub fn report(&self) -> Output {
+        dropstat().arg("report").arg(self.recording()).output().unwrap()
+    }
+
+    /// Checks that `report` names these units as missing, for this reason, and counts no others.
+    #[track_caller]
+    pub fn assert_missing(&self, units: &[&str], why: &str) {
+        let report = self.report();
+        match units.len() {
+            0 => assert!(!stderr(&report).contains("missing"), "{}", stderr(&report)),
+            1 => assert_says(&report, " 1 compile is missing"),
+            count => assert_says(&report, &format!(" {count} compiles are missing")),
+        }
+        units.iter().chain([&why]).for_each(|words| assert_says(&report, words));
     }
 
     /// The sum of the compiler's own totals for one compile.

@@ -86,6 +86,9 @@ fn ctrl_c_on_a_terminal_reaches_the_build_once() {
 #[test]
 fn a_signal_that_the_caller_ignores_stays_ignored() {
     let project = Project::new();
-    let script = "trap '' HUP; $DROPSTAT run -o inner -- sh -c 'kill -HUP $$ $PPID; echo alive'";
-    assert_eq!(project.run(script).text(), "alive\n");
+    project.source("a.c", "a");
+    let script =
+        "trap '' HUP; $DROPSTAT run -- sh -c 'kill -HUP $$ $PPID; gcc -O2 -c a.c; echo alive'";
+    assert_eq!(project.plain(script).text(), "alive\n");
+    assert_eq!(project.unit_names(), ["a.c"]);
 }

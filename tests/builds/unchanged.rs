@@ -7,6 +7,14 @@ use std::path::Path;
 use crate::common::{Run, have};
 use crate::project::{Project, stderr};
 
+const PRINT_MAPS: &str = r#"
+    #include <stdio.h>
+    int main(void) {
+        FILE *maps = fopen("/proc/self/maps", "r");
+        for (int c; (c = getc(maps)) > 0;) putchar(c);
+        fclose(maps);
+    }"#;
+
 /// Runs a script both ways, and compares the status, the streams and the files in `outputs`.
 #[track_caller]
 fn assert_unchanged(project: &Project, script: &str, outputs: &[&str]) {
@@ -84,41 +92,43 @@ fn runs_that_make_no_code_are_neither_recorded_nor_missing() {
             "-c fatal.c",
             "-c -fno-such a.c",
             "-Q --help=optimizers",
-            "-v --version",
+            "--version",
         ] {
-            assert_unchanged(
-                &project,
-                &format!("DROPSTAT_ROUTE={route} gcc -O2 {options} 2>&1 | grep -v /tmp/cc; exit 3"),
-                &[],
-            );
-            assert_eq!(fs::read_dir(project.recording()).unwrap().count(), 0, "{route} {options}");
+            // Only the first compile may leave a file, which shows that we were there for both.
+            let script =
+                format!("export DROPSTAT_ROUTE={route}; gcc -O2 -S a.c; gcc -O2 {options}");
+            assert_unchanged(&project, &script, &["a.s"]);
+            assert_eq!(project.files_of("gcc").len(), 1, "{route} {options}");
+            assert_eq!(project.unit_names(), ["a.c"]);
+            project.assert_missing(&[], "");
         }
     }
-    assert_unchanged(&project, "gcc -c bad.c", &[]);
 }
 
 #[test]
 fn a_sanitised_program_runs_whatever_its_options() {
     let project = Project::new();
-    project.write("main.c", "#include <stdio.h>\nint main(void) { puts(\"ran\"); }\n");
+    project.write("main.c", PRINT_MAPS);
     if project.can("gcc -fsanitize=address main.c -o dynamic && ./dynamic") {
         project.plain("gcc -fsanitize=address -static-libasan main.c -o static").succeed();
         assert_unchanged(
             &project,
-            "./dynamic && ASAN_OPTIONS=detect_leaks=0 ./dynamic && ./static",
+            "for it in ./dynamic 'env ASAN_OPTIONS=detect_leaks=0 ./dynamic' ./static; do $it > maps || exit; done",
             &[],
         );
+        for program in ["./dynamic", "./static"] {
+            assert!(project.run(program).text().contains("libdropstat-gate.so"));
+        }
     }
 }
 
 #[test]
 fn a_32_bit_program_prints_no_loader_error() {
     let project = Project::new();
-    project.write("main.c", "#include <stdio.h>\nint main(void) { int c; FILE *maps = fopen(\"/proc/self/maps\", \"r\");\n\
-        while ((c = getc(maps)) > 0) putchar(c); }\n");
+    project.write("main.c", PRINT_MAPS);
     if project.can("gcc -m32 main.c -o small && ./small") {
         assert_unchanged(&project, "./small | grep stack | cut -d ' ' -f 2", &[]);
-        assert!(project.run("./small").text().contains("libdropstat.so"));
+        assert!(project.run("./small").text().contains("libdropstat-gate.so"));
     }
 }
 
@@ -134,36 +144,17 @@ fn the_users_own_preload_stays_in_force() {
 }
 
 #[test]
-fn a_programs_own_library_keeps_the_names_that_we_export() {
-    let project = Project::new();
-    let functions =
-        "int statistics_init() { return 3; } int stat_is_active(int a, double b) { return a + b; }";
-    project.write("own.c", functions);
-    project.write(
-        "main.c",
-        "int statistics_init(); int stat_is_active(int, double);\n\
-        int main() { return statistics_init() + stat_is_active(30, 9.0); }\n",
-    );
-    for compiler in ["gcc", "g++"] {
-        let build = format!(
-            "{compiler} -shared -fPIC own.c -o libown.so && {compiler} main.c ./libown.so -o main"
-        );
-        project.plain(&build).succeed();
-        assert_eq!(project.run("./main").output().unwrap().status.code(), Some(42), "{compiler}");
-    }
-}
-
-#[test]
 fn streams_and_statuses_pass_through() {
     let project = Project::new();
-    project.write("input", "text\n");
+    project.source("a.c", "a").write("input", "text\n");
     let output = project
-        .run("cat; echo warning >&2; exit 7")
+        .run("cat; gcc -O2 -c a.c; echo warning >&2; exit 7")
         .stdin(fs::File::open(project.path("input")).unwrap())
         .output()
         .unwrap();
     assert_eq!((output.status.code(), &output.stdout[..]), (Some(7), &b"text\n"[..]));
     assert!(stderr(&output).starts_with("warning\n"));
+    assert_eq!(project.unit_names(), ["a.c"]);
     for (program, status) in [("./absent", 127), ("./input", 126)] {
         assert_eq!(project.run_with(["--", program]).output().unwrap().status.code(), Some(status));
     }
@@ -172,8 +163,10 @@ fn streams_and_statuses_pass_through() {
 #[test]
 fn the_library_is_unpacked_only_where_nobody_else_can_swap_it() {
     let project = Project::new();
+    // Root would pass over a place that others cannot enter.
+    fs::set_permissions(project.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     let library = |cache: &Path| {
-        let mut run = project.run("grep -m 1 -o '/.*libdropstat.so' /proc/self/maps");
+        let mut run = project.run("grep -m 1 -o '/.*libdropstat-gate.so' /proc/self/maps");
         run.env("XDG_CACHE_HOME", cache)
             .env("TMPDIR", project.path(""))
             .text()

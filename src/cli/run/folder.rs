@@ -137,7 +137,11 @@ pub fn is_runs(file: &Path) -> bool {
 
 /// Whether it is the mark of a run that has not ended.
 pub fn is_unfinished_run(file: &Path) -> bool {
-    is_runs(file) && file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
+    is_runs(file) && is_partial(file)
+}
+
+pub fn is_partial(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
 }
 
 pub fn random() -> u128 {

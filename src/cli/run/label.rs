@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use dropstat::record::{self, PARTIAL_EXTENSION, PROBE_PREFIX, Record, fact};
+use dropstat::record::{self, PROBE_PREFIX, Record, fact};
 
 /// The host of the files that `run` writes about the recording as a whole.
 pub const RUN: &str = "run";
@@ -67,7 +67,7 @@ impl Label {
     }
 
     pub fn is_missing(&self) -> bool {
-        self.file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
+        super::folder::is_partial(&self.file)
     }
 
     pub fn is_from(&self, host: &str) -> bool {

@@ -99,10 +99,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
     settings.set("DROPSTAT_MEASURES", arguments.measures().join(","));
     settings.set("DROPSTAT_TIME", "0");
-    let mut troubles = BTreeMap::new();
-    if let Err(error) = settings.preload() {
-        troubles.insert(format!("the command ran without the library: {error:#}"), 1);
-    }
+    let preloaded = settings.preload();
     // Without this, a compile through `cc` in a cleared environment is named as missing.
     let _offer = handover::offer(&settings);
     let recording =
@@ -112,8 +109,10 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     settings.apply(&mut command);
     let status = child::run(&mut command);
     let mut ledger = watch.finish();
-    troubles.append(&mut ledger.warnings);
-    print_troubles(&troubles);
+    if let Err(error) = preloaded {
+        ledger.lacked_library(format!("the command ran without the library: {error:#}"));
+    }
+    print_troubles(&ledger.warnings);
     let recorded = recording.end(ledger, status.as_ref().ok().copied());
     Ok(match status {
         Ok(status) => {

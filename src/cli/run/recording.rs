@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::folder::{self, Folder, remove};
 use super::label::{Label, RUN, TEMPORARY};
 use super::purpose::Purpose;
-use super::watch::{Ledger, Missing};
+use super::watch::Ledger;
 use super::{notices, update};
 use crate::analysis::import::Format;
 use crate::cli::{messages, text};
@@ -78,12 +78,21 @@ impl Recording {
             ledger.close(new.iter().filter(|it| it.is_from("gcc")).map(|it| &it.unit[..]));
         let kept_previous = self.mode == Mode::Replace && self.keeps_previous(&mut new);
 
-        let mark = |Missing { unit, why }: &Missing| {
-            folder::mark(&self.folder.path, "gcc", unit, why).ok()
-        };
-        let marks: Vec<_> = missing.iter().filter_map(mark).collect();
-        let unmarked = missing.len() - marks.len();
+        let mut marks = Vec::new();
+        let mut unmarked = Vec::new();
+        for compile in missing {
+            match folder::mark(&self.folder.path, "gcc", &compile.unit, &compile.why) {
+                Ok(mark) => marks.push(mark),
+                Err(_) => unmarked.push(compile),
+            }
+        }
+        if let Some(units) = notices::list(unmarked.iter().map(|it| &it.unit[..]).collect()) {
+            messages::warning(format_args!("not recorded: {units}"));
+        }
         new.extend(read(marks));
+        if kept_previous {
+            self.drop_repeated_marks(&new);
+        }
 
         let mut notices = Vec::new();
         if kept_previous {
@@ -102,7 +111,7 @@ impl Recording {
         remove(&self.unfinished);
         Recorded {
             files: new.into_iter().map(|label| label.file).collect(),
-            unmarked,
+            unmarked: unmarked.len(),
             kept_previous,
         }
     }
@@ -120,6 +129,16 @@ impl Recording {
         // Were we killed with the mark in place, the next run would take these files for new ones.
         remove(&self.unfinished);
         self.folder.restore()
+    }
+
+    /// A compile that gets away in one run after another is missing only once.
+    fn drop_repeated_marks(&self, new: &[Label]) {
+        let mut marks = self.folder.entries().collect::<Vec<_>>();
+        let own: HashSet<_> = new.iter().map(|label| &label.file).collect();
+        marks.retain(|file| {
+            folder::has_our_name(file) && folder::is_partial(file) && !own.contains(file)
+        });
+        remove(files_of(update::replaced(&read(marks), &new.iter().collect::<Vec<_>>())));
     }
 
     fn earlier_files(&self) -> Vec<PathBuf> {

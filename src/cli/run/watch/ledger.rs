@@ -97,6 +97,15 @@ impl Ledger {
         }
     }
 
+    /// Takes note that the whole command runs without the gate, so that any of it may be missing.
+    pub fn lacked_library(&mut self, why: String) {
+        self.missing.iter_mut().for_each(|missing| missing.why.clone_from(&why));
+        if self.missing.is_empty() {
+            self.miss(Vec::new(), &why);
+        }
+        self.warnings.insert(why, 1);
+    }
+
     fn miss(&mut self, unit: Vec<u8>, why: &str) {
         *self.compiles.entry(unit.clone()).or_default() += 1;
         self.missing.push(Missing { unit, why: why.into() });

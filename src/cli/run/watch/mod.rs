@@ -22,7 +22,7 @@ use dropstat::record::unit::Hints;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use self::compilers::Compilers;
-pub use self::ledger::{Ledger, Missing};
+pub use self::ledger::Ledger;
 use self::message::Message;
 use self::processes::Processes;
 use self::reach::Reach;

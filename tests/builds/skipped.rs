@@ -1,0 +1,154 @@
+//! A compile that gets away from the library is named, and no other is.
+
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::process::Stdio;
+
+use crate::common::{Run, have};
+use crate::project::{Project, assert_says};
+
+/// `slow.c` waits for a pipe, so that even a starved `run` gets to see its compiler.
+fn with_slow_source() -> Project {
+    let project = Project::new();
+    project.source("a.c", "a").write("slow.c", "#include \"pipe\"\nint slow;\n");
+    project.plain("mkfifo pipe").succeed();
+    project
+}
+
+/// Lets the compile go on half a second after it has opened the pipe.
+const RELEASE: &str = "sleep 0.5 > pipe &";
+
+#[test]
+fn a_step_with_an_environment_of_its_own_is_named() {
+    let project = with_slow_source();
+    for change in ["LD_PRELOAD=libm.so.6", "DROPSTAT_DIR=", "env -i PATH=\"$PATH\""] {
+        let output =
+            project.run(&format!("gcc -O2 -c a.c; {RELEASE} {change} make -sB slow.o")).succeed();
+        assert_says(&output, "slow.c");
+        assert_eq!(project.unit_names(), ["a.c"]);
+        project.assert_missing(&["slow.c"], "its environment");
+    }
+    let gate =
+        project.plain("$DROPSTAT diff dropstat.out dropstat.out --fail-on '*:*:any:0'").output();
+    assert!(!gate.unwrap().status.success());
+}
+
+#[test]
+fn a_static_compiler_in_an_unknown_place_is_named() {
+    let project = with_slow_source();
+    project.write("cc1.c", "#include <stdio.h>\nint main(void) { getc(fopen(\"pipe\", \"r\")); }");
+    project.plain("mkdir sdk && gcc -static cc1.c -o sdk/cc1").succeed();
+    project.run(&format!("{RELEASE} gcc -Bsdk -S slow.c")).succeed();
+    project.assert_missing(&["slow.c"], "static");
+}
+
+#[test]
+fn another_build_on_the_machine_is_not_blamed() {
+    let project = with_slow_source();
+    let mut run = project.run("gcc -O2 -c a.c; echo ready; cat");
+    let mut run =
+        run.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    BufReader::new(run.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    project.plain(&format!("{RELEASE} gcc -c slow.c")).succeed();
+    assert!(run.wait().unwrap().success());
+    assert_eq!(project.unit_names(), ["a.c"]);
+    project.assert_missing(&[], "");
+}
+
+#[test]
+fn wrappers_that_do_compile_or_that_make_no_code_are_not_blamed() {
+    let project = with_slow_source();
+    project.source("sub/b.c", "b").write("bad.c", "int f( {").write("s.S", "");
+    let steps = [
+        "env nice gcc -O2 -c a.c",
+        "env gcc -O2 -c bad.c",
+        "env gcc -no-such-option -c sub/b.c",
+        "env gcc -E -c slow.c -nostdinc -I- -o slow.o",
+        "env gcc -c s.S",
+        "env echo gcc -c sub/b.c -o never.o",
+        "$DROPSTAT run -o inner -- gcc -c sub/b.c -o inner.o",
+        &format!("{RELEASE} env -i PATH=\"$PATH\" gcc -E slow.c"),
+    ];
+    project.run(&steps.join("\n")).succeed();
+    assert_eq!(project.unit_names(), ["a.c"]);
+    project.assert_missing(&[], "");
+}
+
+#[test]
+fn a_hit_in_any_cache_is_named() {
+    let project = Project::new();
+    project
+        .source("a.c", "a")
+        .source("sub/a.c", "b")
+        .write("cache", "#!/bin/sh\ncp kept.o \"$5\"\n");
+    project.plain("chmod +x cache && gcc -c sub/a.c -o kept.o").succeed();
+    project.run("env gcc -O2 -c a.c && ./cache gcc -c sub/a.c -o b.o").succeed();
+    project.assert_missing(&["sub/a.c"], "no compiler");
+
+    if have("ccache") {
+        let compile = "CCACHE_DIR=$PWD/ccache ./gcc -O2 -c a.c";
+        project.plain(&format!("ln -s $(command -v ccache) gcc && {compile}")).succeed();
+        // One of its two compiles is a hit.
+        project
+            .run(&format!("{compile} -fPIC -o pic.o; unset CCACHE_RECACHE; {compile}"))
+            .succeed();
+        assert_eq!(project.unit_names(), ["a.c"]);
+        project.assert_missing(&["a.c"], "ccache took it from its cache");
+    }
+}
+
+fn free_port() -> String {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
+}
+
+#[test]
+fn sccache_compiles_again_in_a_server_that_was_already_running() {
+    if !have("sccache") {
+        return;
+    }
+    let project = Project::new();
+    project.source("a.c", "a").write("settings", "");
+    let script = "export SCCACHE_DIR=$PWD/cache SCCACHE_CONF=$PWD/settings SCCACHE_IDLE_TIMEOUT=60
+        sccache --start-server || exit; trap 'sccache --stop-server' EXIT
+        for i in 1 2 3; do sccache gcc -O2 -c a.c; done
+        sccache --show-stats | grep -q '^Cache hits  *[12]$' && $DROPSTAT run -- sccache gcc -O2 -c a.c";
+    project.plain(script).env("SCCACHE_SERVER_PORT", free_port()).succeed();
+    assert_eq!(project.units(), [("a.c".into(), project.own_total("-O2 a.c"))].into());
+    project.assert_missing(&[], "");
+}
+
+#[test]
+fn a_compile_that_distcc_sends_away_is_named_and_a_local_one_is_recorded() {
+    if !have("distcc") {
+        return;
+    }
+    let project = Project::new();
+    project.source("a.c", "a").source("b.c", "b");
+    // The far side of an ssh connection, which has an environment of its own.
+    project.write("ssh", "#!/bin/sh\nexec env -i PATH=\"$PATH\" distccd --inetd --enable-tcp-insecure --log-file /dev/null\n");
+    let script = "chmod +x ssh; export DISTCC_DIR=$PWD DISTCC_SSH=$PWD/ssh DISTCC_FALLBACK=0
+        DISTCC_HOSTS=localhost distcc gcc -O2 -c a.c && DISTCC_HOSTS=@elsewhere distcc gcc -O2 -c b.c";
+    project.run(script).succeed();
+    assert_eq!(project.unit_names(), ["a.c"]);
+    project.assert_missing(&["b.c"], "");
+}
+
+#[test]
+fn lto_wrapper_is_kept_from_its_cache() {
+    let project = Project::new();
+    let options = "'-O2' '-flto-incremental=a'\\''b c' '-flto' '-flto-incremental=d'";
+    project.plain("cp $(command -v printenv) lto-wrapper").succeed();
+    let mut run = project.run("./lto-wrapper COLLECT_GCC_OPTIONS");
+    assert_eq!(run.env("COLLECT_GCC_OPTIONS", options).text(), "'-O2' '-flto'\n");
+}
+
+#[test]
+fn compiles_that_the_build_cleans_away_are_named() {
+    let project = Project::new();
+    project.source("a.c", "a").source("b.c", "b");
+    project.run("gcc -O2 -c a.c; rm -r dropstat.out; gcc -O2 -c b.c").succeed();
+    assert_eq!(project.unit_names(), ["b.c"]);
+    project.assert_missing(&["a.c"], "removed from the folder");
+    project.run("gcc -O2 -c b.c; rm -r dropstat.out").succeed();
+    project.assert_missing(&["b.c"], "removed from the folder");
+}
