@@ -65,7 +65,8 @@ fn a_file_size_limit_that_keeps_the_library_packed_stops_no_build() {
     let project = Project::new();
     project.source("a.c", "a");
     // The last resorts are shared by all builds on the machine, so they are hidden from this one.
-    let hidden = "unshare -Urm sh -c 'for it in /tmp /var/tmp; do mkdir -p $it/dropstat-0 && mount -t tmpfs none $it/dropstat-0 || exit; done; eval \"$0\"'";
+    let hidden = "unshare -Urm sh -c 'for it in /tmp/dropstat-0 /var/tmp/dropstat-0; do
+        [ ! -d $it ] || mount -t tmpfs none $it || exit; done; eval \"$0\"'";
     if !project.can(&format!("{hidden} true")) {
         return;
     }

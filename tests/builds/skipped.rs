@@ -124,13 +124,13 @@ fn a_compile_that_distcc_sends_away_is_named_and_a_local_one_is_recorded() {
     }
     let project = Project::new();
     project.source("a.c", "a").source("b.c", "b");
-    // The far side of an ssh connection, which has an environment of its own.
-    project.write("ssh", "#!/bin/sh\nexec env -i PATH=\"$PATH\" distccd --inetd --enable-tcp-insecure --log-file /dev/null\n");
+    // The far side of an ssh connection, which is no descendant and has its own environment.
+    project.write("ssh", "#!/bin/sh\nexec env -i PATH=\"$PATH\" setsid -f distccd --inetd --enable-tcp-insecure --log-file /dev/null\n");
     let script = "chmod +x ssh; export DISTCC_DIR=$PWD DISTCC_SSH=$PWD/ssh DISTCC_FALLBACK=0
         DISTCC_HOSTS=localhost distcc gcc -O2 -c a.c && DISTCC_HOSTS=@elsewhere distcc gcc -O2 -c b.c";
     project.run(script).succeed();
     assert_eq!(project.unit_names(), ["a.c"]);
-    project.assert_missing(&["b.c"], "");
+    project.assert_missing(&["b.c"], "distcc had it compiled elsewhere");
 }
 
 #[test]

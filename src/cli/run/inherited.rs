@@ -6,8 +6,8 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
+use std::ptr;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{mem, ptr};
 
 use libc::c_int;
 
@@ -15,21 +15,17 @@ use libc::c_int;
 static IGNORED_SIGNALS: AtomicU64 = AtomicU64::new(0);
 static CLOSED_STREAMS: AtomicU64 = AtomicU64::new(0);
 
-const STANDARD_SIGNALS: std::ops::Range<c_int> = 1..32;
+/// glibc keeps this signal for its threads, and catches it in any process that starts one.
+const SIGSETXID: c_int = 33;
 
 #[used]
 #[unsafe(link_section = ".init_array")]
 static BEFORE_THE_RUNTIME: extern "C" fn() = remember;
 
 extern "C" fn remember() {
-    for signal in STANDARD_SIGNALS {
-        // SAFETY: all zeroes is a valid action, and the call only fills it in.
-        let handler = unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            action.sa_sigaction
-        };
-        IGNORED_SIGNALS.fetch_or(u64::from(handler == libc::SIG_IGN) << signal, Relaxed);
+    for signal in 1..=SIGSETXID {
+        IGNORED_SIGNALS
+            .fetch_or(u64::from(handler(signal, None) == libc::SIG_IGN) << signal, Relaxed);
     }
     for stream in 0..3 {
         // SAFETY: this only asks for the descriptor's flags.
@@ -38,28 +34,32 @@ extern "C" fn remember() {
     }
 }
 
+/// Returns a signal's handler, and sets it to be ignored or not. glibc's own calls refuse SIGSETXID.
+fn handler(signal: c_int, ignore: Option<bool>) -> libc::sighandler_t {
+    const MASK_BYTES: usize = 8;
+    // The kernel's `sigaction` starts with the handler.
+    let new = ignore.map(|ignore| [if ignore { libc::SIG_IGN } else { libc::SIG_DFL }, 0, 0, 0]);
+    let (new, mut old) = (new.as_ref().map_or(ptr::null(), ptr::from_ref), [0; 4]);
+    // SAFETY: both actions are large enough, and neither disposition runs code.
+    unsafe { libc::syscall(libc::SYS_rt_sigaction, signal, new, &raw mut old, MASK_BYTES) };
+    old[0]
+}
+
 pub fn was_ignored(signal: c_int) -> bool {
     IGNORED_SIGNALS.load(Relaxed) >> signal & 1 == 1
 }
 
 /// Turns a file size limit into errors of writing, which would otherwise kill us.
 pub fn survive_file_size_limit() {
-    // SAFETY: ignoring a signal runs no code.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    handler(libc::SIGXFSZ, Some(true));
 }
 
 /// A command that starts with our original signals and streams. Such a command is also started
 /// with `execvp`, which gives a script without `#!` to the shell.
 pub fn command(words: &[std::ffi::OsString]) -> Command {
     let restore = || {
-        for signal in [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGCHLD] {
-            // SAFETY: neither disposition runs code.
-            unsafe {
-                libc::signal(
-                    signal,
-                    if was_ignored(signal) { libc::SIG_IGN } else { libc::SIG_DFL },
-                )
-            };
+        for signal in [libc::SIGPIPE, libc::SIGXFSZ, libc::SIGCHLD, SIGSETXID] {
+            handler(signal, Some(was_ignored(signal)));
         }
         for stream in (0..3).filter(|stream| CLOSED_STREAMS.load(Relaxed) >> stream & 1 == 1) {
             // SAFETY: the descriptor is the runtime's /dev/null, and stays open should `exec` fail.
