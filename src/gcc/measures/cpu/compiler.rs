@@ -9,6 +9,7 @@ use super::layout::{self, Layout};
 use super::lines::LineTable;
 use super::machine;
 use super::peek::Peek;
+use super::trees::{Kind, Trees};
 use crate::gcc::measures::events;
 use crate::sys::image::Image;
 
@@ -32,6 +33,7 @@ struct Cplusplus {
     at_end_of_file: usize,
     instantiation: Getter,
     constant_calls: Option<usize>,
+    kinds: Vec<Kind>,
 }
 
 fn address(name: &CStr) -> Option<usize> {
@@ -56,6 +58,7 @@ impl Compiler {
                 // SAFETY: it takes nothing and returns a pointer.
                 instantiation: unsafe { events::function(c"_Z21current_instantiationv") }?,
                 constant_calls: find_constant_calls(),
+                kinds: tree_kinds()?,
             })
         };
         Some(Self {
@@ -82,8 +85,15 @@ impl Compiler {
         peek.pointer(self.current_function, 0)
     }
 
+    /// The table of the functions that write debug information, if any is wanted.
     pub fn debug_hooks(&self, peek: &Peek) -> Option<usize> {
         peek.pointer(self.debug_hooks, 0)
+            .filter(|&hooks| Some(hooks) != address(c"do_nothing_debug_hooks"))
+    }
+
+    pub fn trees<'a>(&'a self, peek: &'a Peek) -> Trees<'a> {
+        let kinds = self.cplusplus.as_ref().map_or(&[][..], |cplusplus| &cplusplus.kinds);
+        Trees { peek, layout: &self.layout, kinds }
     }
 
     pub fn lines<'a>(&'a self, peek: &'a Peek) -> LineTable<'a> {
@@ -168,12 +178,14 @@ unsafe extern "C" fn on_include(
     }
 }
 
-/// GCC's name for each code that a tree can have, such as `record_type`.
-pub fn tree_code_names(count: usize) -> impl Iterator<Item = &'static [u8]> {
-    type Name = extern "C" fn(c_int) -> *const c_char;
-    // SAFETY: the signature is the one in the mangled name.
-    let name = unsafe { events::function::<Name>(c"_Z18get_tree_code_name9tree_code") };
-    // SAFETY: it answers any number with a string literal.
-    (0..count)
-        .map_while(move |code| Some(unsafe { CStr::from_ptr(name?(code as c_int)) }.to_bytes()))
+/// What each code of a tree stands for, going by GCC's name for it.
+fn tree_kinds() -> Option<Vec<Kind>> {
+    const CODES: c_int = 512;
+    type Name = unsafe extern "C" fn(c_int) -> *const c_char;
+    // SAFETY: the signature is the one in the mangled name, and it answers any number with a
+    // string literal.
+    unsafe {
+        let name = events::function::<Name>(c"_Z18get_tree_code_name9tree_code")?;
+        Some((0..CODES).map(|code| Kind::named(CStr::from_ptr(name(code)).to_bytes())).collect())
+    }
 }

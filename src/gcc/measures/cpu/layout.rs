@@ -25,11 +25,12 @@ pub const EXPRESSION_LOCATION: usize = 16;
 pub const FIRST_OPERAND: usize = 24;
 pub const CALLEE: usize = 32;
 pub const DECLARATION_LOCATION: usize = 24;
+pub const PARAMETER_INDEX: usize = 24;
 
 pub const TYPE_MAIN_VARIANT: usize = 104;
 pub const TYPE_CONTEXT: usize = 112;
 pub const TYPE_NAME: usize = 120;
-/// A class's fields, a function's parameters or an array's range.
+/// A class's fields, a function's parameters, an array's range or a template parameter's place.
 pub const TYPE_VALUES: usize = 136;
 /// A range's end, or the class of a member.
 pub const TYPE_MAXIMUM: usize = 152;
@@ -66,6 +67,8 @@ pub struct Layout {
     /// The function that a clone was made from.
     pub abstract_origin: usize,
     pub assembler_name: usize,
+    /// The byte of a function that says so, and the bit.
+    pub declared_inline: (usize, u64),
     pub template_parameters: usize,
     /// The pointers that lead to a `template_info`.
     pub declaration_info: [usize; 2],
@@ -116,6 +119,7 @@ impl Layout {
             declaration_context: 40 + wider,
             abstract_origin: 96 + wider,
             assembler_name: 120 + wider,
+            declared_inline: if major_version >= 10 { (213 + wider, 0x02) } else { (210, 0x40) },
             template_parameters: 112 + wider,
             declaration_info: [104 + wider, 8],
             class_info: if major_version >= 8 { &[160] } else { &[128, 112] },

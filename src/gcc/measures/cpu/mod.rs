@@ -23,6 +23,7 @@ mod profile;
 mod stack;
 mod templates;
 mod ticker;
+mod trees;
 
 use std::ffi::c_void;
 use std::sync::Mutex;
@@ -40,7 +41,7 @@ use self::ticker::Ticker;
 use super::{events, facts};
 use crate::gcc::compile;
 use crate::record::Writer;
-use crate::sys::{guard, lock, process};
+use crate::sys::{guard, lock};
 
 /// A sample that stands for more than this many periods was held up, and says nothing of them.
 const MAX_PERIODS: u64 = 64;
@@ -96,10 +97,10 @@ fn stop() -> Result<Sampler, &'static str> {
     sampler.charge(Activity::of(Phase::StartUp));
     let children = ticker::cpu_time_of_children() - sampler.earlier_children;
     // lto1 forks to write its partitions.
-    let is_link_time = process::program_name().starts_with(b"lto1");
-    sampler
-        .profile
-        .add(Activity::of(if is_link_time { Phase::Streaming } else { Phase::Other }), children);
+    sampler.profile.add(
+        Activity::of(if phase::is_link_time() { Phase::Streaming } else { Phase::Other }),
+        children,
+    );
     Ok(sampler)
 }
 

@@ -8,12 +8,11 @@ use super::layout::{self, IDENTIFIER_TEXT};
 use super::lines::Map;
 use super::machine::Registers;
 use super::peek::Peek;
-use super::phase::{Landmarks, Phase};
+use super::phase::{self, Landmarks, Phase};
 use super::profile::{Activity, Profile};
 use super::stack::Unwinder;
 use super::templates::Templates;
 use crate::record::TextId;
-use crate::sys::process;
 
 /// No landmark is looked for beyond this many calls.
 const MAX_CALLS: usize = 512;
@@ -25,20 +24,23 @@ pub struct Observer {
     pub templates: Templates,
     unwinder: Unwinder,
     landmarks: Landmarks,
-    /// The phase of what lies outside every pass and landmark.
+    /// The phase of what lies outside every pass and landmark: now, and once code has been made.
     otherwise: Phase,
+    at_last: Phase,
     site: List<u8>,
 }
 
 impl Observer {
     pub fn new(compiler: Compiler, peek: &Peek, profile: &mut Profile, unit: &[u8]) -> Self {
-        let is_link_time = process::program_name().starts_with(b"lto1");
+        let debug_hooks = compiler.debug_hooks(peek);
         Self {
             headers: Headers::new(compiler.lines(peek), profile, unit),
-            templates: Templates::new(&compiler),
+            templates: Templates::new(),
             unwinder: Unwinder::new(),
-            landmarks: Landmarks::find(peek, compiler.debug_hooks(peek)),
-            otherwise: if is_link_time { Phase::Streaming } else { Phase::Parsing },
+            landmarks: Landmarks::find(peek, debug_hooks),
+            otherwise: if phase::is_link_time() { Phase::Streaming } else { Phase::Parsing },
+            // The end of the debug information is reached by a jump, which leaves no landmark.
+            at_last: debug_hooks.map_or(Phase::CodeGeneration, |_| Phase::DebugInformation),
             site: List::new(MAX_SITE_BYTES),
             compiler,
         }
@@ -49,7 +51,14 @@ impl Observer {
         if let Some(pass) = self.compiler.pass(peek) {
             return self.in_pass(peek, registers, profile, pass);
         }
-        match self.landmark(peek, registers).unwrap_or(self.otherwise) {
+        let phase = match self.landmark(peek, registers) {
+            Some(phase::OUTERMOST) => self.otherwise,
+            Some(phase) => phase,
+            // The parser can recurse too deeply for the search to end.
+            None if self.otherwise == Phase::Parsing => Phase::Parsing,
+            None => Phase::Other,
+        };
+        match phase {
             phase @ (Phase::Optimisation | Phase::CodeGeneration) => {
                 self.on_function(peek, profile, phase)
             }
@@ -70,17 +79,19 @@ impl Observer {
         profile: &mut Profile,
         pass: usize,
     ) -> Activity {
-        if self.otherwise == Phase::Parsing {
-            self.otherwise = Phase::Other;
-        }
         let name =
             peek.pointer(pass, layout::PASS_NAME).into_iter().flat_map(|name| peek.text(name));
         let name = profile.text(name);
         let is_rtl = peek.number(pass, layout::PASS_KIND, 4) == Some(layout::RTL_PASS);
+        if is_rtl || self.otherwise == Phase::Parsing {
+            self.otherwise = self.at_last;
+        }
         let phase = match profile.bytes(name) {
             b"vartrack" => Phase::DebugInformation,
             // The one pass that calls the writer of debug information at length.
-            b"final" => self.landmark(peek, at).unwrap_or(Phase::CodeGeneration),
+            b"final" if self.landmark(peek, at) == Some(Phase::DebugInformation) => {
+                Phase::DebugInformation
+            }
             _ if is_rtl => Phase::CodeGeneration,
             _ => Phase::Optimisation,
         };
@@ -97,10 +108,10 @@ impl Observer {
             // GCC marks a name that came from `asm("...")`.
             activity.function = profile.text(peek.text(text).skip_while(|&byte| byte == b'*'));
         }
-        if let Some((chain, from)) = self.templates.behind(&self.compiler, peek, profile, function)
-        {
-            activity.template = chain;
-            activity.site = self.site(peek, profile, self.compiler.lines(peek).place(from));
+        if let Some(chain) = self.templates.behind(&self.compiler, peek, profile, function) {
+            (activity.template, activity.out_of_line) = (chain.all, chain.out_of_line);
+            activity.site =
+                self.site(peek, profile, self.compiler.lines(peek).place(chain.location));
         }
         activity
     }
@@ -112,13 +123,14 @@ impl Observer {
         if let Some(call) = compiler.constant_call(peek) {
             activity.phase = Phase::ConstantEvaluation;
             cause = lines.location_at(call, layout::EXPRESSION_LOCATION);
-            if let Some(callee) = self.templates.names.callee(peek, call) {
+            if let Some(callee) = compiler.trees(peek).callee(call) {
                 let name = self.templates.names.of(compiler, peek, callee);
                 activity.function = profile.text(name.iter().copied());
             }
         }
-        if let Some((chain, location)) = self.templates.current(compiler, peek, profile) {
-            (activity.template, cause) = (chain, Some(location));
+        if let Some(chain) = self.templates.current(compiler, peek, profile) {
+            (activity.template, activity.out_of_line) = (chain.all, chain.out_of_line);
+            cause = Some(chain.location);
             if activity.phase == Phase::Parsing {
                 activity.phase = Phase::Instantiation;
             }

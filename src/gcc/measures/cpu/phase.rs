@@ -5,6 +5,7 @@ use std::ffi::CStr;
 use super::layout;
 use super::peek::Peek;
 use crate::sys::image::Image;
+use crate::sys::process;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Phase {
@@ -45,8 +46,12 @@ impl Phase {
     }
 }
 
+/// What `main` marks: the search found no other landmark.
+pub const OUTERMOST: Phase = Other;
+
 /// A function's mangled name changes with its parameters, so some are here more than once.
 const LANDMARKS: &[(Phase, &[&CStr])] = &[
+    (OUTERMOST, &[c"_ZN6toplev4mainEiPPc", c"main"]),
     (StartUp, &[c"_Z14c_cpp_builtinsP10cpp_reader", c"_Z14initialize_rtlv"]),
     (
         Preprocessing,
@@ -97,10 +102,14 @@ const LANDMARKS: &[(Phase, &[&CStr])] = &[
         &[
             c"_Z19ipa_write_summariesv",
             c"_Z10lto_outputv",
-            c"_ZN11cgraph_node22get_untransformed_bodyEv",
+            c"_Z23lto_input_function_bodyP18lto_file_decl_dataP11cgraph_nodePKc",
         ],
     ),
 ];
+
+pub fn is_link_time() -> bool {
+    process::program_name().starts_with(b"lto1")
+}
 
 /// The functions that mark a phase, by address.
 pub struct Landmarks(Vec<(usize, Phase)>);

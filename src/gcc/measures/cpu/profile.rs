@@ -29,6 +29,7 @@ pub const CPU: Measure = Measure {
         Key::new("site", KeyKind::Text),
         Key::new("function", KeyKind::Symbol),
         Key::new("pass", KeyKind::Text),
+        Key::new("out_of_line", KeyKind::Chain),
     ],
 };
 
@@ -41,6 +42,8 @@ pub struct Activity {
     pub site: TextId,
     pub function: TextId,
     pub pass: TextId,
+    /// The frames of `template` that are functions and not `inline`.
+    pub out_of_line: FrameId,
 }
 
 impl Activity {
@@ -49,9 +52,9 @@ impl Activity {
     }
 
     /// One number for each key of [`CPU`].
-    pub fn fields(self) -> [u32; 6] {
-        let Self { phase, header, template, site, function, pass } = self;
-        [phase as u32 + 1, header.0, template.0, site.0, function.0, pass.0]
+    pub fn fields(self) -> [u32; CPU.keys.len()] {
+        let Self { phase, header, template, site, function, pass, out_of_line } = self;
+        [phase as u32 + 1, header.0, template.0, site.0, function.0, pass.0, out_of_line.0]
     }
 }
 
@@ -161,7 +164,7 @@ struct Copier<'a> {
 }
 
 impl Copier<'_> {
-    fn fields(&mut self, writer: &mut Writer, activity: Activity) -> [Field; 6] {
+    fn fields(&mut self, writer: &mut Writer, activity: Activity) -> [Field; CPU.keys.len()] {
         let numbers = activity.fields();
         std::array::from_fn(|key| match CPU.keys[key].kind {
             KeyKind::Chain => Field::Chain(self.frame(writer, FrameId(numbers[key]))),

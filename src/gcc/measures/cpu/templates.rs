@@ -6,6 +6,7 @@ use super::layout::{LEVEL_OUTER, LEVEL_SUBJECT};
 use super::names::Names;
 use super::peek::Peek;
 use super::profile::Profile;
+use super::trees::Kind;
 use crate::record::{FrameId, TextId};
 
 /// GCC's own limit is 900, unless it is raised.
@@ -16,13 +17,18 @@ const INNER_FRAMES: usize = 8;
 const MAX_NAMES: usize = 1 << 14;
 const MAX_FUNCTIONS: usize = 1 << 16;
 
-/// A chain, and the location that set its outermost instantiation off.
-pub type Chain = (FrameId, u64);
+#[derive(Default)]
+pub struct Chain {
+    pub all: FrameId,
+    pub out_of_line: FrameId,
+    /// Where the outermost instantiation was set off.
+    pub location: u64,
+}
 
 pub struct Templates {
     pub names: Names,
-    /// The name of each tree, until a collection lets GCC use its memory for another.
-    named: Table<usize, TextId>,
+    /// The name of each tree and whether it is out of line, until a collection frees its memory.
+    named: Table<usize, (TextId, bool)>,
     /// Each function that an instantiation made. GCC keeps these until it has compiled them.
     origins: Table<usize, Origin>,
     /// The chain that is being worked on, the innermost first.
@@ -37,9 +43,9 @@ struct Origin {
 }
 
 impl Templates {
-    pub fn new(compiler: &Compiler) -> Self {
+    pub fn new() -> Self {
         Self {
-            names: Names::new(compiler),
+            names: Names::new(),
             named: Table::new(MAX_NAMES),
             origins: Table::new(MAX_FUNCTIONS),
             subjects: List::new(MAX_DEPTH),
@@ -61,7 +67,7 @@ impl Templates {
         }
         let location =
             compiler.lines(peek).location_at(outermost?, compiler.layout.level_location)?;
-        Some((self.frames(compiler, peek, to), location))
+        Some(Chain { location, ..self.frames(compiler, peek, to) })
     }
 
     /// Remembers why a function exists, as its body is finished. Naming waits for a sample.
@@ -79,7 +85,7 @@ impl Templates {
                 origin = Some(Origin { needed_by, ..self.origins.get(needed_by)?.value });
                 break;
             }
-            if subject != function && self.names.is_function(peek, subject) {
+            if subject != function && compiler.trees(peek).kind(subject) == Kind::Function {
                 self.subjects.push(subject);
             }
             let location =
@@ -109,25 +115,30 @@ impl Templates {
             std::iter::successors(Some(innermost), |it| self.origins.get(it.value.needed_by));
         self.subjects.truncate(0);
         self.subjects.extend(chain.map(|entry| entry.key));
-        Some((self.frames(compiler, peek, to), location))
+        Some(Chain { location, ..self.frames(compiler, peek, to) })
     }
 
-    fn frames(&mut self, compiler: &Compiler, peek: &Peek, to: &mut Profile) -> FrameId {
+    fn frames(&mut self, compiler: &Compiler, peek: &Peek, to: &mut Profile) -> Chain {
         let depth = self.subjects.len();
         let kept = (0..depth).rev().filter(|at| *at < INNER_FRAMES || depth - at <= OUTER_FRAMES);
-        let mut last = (FrameId::default(), TextId::default());
+        let (mut chain, mut last_name) = (Chain::default(), TextId::default());
         for subject in kept.map(|at| self.subjects[at]) {
-            let name = self.named.value(&subject).copied().unwrap_or_else(|| {
+            let (name, is_out_of_line) = self.named.value(&subject).copied().unwrap_or_else(|| {
                 let name = to.text(self.names.of(compiler, peek, subject).iter().copied());
-                self.named.intern(subject, name);
-                name
+                let named = (name, compiler.trees(peek).is_out_of_line(subject));
+                self.named.intern(subject, named);
+                named
             });
             // GCC has a level for each copy of a constructor, and for each step of a deduction.
-            if name != last.1 {
-                last = (to.frame(last.0, name), name);
+            if std::mem::replace(&mut last_name, name) == name {
+                continue;
+            }
+            chain.all = to.frame(chain.all, name);
+            if is_out_of_line {
+                chain.out_of_line = to.frame(chain.out_of_line, name);
             }
         }
-        last.0
+        chain
     }
 }
 
