@@ -13,6 +13,7 @@ pub mod key;
 pub mod label;
 pub mod measure;
 pub mod name;
+pub mod remarks;
 mod search;
 pub mod symbol;
 pub mod totals;

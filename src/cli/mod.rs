@@ -16,6 +16,7 @@ mod report;
 mod run;
 mod table;
 mod text;
+mod why;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,7 @@ enum Command {
     Run(run::Arguments),
     Report(report::Arguments),
     Diff(diff::Arguments),
+    Why(why::Arguments),
     Fit(fit::Arguments),
     Doctor(doctor::Arguments),
     Cc(cc::Arguments),
@@ -49,6 +51,7 @@ pub fn main() -> ExitCode {
         Command::Run(arguments) => run::main(arguments),
         Command::Report(arguments) => report::main(arguments),
         Command::Diff(arguments) => diff::main(arguments),
+        Command::Why(arguments) => why::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
         Command::Doctor(arguments) => doctor::main(arguments),
         Command::Cc(arguments) => cc::main(arguments),

@@ -1,8 +1,10 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
+// The hidden modules are shared with the command, and no part of the stable interface.
+#[doc(hidden)]
+pub mod anchor;
 mod appendix;
 mod decoder;
-// The hidden modules are shared with the command, and no part of the stable interface.
 #[doc(hidden)]
 pub mod elf;
 pub mod fact;

@@ -8,11 +8,22 @@ use crate::analysis::filter::Pattern;
 use crate::analysis::key::{self, Key};
 use crate::analysis::measure::{BYTES, COUNT, NANOSECONDS, TIME};
 use crate::analysis::name::Name;
+use crate::analysis::remarks::{INLINE, VECTORIZE};
 use crate::analysis::totals::{Query, Row, Table};
 
 const FORMS: &str = "expected MEASURE[/KEY]:DIRECTION:THRESHOLD, such as 'size:up:2%', or \
-                     PASS:COUNTER:DIRECTION:THRESHOLD, such as 'fre:Eliminated:down:5%'";
+                     PASS:COUNTER:DIRECTION:THRESHOLD, such as 'fre:Eliminated:down:5%', \
+                     or vectorize:lost or inline:lost";
 
+/// What one `--fail-on` asks.
+#[derive(Clone, Debug)]
+pub enum Demand {
+    Limit(Rule),
+    /// No loop or call may lose this optimization.
+    Keep(&'static str),
+}
+
+/// A limit on how far a figure may move.
 #[derive(Clone, Debug)]
 pub struct Rule {
     pub text: String,
@@ -130,6 +141,18 @@ impl Rule {
                 (Threshold::Percent(_), 0) => true,
                 (Threshold::Percent(limit), old) => moved as f64 * 100.0 / old as f64 > limit,
             }
+    }
+}
+
+impl FromStr for Demand {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some(kind) = text.trim().strip_suffix(":lost") else {
+            return text.parse().map(Self::Limit);
+        };
+        let kind = [VECTORIZE, INLINE].into_iter().find(|&known| known == kind);
+        kind.map(Self::Keep).ok_or("the rules on losses are vectorize:lost and inline:lost".into())
     }
 }
 

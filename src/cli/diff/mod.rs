@@ -10,23 +10,26 @@ use std::{mem, slice};
 
 use self::verdict::Gate;
 use super::explorer::Explorer;
+use super::messages;
 use super::options::Options;
 use super::reading::{self, Reading};
-use super::{messages, table};
-use crate::analysis::diff::rule::Rule;
+use super::table::{self, Format};
+use crate::analysis::diff::rule::Demand;
 use crate::analysis::diff::setting;
 use crate::analysis::filter::Filter;
+use crate::analysis::measure::COUNT;
 use crate::analysis::totals::Query;
 
 /// Show what went up or down between two builds, and gate on it
 #[derive(clap::Args)]
-#[command(after_help = "\
+#[command(mut_arg("format", |format| format.value_parser(Format::with_sarif())), after_help = "\
 Examples:
   dropstat diff O2 O3                                  the counters that changed most
   dropstat diff old new --measure size --by source     the functions that grew or shrank
   dropstat diff old new --measure cpu --by header      the headers that take longer
   dropstat diff old.elf new.elf --measure size --fail-on size:up:2%
   dropstat diff old new --fail-on stack/function:up:256 --fail-on 'fre:Eliminated:down:5%'
+  dropstat diff baseline.json new --fail-on vectorize:lost --format sarif
 
 Exit status: 0 fine, 1 a rule tripped, 2 an error.")]
 pub struct Arguments {
@@ -41,19 +44,28 @@ pub struct Arguments {
     /// PASS:COUNTER:DIRECTION:THRESHOLD judges each counter that matches, with wildcards; a pass's
     /// time goes as the counter `time`.
     /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
+    /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimized.
     #[arg(long, value_name = "RULE")]
-    fail_on: Vec<Rule>,
+    fail_on: Vec<Demand>,
     #[command(flatten)]
     options: Options,
 }
 
 pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Result<ExitCode> {
     let (filter, query) = (options.filter.build(), options.query()?);
-    let (measure, format) = (query.measure, options.format);
+    let (mut measure, format) = (query.measure, options.format);
     let mut queries = [vec![query.clone()], Explorer::queries(&options, &query)].concat();
     let for_page = 1..queries.len();
-    let gate = Gate::new(&fail_on, measure, [&old, &new], &filter, &mut queries);
+    let gate = Gate::new(&fail_on, format == Format::Sarif, [&old, &new], &filter, &mut queries);
+    // A baseline holds one measure. If that is not counts, the table shows what the rules are about.
+    let spare =
+        gate.measure().filter(|&it| it != COUNT && measure == COUNT && options.html.is_none());
+    queries.extend(spare.map(|measure| Query { measure, ..query }));
     let mut sides = read_sides([&old, &new], &filter, queries)?;
+    if let Some(spare) = spare.filter(|_| sides.iter().any(|side| !side.census.has(COUNT))) {
+        sides.iter_mut().for_each(|side| _ = side.totals.swap_remove(0));
+        measure = spare;
+    }
     for side in &sides {
         side.require(0, measure, &filter)?;
         side.require_no_copies(0, &side.totals[0].by)?;
@@ -70,9 +82,13 @@ pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Resu
     caveats.extend(caveats::gaps(censuses).into_iter().chain(verdict.notices()));
     table::print_notices(format, &caveats)?;
 
-    let compilers_differ = setting::compilers(censuses).is_some();
-    let shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
-    rows::print(shown, measure, &filter, &options, compilers_differ)?;
+    if format == Format::Sarif {
+        gate.print_sarif(sides.each_ref(), &verdict)?;
+    } else {
+        let compilers_differ = setting::compilers(censuses).is_some();
+        let shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
+        rows::print(shown, measure, &filter, &options, compilers_differ)?;
+    }
     let [old, new] = &sides;
     if let Some(path) = &options.html {
         let [before, after] = [old, new].map(|side| reading::extent(&side.census));

@@ -10,15 +10,18 @@ use anyhow::anyhow;
 use foldhash::HashSet;
 
 use super::rows::{direction, percent};
-use crate::analysis::diff::rule::{Rule, Subject};
+use crate::analysis::diff::rule::{Demand, Rule, Subject};
 use crate::analysis::diff::{Change, Comparison, pairing};
 use crate::analysis::filter::Filter;
 use crate::analysis::input::Input;
 use crate::analysis::key::Key;
 use crate::analysis::measure::TIME;
+use crate::analysis::remarks;
 use crate::analysis::totals::{self, Query, Table};
 use crate::cli::amounts::Amounts;
 use crate::cli::reading::{self, Reading};
+use crate::cli::why::for_diff;
+use crate::cli::why::sarif::{self, Finding};
 use crate::cli::{ERROR_STATUS, messages, text};
 
 /// How many of a rule's breaches are spelt out, and how many rows behind each.
@@ -28,6 +31,10 @@ const CULPRITS_SHOWN: usize = 5;
 pub struct Gate<'a> {
     /// Each with the places of its queries.
     rules: Vec<(&'a Rule, Range<usize>)>,
+    /// The optimizations that must not be lost.
+    kept: Vec<&'static str>,
+    /// The place of the query for remarks, if there is one.
+    remarks: Option<usize>,
     queries: Vec<Query>,
     paths: [&'a PathBuf; 2],
     filter: &'a Filter,
@@ -36,7 +43,10 @@ pub struct Gate<'a> {
 /// What the rules found.
 #[derive(Default)]
 pub struct Verdict {
-    breaches: Vec<String>,
+    /// Each rule on a figure that tripped, and what tripped it.
+    breaches: Vec<(String, String)>,
+    /// The same for the rules on loops and calls.
+    losses: Vec<(String, String)>,
     /// Why the rules cannot be trusted.
     faults: Vec<String>,
 }
@@ -44,27 +54,63 @@ pub struct Verdict {
 impl<'a> Gate<'a> {
     /// Adds to `queries` what the rules need to know of each side.
     pub fn new(
-        rules: &'a [Rule],
-        shown: &str,
+        demands: &'a [Demand],
+        wants_remarks: bool,
         paths: [&'a PathBuf; 2],
         filter: &'a Filter,
         queries: &mut Vec<Query>,
     ) -> Self {
-        let mut ask = |rule: &'a Rule| {
-            let first = queries.len();
-            queries.extend(rule.queries(shown));
-            (rule, first..queries.len())
-        };
-        Self {
-            rules: rules.iter().map(&mut ask).collect(),
-            queries: queries.clone(),
-            paths,
-            filter,
+        let (mut rules, mut kept) = (Vec::new(), Vec::new());
+        for demand in demands {
+            match demand {
+                Demand::Limit(rule) => {
+                    let first = queries.len();
+                    queries.extend(rule.queries(queries[0].measure));
+                    rules.push((rule, first..queries.len()));
+                }
+                Demand::Keep(kind) => kept.push(*kind),
+            }
         }
+        let remarks = (wants_remarks || !kept.is_empty()).then_some(queries.len());
+        queries.extend(remarks.map(|_| remarks::query()));
+        Self { rules, kept, remarks, queries: queries.clone(), paths, filter }
+    }
+
+    /// A measure that some rule is about.
+    pub fn measure(&self) -> Option<&'static str> {
+        let first = self.rules.first().map(|(_, places)| places.start);
+        first.or(self.remarks).map(|place| self.queries[place].measure)
+    }
+
+    /// Writes what tripped, and each loss or gain of a loop or call, as SARIF.
+    pub fn print_sarif(&self, sides: [&Reading; 2], verdict: &Verdict) -> anyhow::Result<()> {
+        let place = self.remarks.expect("SARIF wants remarks");
+        let mut findings = Vec::new();
+        if self.rules.is_empty() || sides.iter().all(|side| side.census.has(remarks::MEASURE)) {
+            sides
+                .iter()
+                .try_for_each(|side| side.require(place, remarks::MEASURE, &Filter::default()))?;
+            findings = for_diff::findings(&self.kept, sides.map(|side| &side.totals[place]));
+        }
+        findings.extend(verdict.breaches.iter().map(|(rule, what)| Finding::of_breach(rule, what)));
+        sarif::print(&findings, &verdict.faults)
     }
 
     pub fn judge(&self, sides: [&Reading; 2]) -> anyhow::Result<Verdict> {
         let mut verdict = Verdict::default();
+        for (kind, place) in self.kept.iter().flat_map(|kind| Some(kind).zip(self.remarks)) {
+            let rule = format!("{kind}:lost");
+            self.check(&rule, place, sides, &mut verdict)
+                .map_err(|error| anyhow!("rule '{rule}': {error}"))?;
+            let answers = sides.map(|side| &side.totals[place]);
+            if !self.filter.patterns.is_empty() && answers.iter().all(|it| it.table.is_empty()) {
+                verdict
+                    .faults
+                    .push(format!("rule '{rule}' is about nothing: no remark passes the filters"));
+            }
+            let losses = for_diff::losses(kind, answers);
+            verdict.losses.extend(first_few(&rule, losses.len(), losses.into_iter()));
+        }
         for (rule, places) in &self.rules {
             let rows_at = |place: usize| rule.rows(sides.map(|side| &side.totals[place].table));
             let has_rows =
@@ -72,7 +118,8 @@ impl<'a> Gate<'a> {
             let found = places.clone().map(|place| (place, rows_at(place))).find(has_rows);
             let place = found.as_ref().map_or(places.end - 1, |found| found.0);
             let amounts = self
-                .check(rule, place, sides, &mut verdict)
+                .check(&rule.text, place, sides, &mut verdict)
+                .and_then(|it| rule.check_unit(it.unit).map(|()| it).map_err(anyhow::Error::msg))
                 .map_err(|error| anyhow!("rule '{}': {error}", rule.text))?;
             let Some((_, rows)) = found else {
                 verdict
@@ -83,23 +130,18 @@ impl<'a> Gate<'a> {
             let breaches = rule.breaches(Comparison(rows.each_ref()));
             let finer =
                 (!breaches.is_empty()).then(|| self.finer_rows(rule, place, sides)).flatten();
-            for &change in breaches.iter().take(BREACHES_SHOWN) {
-                let culprits = finer
-                    .as_ref()
-                    .map(|finer| culprits(change, finer, &amounts))
-                    .unwrap_or_default();
-                verdict.breaches.push(format!(
-                    "'{}': {}{culprits}",
-                    rule.text,
-                    describe(rule, change, &amounts)
-                ));
-            }
-            if let Some(more @ 1..) = breaches.len().checked_sub(BREACHES_SHOWN) {
-                verdict.breaches.push(format!("'{}': and {more} more", rule.text));
-            }
+            let explain = |&change: &Change| {
+                let culprits = finer.as_ref().map(|finer| culprits(change, finer, &amounts));
+                describe(rule, change, &amounts) + &culprits.unwrap_or_default()
+            };
+            verdict.breaches.extend(first_few(
+                &rule.text,
+                breaches.len(),
+                breaches.iter().map(explain),
+            ));
         }
-        if !self.rules.is_empty() && sides.iter().any(|side| side.census.missing().next().is_some())
-        {
+        let has_rules = !self.rules.is_empty() || !self.kept.is_empty();
+        if has_rules && sides.iter().any(|side| side.census.missing().next().is_some()) {
             verdict.faults.push("rules cannot be judged while compiles are missing".into());
         }
         Ok(verdict)
@@ -108,7 +150,7 @@ impl<'a> Gate<'a> {
     /// Fails if a side cannot answer the rule at all, and notes a fault if the two cannot be compared.
     fn check(
         &self,
-        rule: &Rule,
+        rule: &str,
         place: usize,
         sides: [&Reading; 2],
         verdict: &mut Verdict,
@@ -126,7 +168,6 @@ impl<'a> Gate<'a> {
             side.require_no_copies(place, by)?;
         }
         let amounts = Amounts::new(measure, &answers);
-        rule.check_unit(amounts.unit).map_err(anyhow::Error::msg)?;
         if *measure != self.queries[0].measure {
             sides
                 .iter()
@@ -148,7 +189,7 @@ impl<'a> Gate<'a> {
             let units = text::some_of(lopsided, CULPRITS_SHOWN);
             verdict.faults.push(format!(
                 "rule '{}' cannot be judged: only one side has {measure} for {units}",
-                rule.text
+                rule
             ));
         }
         Ok(amounts)
@@ -188,6 +229,16 @@ impl<'a> Gate<'a> {
         let tables = [aligned.as_ref().unwrap_or(tables[0]), tables[1]];
         Some(tables.map(|table| table.rewritten(&keys, |row, _| rule.covers(row, &renames))))
     }
+}
+
+/// The first of a rule's `all` breaches, and how many more there are.
+fn first_few(
+    rule: &str,
+    all: usize,
+    breaches: impl Iterator<Item = String>,
+) -> impl Iterator<Item = (String, String)> {
+    let more = (all > BREACHES_SHOWN).then(|| format!("and {} more", all - BREACHES_SHOWN));
+    breaches.take(BREACHES_SHOWN).chain(more).map(move |breach| (rule.into(), breach))
 }
 
 /// `fre "Eliminated" went down from 1,000 to 977 (-2.3%)`.
@@ -261,19 +312,18 @@ fn explain_unmatched(rule: &Rule, sides: [&Table; 2]) -> String {
 impl Verdict {
     /// For output that is read without standard error beside it.
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.breaches
-            .iter()
-            .map(|breach| format!("tripped: {breach}"))
-            .chain(self.faults.iter().cloned())
+        self.trips().map(|trip| format!("tripped: {trip}")).chain(self.faults.iter().cloned())
+    }
+
+    fn trips(&self) -> impl Iterator<Item = String> {
+        self.losses.iter().chain(&self.breaches).map(|(rule, what)| format!("'{rule}': {what}"))
     }
 
     pub fn announce(&self, input_is_sound: bool) -> ExitCode {
-        for breach in &self.breaches {
-            messages::say("tripped", AnsiColor::Red, breach);
-        }
+        self.trips().for_each(|trip| messages::say("tripped", AnsiColor::Red, trip));
         self.faults.iter().for_each(messages::error);
         match input_is_sound && self.faults.is_empty() {
-            true => u8::from(!self.breaches.is_empty()).into(),
+            true => u8::from(self.trips().next().is_some()).into(),
             false => ERROR_STATUS.into(),
         }
     }

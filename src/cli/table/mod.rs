@@ -7,20 +7,32 @@ mod terminal;
 use std::borrow::Cow;
 
 use anstyle::Style;
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::{messages, text};
 use crate::analysis::symbol;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub enum Format {
     #[default]
     Table,
     Json,
     Csv,
     Markdown,
+    /// Not rows, so a command that offers it writes it.
+    #[value(skip)]
+    Sarif,
 }
 
 impl Format {
+    /// The parser of a command that offers SARIF too.
+    pub fn with_sarif() -> impl TypedValueParser<Value = Self> {
+        let names = Self::value_variants().iter().filter_map(Self::to_possible_value);
+        PossibleValuesParser::new(names.chain(["sarif".into()]))
+            .map(|name| Self::from_str(&name, false).unwrap_or(Self::Sarif))
+    }
+
     pub fn is_for_people(self) -> bool {
         matches!(self, Self::Table | Self::Markdown)
     }
@@ -104,7 +116,7 @@ pub fn print<'a>(
     let rows = &mut rows.into_iter();
     messages::print(|output| match format {
         Format::Table => terminal::write(output, columns, rows.collect()),
-        Format::Json => machine::write_json(output, columns, rows),
+        Format::Json | Format::Sarif => machine::write_json(output, columns, rows),
         Format::Csv => machine::write_csv(output, columns, rows),
         Format::Markdown => markdown::write(output, columns, rows.collect()),
     })
@@ -125,7 +137,7 @@ pub fn print_preface(format: Format, lines: &[String]) -> anyhow::Result<()> {
             print_lines(format, &[lines, &[String::new()]].concat())
         }
         Format::Table | Format::Markdown => print_notices(format, lines),
-        Format::Json | Format::Csv => {
+        Format::Json | Format::Csv | Format::Sarif => {
             lines.iter().for_each(messages::note);
             Ok(())
         }
@@ -146,7 +158,7 @@ pub fn print_lines(format: Format, lines: &[String]) -> anyhow::Result<()> {
         lines.iter().map(|line| text::printable(line)).try_for_each(|line| match format {
             Format::Table => writeln!(output, "{line}"),
             Format::Markdown => writeln!(output, "{}", markdown::escaped(&line)),
-            Format::Json | Format::Csv => Ok(()),
+            Format::Json | Format::Csv | Format::Sarif => Ok(()),
         })
     })
 }

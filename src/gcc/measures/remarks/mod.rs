@@ -5,7 +5,6 @@
 
 #![allow(unsafe_code)]
 
-mod anchor;
 mod compiler;
 mod log;
 mod tap;

@@ -6,9 +6,9 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
-use super::anchor::Source;
 use super::compiler::Place;
 use super::wording::OTHER;
+use crate::record::anchor::Source;
 use crate::record::{Combine, Field, Key, KeyKind, Measure, Writer, unit};
 
 pub const MEASURE: Measure = Measure {
@@ -17,8 +17,8 @@ pub const MEASURE: Measure = Measure {
     about: "the optimizer's decisions on loops and calls",
     combine: Combine::Sum,
     sampling_period: 0,
-    // A report by these keys is a whole baseline for the rules on loops and calls.
-    default_keys: "function,file,line,column,via,kind,callee,outcome,reason,anchor",
+    // A report saved by all of these keys is a whole baseline for the rules on loops and calls.
+    default_keys: "function,kind,outcome;file,line,column,via,callee,reason,anchor",
     keys: &[
         Key::new("function", KeyKind::Symbol),
         Key::new("file", KeyKind::Text),
@@ -157,17 +157,20 @@ impl Verdicts {
         all.iter_mut().for_each(|it| it.site.copy = 0);
         all.sort_unstable();
 
+        let path = |file| Path::new(OsStr::from_bytes(text(file)));
         let mut files = HashMap::default();
         for copies in all.chunk_by(|a, b| a == b) {
             let Verdict { site, pass, kind, callee, outcome, reason, cause } = copies[0];
             let (file, source) = files.entry(site.file).or_insert_with(|| {
-                let path = text(site.file);
-                let is_named = !path.is_empty() && !path.starts_with(b"<");
-                let name = is_named.then(|| unit::name(Path::new(OsStr::from_bytes(path))));
-                (writer.text(name.as_deref().unwrap_or(path)), None)
+                let typed = text(site.file);
+                let is_path = !typed.is_empty() && !typed.starts_with(b"<");
+                let name = is_path.then(|| unit::name(path(site.file)));
+                (writer.text(name.as_deref().unwrap_or(typed)), None)
             });
             let anchor = (site.line != 0 && !site.is_system).then(|| {
-                let source = source.get_or_insert_with(|| Source::read(text(site.file)));
+                let source = source.get_or_insert_with(|| {
+                    Source::bytes(path(site.file)).map(|it| Source::new(&it)).unwrap_or_default()
+                });
                 source.anchor(text(site.plain_name), site.line)
             });
             let number = |number: u32| Field::Number((number != 0).then_some(number.into()));

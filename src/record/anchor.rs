@@ -1,9 +1,7 @@
 //! Fingerprints by which a loop or call is found again after its file has been edited.
 
-use std::ffi::OsStr;
-use std::fs::{self, File};
-use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
+use std::fs;
+use std::path::Path;
 
 /// A larger source file gets no fingerprints.
 const MAX_BYTES: u64 = 64 << 20;
@@ -13,17 +11,29 @@ const MAX_BYTES: u64 = 64 << 20;
 pub struct Source(Vec<Option<u16>>);
 
 impl Source {
-    /// Has no lines if the file cannot be read again, like a pipe.
-    pub fn read(path: &[u8]) -> Self {
-        let (path, mut bytes) = (OsStr::from_bytes(path), Vec::new());
-        let is_plain = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_BYTES);
-        if !is_plain || File::open(path).and_then(|mut it| it.read_to_end(&mut bytes)).is_err() {
-            return Self::default();
-        }
-        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes);
-        let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    /// The content of a source file, unless it cannot be read twice, like a pipe.
+    pub fn bytes(path: &Path) -> Option<Vec<u8>> {
+        fs::metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+        fs::read(path).ok()
+    }
+
+    /// The lines as GCC numbers them.
+    pub fn lines(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
+        let lines = bytes.split(|&byte| byte == b'\n');
+        lines.flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&it| it == b'\r'))
+    }
+
+    /// Hashes each line.
+    pub fn new(bytes: &[u8]) -> Self {
         let mut is_in_comment = false;
-        Self(bytes.split(|&byte| byte == line_end).map(|it| code(it, &mut is_in_comment)).collect())
+        Self(Self::lines(bytes).map(|line| code(line, &mut is_in_comment)).collect())
+    }
+
+    /// Whether the line could be the one that an anchor was made from.
+    pub fn fits(&self, anchor: &str, line: u32) -> bool {
+        let own = self.anchor(b"", line);
+        anchor.split('-').nth(1).is_none_or(|text| own.split('-').nth(1) == Some(text))
     }
 
     /// Hashes of the function's name, the line and the next line of code, with `-` between.
