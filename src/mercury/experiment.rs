@@ -1,15 +1,18 @@
-//! The runtime's table of measured procedures: checking each use of it, and writing it out.
+//! Checks each use of the runtime's table, and writes it out.
 
 #![allow(unsafe_code)]
+// The slow paths have the C convention only so that they cannot unwind. The fast paths then reach
+// them by a jump, and need no frame.
+#![allow(improper_ctypes_definitions)]
 
 use std::ffi::{c_char, c_int};
-use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
 
 use super::host::{self, complain, misuse};
 use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc};
 use super::slots::{Counters, Procedure};
+use super::table::Table;
 use super::{files, recording};
 use crate::record::store::{Exit, Forks, Life};
 use crate::sys::guard;
@@ -21,6 +24,7 @@ static LIFE: Life =
 /// # Safety
 /// `name` is a C string. `arguments` is null or `argument_count` entries that last.
 pub unsafe fn initialise(
+    mut table: Table,
     number: c_int,
     name: *const c_char,
     size_count: c_int,
@@ -28,7 +32,7 @@ pub unsafe fn initialise(
     arguments: *const MR_ComplexityArgInfo,
 ) {
     host::attach(name.cast());
-    let Some(entry) = entry(number) else { no_such_procedure(number) };
+    let Some(entry) = table.entry(number) else { no_such_procedure(number) };
     // SAFETY: the caller's promise.
     unsafe { require_name(entry, number, name) };
     if entry.MR_clp_num_profiled_args >= 0 {
@@ -59,12 +63,14 @@ fn explain_loss() {
 }
 
 fn disown_calls() {
-    procedures().for_each(|mut procedure| procedure.disown_calls());
+    // SAFETY: the child has one thread, which is in `fork`.
+    unsafe { Table::claim() }.procedures().for_each(|mut procedure| procedure.disown_calls());
 }
 
-pub fn require_all_initialised() {
+pub fn require_all_initialised(mut table: Table) {
     host::attach(ptr::null());
-    let mut missing = entries().filter(|entry| entry.MR_clp_num_profiled_args < 0).peekable();
+    let mut missing =
+        table.entries().iter().filter(|entry| entry.MR_clp_num_profiled_args < 0).peekable();
     if missing.peek().is_some() {
         let heading = ": the following procedures are not available for complexity experiment:";
         complain!(host::program(), heading);
@@ -77,51 +83,54 @@ pub fn require_all_initialised() {
 /// `name` is a C string.
 #[inline(always)]
 pub unsafe fn is_active(
+    mut table: Table,
     expected_count: c_int,
     number: c_int,
     name: *const c_char,
     size_count: c_int,
 ) -> c_int {
-    let (table, count) = host::table();
-    if count == expected_count
-        && let Some(entry) = entry_in(table, count, number)
-        && entry.MR_clp_num_profiled_args == size_count
+    if table.entries().len() == expected_count as usize
+        && let Some(mut procedure) = table.procedure(number)
+        && procedure.size_count() == size_count as usize
+        && procedure.is_known_as(name.addr())
     {
-        // SAFETY: the caller's promise.
-        unsafe { require_name(entry, number, name) };
-        return entry.MR_clp_is_active;
+        return procedure.activity();
     }
     // SAFETY: the caller's promise.
-    unsafe { is_active_with_diagnosis(expected_count, number, name, size_count) }
+    unsafe { is_active_with_diagnosis(expected_count, number, name, size_count, table) }
 }
 
 /// Makes the same checks in Mercury's order, which decides the message.
-#[cold]
 #[inline(never)]
 unsafe extern "C" fn is_active_with_diagnosis(
     expected_count: c_int,
     number: c_int,
     name: *const c_char,
     size_count: c_int,
+    mut table: Table,
 ) -> c_int {
-    host::attach(name.cast());
+    if table.entries().is_empty() {
+        host::attach(name.cast());
+    }
     if host::table().1 != expected_count {
         unprepared();
     }
-    let Some(entry) = entry(number) else { no_such_procedure(number) };
+    let Some(entry) = table.entry(number) else { no_such_procedure(number) };
     // SAFETY: the caller's promise.
     unsafe { require_name(entry, number, name) };
     if entry.MR_clp_num_profiled_args != size_count {
         misuse!("proc_num ", number, ": bad num_profiled_inputs");
     }
-    entry.MR_clp_is_active
+    let activity = entry.MR_clp_is_active;
+    if let Some(mut procedure) = table.procedure(number) {
+        procedure.note_name(name.addr());
+    }
+    activity
 }
 
 #[inline(always)]
-pub fn procedure(number: c_int) -> Procedure {
-    // SAFETY: the entry is the runtime's, which uses it from one thread at a time.
-    let procedure = entry(number).and_then(|entry| unsafe { Procedure::at(entry) });
-    procedure.unwrap_or_else(|| no_such_procedure(number))
+pub fn procedure(table: &mut Table, number: c_int) -> Procedure<'_> {
+    table.procedure(number).unwrap_or_else(|| no_such_procedure(number))
 }
 
 /// The entry that began a call last. It need not be checked again for that call's next steps.
@@ -129,51 +138,71 @@ static LAST_CALLED: AtomicPtr<MR_ComplexityProc> = AtomicPtr::new(NEVER_AN_ENTRY
 const NEVER_AN_ENTRY: *mut MR_ComplexityProc = ptr::dangling_mut();
 
 #[inline(always)]
-pub fn call(number: c_int, now: Counters) -> c_int {
-    let mut procedure = procedure(number);
+pub fn call(mut table: Table, number: c_int, now: Counters) -> c_int {
+    let mut procedure = procedure(&mut table, number);
     LAST_CALLED.store(procedure.address(), Relaxed);
     procedure.call(now)
 }
 
 #[inline(always)]
-pub fn fill(address: *mut MR_ComplexityProc, slot: c_int, argument: c_int, size: c_int) {
+pub fn fill(
+    mut table: Table,
+    address: *mut MR_ComplexityProc,
+    slot: c_int,
+    argument: c_int,
+    size: c_int,
+) {
     if address != LAST_CALLED.load(Relaxed) {
-        return check_and_fill(address, slot, argument, size);
+        return check_and_fill(table, address, slot, argument, size);
     }
-    // SAFETY: `call` found the entry in the table, and initialised.
-    unsafe { Procedure::at(address).unwrap_unchecked() }.fill(slot, argument, size);
+    // SAFETY: `call` found the procedure there.
+    unsafe { table.known_procedure(address) }.fill(slot, argument, size);
 }
 
 #[inline(always)]
-pub fn leave(number: c_int, slot: c_int, now: Counters) {
-    let address = host::table().0.wrapping_add(number as u32 as usize);
-    let procedure = if address == LAST_CALLED.load(Relaxed) {
-        // SAFETY: `call` found the entry in the table, and initialised.
-        unsafe { Procedure::at(address).unwrap_unchecked() }
-    } else {
-        cold_path();
-        procedure(number)
-    };
-    procedure.leave(slot, now);
+pub fn leave(mut table: Table, number: c_int, slot: c_int, now: Counters) {
+    let address = host::first_entry().wrapping_add(number as u32 as usize);
+    if address != LAST_CALLED.load(Relaxed) {
+        return check_and_leave(table, number, slot, now[0], now[1], now[2]);
+    }
+    // SAFETY: `call` found the procedure there.
+    unsafe { table.known_procedure(address) }.leave(slot, now);
 }
 
 #[cold]
 #[inline(never)]
-fn check_and_fill(address: *mut MR_ComplexityProc, slot: c_int, argument: c_int, size: c_int) {
-    let (table, count) = host::table();
-    // Rotating turns an address between two entries into a huge number.
-    let offset = address.addr().wrapping_sub(table.addr());
-    let number = offset.rotate_right(size_of::<MR_ComplexityProc>().ilog2());
-    if table.is_null() || number >= count as u32 as usize {
-        not_in_table();
-    }
-    // SAFETY: the entry is the runtime's, which uses it from one thread at a time.
-    let procedure = unsafe { Procedure::at(address) };
-    procedure.unwrap_or_else(|| no_such_procedure(number as c_int)).fill(slot, argument, size);
+extern "C" fn check_and_leave(
+    mut table: Table,
+    number: c_int,
+    slot: c_int,
+    words: c_int,
+    cells: c_int,
+    ticks: c_int,
+) {
+    procedure(&mut table, number).leave(slot, [words, cells, ticks]);
 }
 
-pub fn write() {
-    let mut procedures: Vec<_> = procedures().collect();
+#[cold]
+#[inline(never)]
+extern "C" fn check_and_fill(
+    mut table: Table,
+    address: *mut MR_ComplexityProc,
+    slot: c_int,
+    argument: c_int,
+    size: c_int,
+) {
+    let entries = table.entries();
+    // Rotating turns an address between two entries into a huge number.
+    let offset = address.addr().wrapping_sub(entries.as_ptr().addr());
+    let number = offset.rotate_right(size_of::<MR_ComplexityProc>().ilog2());
+    if number >= entries.len() {
+        not_in_table();
+    }
+    procedure(&mut table, number as c_int).fill(slot, argument, size);
+}
+
+pub fn write(mut table: Table) {
+    let mut procedures: Vec<_> = table.procedures().collect();
     if procedures.is_empty() {
         return;
     }
@@ -194,33 +223,7 @@ pub fn write() {
     }
 }
 
-#[inline(always)]
-fn entry(number: c_int) -> Option<&'static mut MR_ComplexityProc> {
-    let (table, count) = host::table();
-    entry_in(table, count, number)
-}
-
-#[inline(always)]
-fn entry_in(
-    table: *mut MR_ComplexityProc,
-    count: c_int,
-    number: c_int,
-) -> Option<&'static mut MR_ComplexityProc> {
-    // SAFETY: the runtime's table has `count` entries, and one thread at a time uses them.
-    (!table.is_null() && (number as u32) < count as u32)
-        .then(|| unsafe { &mut *table.add(number as u32 as usize) })
-}
-
-fn entries() -> impl Iterator<Item = &'static mut MR_ComplexityProc> {
-    (0..host::table().1).map_while(entry)
-}
-
-fn procedures() -> impl Iterator<Item = Procedure> {
-    // SAFETY: each entry is the runtime's, and is visited once.
-    entries().filter_map(|entry| unsafe { Procedure::at(entry) })
-}
-
-fn name_of(entry: &MR_ComplexityProc) -> &'static [u8] {
+fn name_of(entry: &MR_ComplexityProc) -> &[u8] {
     // SAFETY: the runtime's names are C strings that last.
     unsafe { host::text(entry.MR_clp_full_proc_name) }.unwrap_or_default()
 }

@@ -6,6 +6,7 @@ use std::ffi::{c_char, c_int};
 
 use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc, MR_TypeInfo, MR_Word};
 use super::slots::Counters;
+use super::table::Table;
 use super::{experiment, term_size};
 use crate::sys::guard;
 use crate::sys::process::preserving_errno;
@@ -55,21 +56,30 @@ pub unsafe extern "C" fn MR_init_complexity_proc(
 ) {
     // SAFETY: the caller's promise.
     preserving_errno(|| unsafe {
-        experiment::initialise(proc_num, fullname, num_profiled_args, num_args, arg_infos);
+        experiment::initialise(
+            Table::claim(),
+            proc_num,
+            fullname,
+            num_profiled_args,
+            num_args,
+            arg_infos,
+        );
     });
 }
 
 /// Lists the procedures that have not been prepared and exits, if there are any.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_check_complexity_init() {
-    experiment::require_all_initialised();
+pub unsafe extern "C" fn MR_check_complexity_init() {
+    // SAFETY: the runtime makes one call at a time.
+    experiment::require_all_initialised(unsafe { Table::claim() });
 }
 
 /// Writes each finished call to `ComplexityData/` under the current directory, and to the recording
 /// if `DROPSTAT_DIR` is set. A failure is reported on standard error, and the program goes on.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_write_complexity_procs() {
-    guard::shielded(experiment::write);
+pub unsafe extern "C" fn MR_write_complexity_procs() {
+    // SAFETY: the runtime makes one call at a time.
+    guard::shielded(|| experiment::write(unsafe { Table::claim() }));
 }
 
 /// Returns `MR_COMPLEXITY_IS_ACTIVE` while a call of the procedure is being measured. The other
@@ -85,38 +95,42 @@ pub unsafe extern "C" fn MR_complexity_is_active_func(
     num_inputs: c_int,
 ) -> c_int {
     // SAFETY: the caller's promise.
-    unsafe { experiment::is_active(num_procs, proc_num, name, num_inputs) }
+    unsafe { experiment::is_active(Table::claim(), num_procs, proc_num, name, num_inputs) }
 }
 
 /// Starts measuring a call, and returns its slot.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_complexity_call_func(proc_num: c_int) -> c_int {
-    experiment::call(proc_num, counters())
+pub unsafe extern "C" fn MR_complexity_call_func(proc_num: c_int) -> c_int {
+    // SAFETY: the runtime makes one call at a time.
+    experiment::call(unsafe { Table::claim() }, proc_num, counters())
 }
 
 /// Sets the size of a call's profiled input number `argnum`, counted from 0. `entry` is the address
 /// of the procedure in `MR_complexity_procs`. The count of inputs is ignored.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_complexity_fill_size_slot(
+pub unsafe extern "C" fn MR_complexity_fill_size_slot(
     entry: *mut MR_ComplexityProc,
     slot: c_int,
     _num_inputs: c_int,
     argnum: c_int,
     size: c_int,
 ) {
-    experiment::fill(entry, slot, argnum, size);
+    // SAFETY: the runtime makes one call at a time.
+    experiment::fill(unsafe { Table::claim() }, entry, slot, argnum, size);
 }
 
 /// Stops measuring a call, which has succeeded or failed.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_complexity_leave_func(proc_num: c_int, slot: c_int) {
-    experiment::leave(proc_num, slot, counters());
+pub unsafe extern "C" fn MR_complexity_leave_func(proc_num: c_int, slot: c_int) {
+    // SAFETY: the runtime makes one call at a time.
+    experiment::leave(unsafe { Table::claim() }, proc_num, slot, counters());
 }
 
 /// Resumes measuring a call that is being asked for another solution.
 #[unsafe(no_mangle)]
-pub extern "C" fn MR_complexity_redo_func(proc_num: c_int, slot: c_int) {
-    experiment::procedure(proc_num).redo(slot, counters());
+pub unsafe extern "C" fn MR_complexity_redo_func(proc_num: c_int, slot: c_int) {
+    // SAFETY: the runtime makes one call at a time.
+    experiment::procedure(&mut unsafe { Table::claim() }, proc_num).redo(slot, counters());
 }
 
 // The commonest sizes take a few cycles, and one more if their code straddles a cache line. Stable

@@ -46,8 +46,14 @@ pub fn attach(caller: *const c_void) {
 /// The runtime's table, which may be null, and its length. Empty until [`attach`].
 #[inline(always)]
 pub fn table() -> (*mut MR_ComplexityProc, c_int) {
-    // SAFETY: each points to the runtime's variable or to its stand-in.
-    unsafe { (PROCS_FOUND.load(Relaxed).read(), PROC_COUNT_FOUND.load(Relaxed).read()) }
+    // SAFETY: it points to the runtime's variable or to its stand-in.
+    (first_entry(), unsafe { PROC_COUNT_FOUND.load(Relaxed).read() })
+}
+
+#[inline(always)]
+pub fn first_entry() -> *mut MR_ComplexityProc {
+    // SAFETY: as above.
+    unsafe { PROCS_FOUND.load(Relaxed).read() }
 }
 
 /// The name that the runtime gives the program in messages.

@@ -8,4 +8,5 @@ mod layout;
 mod recording;
 mod representation;
 mod slots;
+mod table;
 mod term_size;

@@ -4,12 +4,14 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::OnceCell;
 use std::ffi::c_int;
 use std::ops::Range;
 use std::{ptr, slice};
 
 use super::host::{self, misuse};
 use super::layout::{MR_COMPLEXITY_SLOTS_PER_CHUNK as SLOTS, *};
+use crate::sys::image::Constants;
 use crate::sys::log::{self, warning};
 use crate::sys::{memory, process};
 
@@ -17,7 +19,7 @@ use crate::sys::{memory, process};
 pub type Counters = [c_int; 3];
 
 /// Chunks are allocated in batches, which double up to this size.
-const LARGEST_BATCH_BYTES: usize = 256 << 10;
+const LARGEST_BATCH_BYTES: usize = 1 << 20;
 
 /// A call's state is a set of these. A finished call that has not been recorded has none.
 const RUNNING: u8 = 1;
@@ -47,6 +49,8 @@ struct History {
     /// Zeroed memory for the next chunks.
     spare: Range<*mut u8>,
     unique_slots: bool,
+    /// The address of the first name that a caller gave, if that is a constant and so stays right.
+    constant_name: OnceCell<Option<usize>>,
     /// The call that was last re-entered after a newer one had begun.
     outer_call: Option<usize>,
     warned_of_reuse: bool,
@@ -66,26 +70,26 @@ pub struct Argument<'a> {
 }
 
 /// An initialised entry of the runtime's table.
-pub struct Procedure(&'static mut MR_ComplexityProc);
+#[repr(transparent)]
+pub struct Procedure<'a>(&'a mut MR_ComplexityProc);
 
-impl Procedure {
+impl<'a> Procedure<'a> {
     /// # Safety
-    /// `entry` is as the runtime or [`Self::initialise`] left it, and nothing else is using it.
+    /// `entry` is as the runtime or [`Self::initialise`] left it.
     #[inline(always)]
-    pub unsafe fn at(entry: *mut MR_ComplexityProc) -> Option<Self> {
-        // SAFETY: the caller's promise.
-        let entry = unsafe { &mut *entry };
+    pub unsafe fn of(entry: &'a mut MR_ComplexityProc) -> Option<Self> {
         (!entry.MR_clp_metrics.is_null()).then_some(Self(entry))
     }
 
     /// # Safety
     /// The entry's name is a C string, its `MR_clp_num_profiled_args` is not negative, and its
     /// arguments are null or as many as it says. All of them last as long as the process.
-    pub unsafe fn initialise(entry: &'static mut MR_ComplexityProc) {
+    pub unsafe fn initialise(entry: &'a mut MR_ComplexityProc) {
         let history = Box::leak(Box::new(History {
             chunks: Vec::new(),
             spare: ptr::null_mut()..ptr::null_mut(),
             unique_slots: log::switch_is_on("DROPSTAT_UNIQUE_SLOTS"),
+            constant_name: OnceCell::new(),
             outer_call: None,
             warned_of_reuse: false,
             warned_of_order: false,
@@ -101,6 +105,25 @@ impl Procedure {
     pub fn name(&self) -> &'static [u8] {
         // SAFETY: promised to `initialise`.
         unsafe { host::text(self.0.MR_clp_full_proc_name) }.unwrap_or_default()
+    }
+
+    /// Whether the string at `name` is known to be this procedure's name, without reading it.
+    #[inline(always)]
+    pub fn is_known_as(&mut self, name: usize) -> bool {
+        name == self.0.MR_clp_full_proc_name.addr()
+            || self.history().constant_name.get() == Some(&Some(name))
+    }
+
+    /// Takes a string that has been compared with this procedure's name.
+    pub fn note_name(&mut self, name: usize) {
+        self.history()
+            .constant_name
+            .get_or_init(|| Constants::loaded().contain(name).then_some(name));
+    }
+
+    #[inline(always)]
+    pub fn activity(&self) -> c_int {
+        self.0.MR_clp_is_active
     }
 
     pub fn arguments(&self) -> impl Iterator<Item = Argument<'static>> + use<> {
@@ -136,10 +159,10 @@ impl Procedure {
         chunk.first_slot + index as c_int
     }
 
-    /// The counters come one by one to stay in registers, which keeps `call` free of a frame.
+    /// The C convention, and counters that come one by one, keep `call` free of a frame.
     #[cold]
     #[inline(never)]
-    fn call_in_new_chunk(mut self, words: c_int, cells: c_int, ticks: c_int) -> c_int {
+    extern "C" fn call_in_new_chunk(mut self, words: c_int, cells: c_int, ticks: c_int) -> c_int {
         self.0.MR_clp_past_slots = &raw mut self.current().link;
         let history = self.current().history;
         process::preserving_errno(|| self.add_chunk(history));
@@ -160,7 +183,7 @@ impl Procedure {
 
     #[cold]
     #[inline(never)]
-    fn fill_elsewhere(mut self, slot: c_int, argument: c_int, size: c_int) {
+    extern "C" fn fill_elsewhere(mut self, slot: c_int, argument: c_int, size: c_int) {
         let size_count = self.size_count();
         if argument as u32 as usize >= size_count {
             misuse!(self.name(), ": bad argument number ", argument);
@@ -186,7 +209,7 @@ impl Procedure {
 
     #[cold]
     #[inline(never)]
-    fn leave_elsewhere(mut self, slot: c_int, words: c_int, cells: c_int, ticks: c_int) {
+    extern "C" fn leave_elsewhere(mut self, slot: c_int, words: c_int, cells: c_int, ticks: c_int) {
         if let Some(call) = self.find(slot, true) {
             let (chunk, index) = self.place(call);
             chunk.toggle(index, [words, cells, ticks]);
@@ -299,6 +322,7 @@ impl Procedure {
         unsafe { &mut *self.0.MR_clp_metrics.cast() }
     }
 
+    #[inline(always)]
     fn history(&mut self) -> &mut History {
         // SAFETY: `add_chunk` set the pointer.
         unsafe { &mut *self.current().history }

@@ -123,12 +123,12 @@ impl Type {
         let constructor = self.constructor();
         let header = constructor.header();
         // The hints only lay the code out, so that these three cases take few jumps.
-        if header.is_recent_tuple() {
-            return constructor.has_variable_arity().then(|| self.tuple_size(term));
-        }
-        cold_path();
         if header.is_recent_number() {
             return Some(0);
+        }
+        cold_path();
+        if header.is_recent_tuple() && constructor.has_variable_arity() {
+            return Some(self.tuple_size(term));
         }
         cold_path();
         if header.is_current_small_union() && constructor.is_indexable() {
