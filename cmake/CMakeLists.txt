@@ -45,7 +45,7 @@ add_custom_target(dropstat-cargo
 file(GLOB export_lists CONFIGURE_DEPENDS "${root}/abi/*.txt")
 add_custom_command(OUTPUT "${staged}/libdropstat.a" "${staged}/${shared_file}"
   COMMAND "${CMAKE_COMMAND}" -E make_directory "${staged}"
-  COMMAND "${CMAKE_COMMAND}" -E env "AR=${CMAKE_AR}" "LD=${CMAKE_LINKER}"
+  COMMAND "${CMAKE_COMMAND}" -E env "AR=${CMAKE_AR}" "CC=${CMAKE_C_COMPILER}" "LD=${CMAKE_LINKER}"
           "OBJCOPY=${CMAKE_OBJCOPY}" "READELF=${CMAKE_READELF}"
           sh "${root}/cmake/seal-archive" "${built}/libdropstat.a" "${staged}/libdropstat.a"
   COMMAND "${CMAKE_COMMAND}" -E copy "${built}/libdropstat.so" "${staged}/${shared_file}"

@@ -204,6 +204,9 @@ fn the_sealed_archive_links_into_a_static_program_and_a_shared_library() {
         linker.arg(sealed_archive()).succeed();
     }
     command(folder.path().join("-static")).succeed();
+    let mut exported = defined("--dyn-syms", &folder.path().join("-shared"));
+    exported.remove("main");
+    assert_eq!(exported, all_exports());
 }
 
 /// Links `ours` before and after another Rust archive, and runs both programs.
