@@ -68,10 +68,6 @@ pub fn report_missing_because(why: &str) {
     }
 }
 
-pub fn report_missing() {
-    report_missing_because("the compiler's statistics are out of reach");
-}
-
 /// Hands over the `*.partial` file and what it holds, for checkpoints to be added. From then on
 /// only a whole recording is written over it, and a known reason for a loss goes to `explain`.
 #[allow(dead_code)]

@@ -4,11 +4,14 @@
 /// An interval this short leaves no room for another process's time slice, which by default is at
 /// least 0.7 ms, so wall time will do.
 const SHORT_NANOSECONDS: u64 = 500_000;
+/// In an interval this long, a virtual machine's own pauses matter too. Only the CPU clock knows them.
+const LONG_NANOSECONDS: u64 = 10_000_000;
 
 #[derive(Default)]
 pub struct CpuClock {
     wall: u64,
     cpu: u64,
+    switches: libc::c_long,
 }
 
 impl CpuClock {
@@ -17,11 +20,29 @@ impl CpuClock {
     pub fn now(&mut self) -> u64 {
         let wall = read(libc::CLOCK_MONOTONIC);
         let interval = wall - std::mem::replace(&mut self.wall, wall);
-        self.cpu = match interval {
-            ..SHORT_NANOSECONDS => self.cpu + interval,
-            _ => self.cpu.max(read(libc::CLOCK_THREAD_CPUTIME_ID)),
+        let is_all_ours =
+            interval < SHORT_NANOSECONDS || !self.was_switched() && interval < LONG_NANOSECONDS;
+        self.cpu = match is_all_ours {
+            true => self.cpu + interval,
+            false => self.cpu.max(read(libc::CLOCK_THREAD_CPUTIME_ID)),
         };
         self.cpu
+    }
+
+    /// Whether the thread has left its CPU since this was last asked. Reading the CPU clock instead
+    /// makes Linux end a time slice before its tick, and on a busy machine the extra switches cost
+    /// the host more than all our measuring.
+    #[cold]
+    fn was_switched(&mut self) -> bool {
+        // SAFETY: all zeroes is a valid rusage, and the pointer is to a live one.
+        let usage = unsafe {
+            let mut usage = std::mem::zeroed();
+            libc::getrusage(libc::RUSAGE_THREAD, &mut usage);
+            usage
+        };
+        let switches = usage.ru_nvcsw + usage.ru_nivcsw;
+        // A system that does not count them gives 0.
+        std::mem::replace(&mut self.switches, switches) != switches || switches == 0
     }
 }
 

@@ -25,7 +25,6 @@ pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
 ///
 /// # Safety
 /// As for [`redirect`].
-#[allow(dead_code)]
 pub unsafe fn restore(site: usize, code: [u8; JUMP_BYTES]) -> io::Result<()> {
     // SAFETY: the caller's promise.
     unsafe { overwrite([(site, code)].into_iter()) }
