@@ -291,7 +291,8 @@ impl Compile {
         let pass = pass.as_printed();
         // Counts go to one dump only, and the pass's own comes first.
         if let Some(stream) = pass_dump {
-            stream.write(&mut self.text, |out| self.dumps.write_pass_section(out, pass));
+            let is_named = self.host.names_pass_in_heading();
+            stream.write(&mut self.text, |out| self.dumps.write_pass_section(out, pass, is_named));
         } else if let Some(dump) = self.dump.as_ref().filter(|dump| dump.mode.per_function()) {
             self.host.with_current_function(|function| {
                 let name = || dump.name(function);

@@ -155,9 +155,14 @@ impl Dumps {
         }
     }
 
-    /// Appends the section of a pass's own dump.
-    pub fn write_pass_section(&self, out: &mut Vec<u8>, pass: Pass) {
-        append(out, &[b"\nPass statistics of \"", pass.name, b"\": ----------------\n"]);
+    /// Appends the section of a pass's own dump. Old compilers leave the name out of its heading.
+    pub fn write_pass_section(&self, out: &mut Vec<u8>, pass: Pass, is_named: bool) {
+        match is_named {
+            true => {
+                append(out, &[b"\nPass statistics of \"", pass.name, b"\": ----------------\n"])
+            }
+            false => append(out, &[b"\nPass statistics:\n----------------\n"]),
+        }
         for entry in self.unsettled(pass) {
             write_label(out, &entry.id, entry.bucket);
             append(out, &[b": ", itoa::Buffer::new().format(fresh(entry)).as_bytes(), b"\n"]);

@@ -8,6 +8,8 @@ mod function;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
 
+use once_cell::race::OnceBool;
+
 pub use body::Body;
 pub use function::{Function, Id, Identity};
 
@@ -145,6 +147,15 @@ impl Host {
     pub fn allocated_bytes(self) -> u64 {
         // SAFETY: it is null or GCC's variable, and GCC has one thread.
         unsafe { ALLOCATED_BYTES.as_ref() }.map_or(0, |&bytes| bytes as u64)
+    }
+
+    /// GCC 5 has the symbols of GCC 7, and only its own heading among its constants tells them apart.
+    pub fn names_pass_in_heading(self) -> bool {
+        static IS_NAMED: OnceBool = OnceBool::new();
+        // Put together here, so that a compiler linked with us does not hold it on our account.
+        let old_heading = || ["Pass statistics:", "\0"].join("\n");
+        DUMP_BEGIN_7.is_none()
+            || IS_NAMED.get_or_init(|| !Image::program().has_constant(old_heading().as_bytes()))
     }
 
     pub fn honours_asmname(self) -> bool {
