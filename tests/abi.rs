@@ -72,6 +72,17 @@ fn link<'a>(program: &str, symbols: impl IntoIterator<Item = &'a String>, to: &P
     linker
 }
 
+/// Fails unless the program succeeds, and records the one event that it counts.
+#[track_caller]
+fn assert_counts(program: &mut Command) {
+    let recording = scratch();
+    assert_eq!(program.env("DROPSTAT_DIR", recording.path()).succeed().stderr, b"");
+    assert_eq!(
+        report(recording.path(), "counter"),
+        [serde_json::json!({"counter": "ran", "count": 1})]
+    );
+}
+
 #[test]
 fn the_shared_library_exports_exactly_the_committed_lists() {
     assert_eq!(defined("--dyn-syms", &shared_library()), all_exports());
@@ -156,7 +167,7 @@ fn a_program_may_use_the_names_of_gccs_variables() {
     let others: Symbols = others.flat_map(|(_, symbols)| symbols).collect();
     for library in [sealed_archive(), &shared_library()] {
         link("gcc_namesakes", &others, &program).arg("-rdynamic").arg(library).succeed();
-        command(&program).env("LD_PRELOAD", shared_library()).succeed();
+        assert_counts(command(&program).env("LD_PRELOAD", shared_library()));
     }
 }
 
@@ -188,9 +199,9 @@ fn the_host_keeps_its_own_maths_library() {
     let folder = scratch();
     let program = folder.path().join("program");
     link("maths", &all_exports(), &program).arg(sealed_archive()).arg("-lm").succeed();
-    command(&program).succeed();
+    assert_counts(&mut command(&program));
     link("maths", &all_exports(), &program).arg("-lm").arg(static_library()).succeed();
-    command(&program).succeed();
+    assert_counts(&mut command(&program));
 }
 
 #[test]
@@ -198,12 +209,12 @@ fn the_sealed_archive_links_into_a_static_program_and_a_shared_library() {
     let folder = scratch();
     for kind in ["-shared", "-static"] {
         let mut linker = command("gcc");
-        linker.arg(source("c-tests/link/empty.c")).args([kind, "-fPIC", "-pthread", "-o"]);
+        linker.arg(source("c-tests/link/counts.c")).args([kind, "-fPIC", "-pthread", "-o"]);
         linker.arg(folder.path().join(kind));
         linker.args(all_exports().iter().map(|symbol| format!("-Wl,-u,{symbol}")));
         linker.arg(sealed_archive()).succeed();
     }
-    command(folder.path().join("-static")).succeed();
+    assert_counts(&mut command(folder.path().join("-static")));
     let mut exported = defined("--dyn-syms", &folder.path().join("-shared"));
     exported.remove("main");
     assert_eq!(exported, all_exports());

@@ -165,6 +165,8 @@ fn without_the_variable_nothing_is_written() {
     let folder = scratch();
     let output = host("forks").current_dir(folder.path()).succeed();
     assert!(output.stderr.is_empty() && entries(folder.path()).is_empty());
+    host("forks").current_dir(folder.path()).env("DROPSTAT_DIR", ".").succeed();
+    assert!(!entries(folder.path()).is_empty());
 }
 
 #[test]

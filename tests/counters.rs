@@ -73,7 +73,9 @@ fn read_recording(folder: &Path) -> Recording {
 fn record(host: &mut Command) -> Recording {
     let folder = scratch();
     let errors = host.env("DROPSTAT_DIR", folder.path()).succeed().stderr;
-    assert!(!String::from_utf8_lossy(&errors).contains("dropstat:"), "{}", errors.escape_ascii());
+    // The loader only complains of a preload that it cannot load.
+    let complains = |who| String::from_utf8_lossy(&errors).contains(who);
+    assert!(!complains("dropstat:") && !complains("ld.so:"), "{}", errors.escape_ascii());
     read_recording(folder.path())
 }
 
@@ -104,6 +106,9 @@ fn a_host_that_names_nothing_is_recorded() {
 #[test]
 fn a_host_that_counts_nothing_writes_nothing() {
     assert_eq!(assert_records("nothing_counted", &[]), [0, 0]);
+    let (folder, mut host) = (scratch(), host(Link::Dynamic, "nothing_counted"));
+    host.env("DROPSTAT_DIR", folder.path()).env("DROPSTAT_VERBOSE", "1");
+    assert_eq!(host.succeed().stderr, b"dropstat: counters: in use, recording\n");
 }
 
 #[test]
@@ -174,7 +179,8 @@ fn two_preloaded_copies_act_as_one() {
     fs::copy(shared_library(), &copy).unwrap();
     let both = std::env::join_paths([copy, shared_library()]).unwrap();
     let mut host = host(Link::Dynamic, "named");
-    assert_eq!(record(&mut host), record(host.env("LD_PRELOAD", both)));
+    let recording = record(host.env("LD_PRELOAD", both));
+    assert_eq!((recording.rows, recording.files), (NAMED_ROWS.map(String::from).into(), 1));
 }
 
 #[test]

@@ -6,4 +6,9 @@ __attribute__((target_clones("avx2", "default")))
 #endif
 int g(int number) { return number + current_pass; }
 
-int main(void) { return g(0); }
+void statistics_counter_event(void *, const char *, int);
+
+int main(void) {
+    statistics_counter_event(0, "ran", 1);
+    return g(0);
+}

@@ -2,7 +2,7 @@
 
 use crate::common::{self, Run};
 use crate::program::{Program, Route, shared_runtime};
-use crate::{Experiment, stderr};
+use crate::{Experiment, ONE_PROCEDURE, stderr};
 
 #[test]
 fn a_shell_notices_nothing() {
@@ -23,6 +23,9 @@ fn a_program_without_an_experiment_writes_nothing() {
     let output = experiment.command("check; write").env("DROPSTAT_DIR", "recording").succeed();
     assert_eq!(stderr(&output), "");
     assert!(common::entries(experiment.folder.path()).is_empty());
+    let with_one = format!("{ONE_PROCEDURE}; write");
+    experiment.command(&with_one).env("DROPSTAT_DIR", "recording").succeed();
+    assert_eq!(common::entries(&experiment.path("recording")).len(), 1);
 }
 
 #[test]
