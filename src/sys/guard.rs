@@ -6,7 +6,7 @@ use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{ptr, thread};
 
-use super::log::warning;
+use super::log::{warning, write_static};
 use super::process::preserving_errno;
 
 static HAS_HOOK: AtomicBool = AtomicBool::new(false);
@@ -39,7 +39,7 @@ pub fn exclusive<T>(work: impl FnOnce() -> T) -> Option<T> {
 #[cold]
 fn refuse<T>() -> Option<T> {
     if !HAS_REFUSED.swap(true, Relaxed) {
-        warning!("counts are missing: a signal handler or allocator re-entered the library");
+        write_static("counts are missing: a signal handler or allocator re-entered the library");
     }
     None
 }

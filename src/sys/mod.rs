@@ -9,6 +9,7 @@ pub mod fork;
 pub mod guard;
 pub mod image;
 pub mod interpose;
+pub mod interrupted;
 mod loaded;
 pub mod log;
 pub mod memory;

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use dropstat::record::{self, Effort, Record};
 
 use crate::common::{entries, scratch};
-use crate::compiler::{Compiled, Compiler, With, compilers};
+use crate::compiler::{Compiled, Compiler, With, compilers, small_source};
 
 const LENGTHS: [usize; 3] = [20, 160, 640];
 
@@ -86,5 +86,18 @@ fn allocated_bytes_are_those_of_the_compilers_report() {
         let expansion = |length| efforts[&("rtl-expand".into(), format!("f{length}"))];
         let growth = expansion(640).allocated_bytes as f64 / expansion(160).allocated_bytes as f64;
         assert!((3.0..5.0).contains(&growth), "{growth} with {}", compiler.driver);
+    }
+}
+
+#[test]
+fn counts_are_left_out_unless_they_are_asked_for() {
+    for (measures, has_counts) in [("time", false), ("count,time", true)] {
+        let mut compile = compilers()[0].compile(With::Recording);
+        compile.command.arg("-S").arg(small_source()).env("DROPSTAT_MEASURES", measures);
+        let compiled = compile.succeed();
+        let mut counts = 0;
+        let file = File::open(&entries(compiled.recording.path())[0]).unwrap();
+        record::read(file, |it| counts += usize::from(matches!(it, Record::Count { .. }))).unwrap();
+        assert!((counts > 0) == has_counts && !efforts(&compiled).is_empty(), "{measures}");
     }
 }

@@ -5,6 +5,8 @@ mod common;
 #[allow(dead_code)]
 #[path = "../gcc/compiler.rs"]
 mod compiler;
+mod cycle;
 mod effort;
 #[cfg(target_arch = "x86_64")]
 mod namesakes;
+mod old_gcc;

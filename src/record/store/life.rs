@@ -12,12 +12,12 @@ use super::Draft;
 use crate::record::Origin;
 pub use crate::sys::fork::Forks;
 use crate::sys::fork::{self, PerProcess, Watcher};
-use crate::sys::log::warning;
+use crate::sys::log::write_static;
 use crate::sys::process::AtExit;
-use crate::sys::{guard, lock, thread};
+use crate::sys::{guard, interrupted, lock, thread};
 
-/// What a host does at a normal exit. It is not asked to if the exit interrupted the library,
-/// whose locks and tables are then unusable: its unit stays missing.
+/// What a host does at a normal exit. It is not asked to if the exit interrupted the library or
+/// the allocator, whose locks and tables are then unusable: its unit stays missing.
 #[derive(Clone, Copy)]
 pub enum Exit {
     /// For a host that may be a plugin, since this also runs when one is unloaded.
@@ -116,8 +116,10 @@ impl AtExit for Life {
         if fork::is_unannounced_child() {
             return;
         }
-        if guard::is_inside() {
-            return warning!("counts are missing: a signal handler called exit inside the library");
+        if guard::is_inside() || interrupted::is_in_allocator() {
+            return write_static(
+                "counts are missing: a signal handler exited in the middle of a call",
+            );
         }
         guard::shielded(|| {
             {
@@ -130,5 +132,54 @@ impl AtExit for Life {
             });
             self.state().exit_is_hooked = false;
         });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+    use std::{env, fs};
+
+    use super::*;
+    use crate::record::{self, Record, Writer, fact};
+
+    const ORIGIN: Origin = Origin { host: b"test", program: b"", route: b"" };
+    const NAME: &str = "a_panic_is_reported_once_and_the_unit_is_missing";
+
+    /// No input is known to cause a panic, so this test is its own host.
+    #[test]
+    fn a_panic_is_reported_once_and_the_unit_is_missing() {
+        static LIFE: Life = Life::new(
+            Exit::Finish(|| LIFE.take().unwrap().complete(Writer::new(ORIGIN))),
+            Forks::NOTHING,
+        );
+        extern "C" fn callback() -> bool {
+            guard::catching(|| panic!("a planted fault")).is_none()
+        }
+        if env::var_os("DROPSTAT_TEST_IS_HOST").is_some() {
+            return assert!(LIFE.announce(ORIGIN, b"unit.x") && callback() && callback());
+        }
+        // An empty socket name is how `dropstat cc` asks for silence.
+        for (socket, reports) in [(None, 1), (Some(("DROPSTAT_LOSS_SOCKET", "")), 0)] {
+            let folder = tempfile::tempdir().unwrap();
+            let mut host = Command::new(env::current_exe().unwrap());
+            host.args([NAME, "--nocapture"]).env_clear().envs(socket);
+            host.env("DROPSTAT_TEST_IS_HOST", "1").env("DROPSTAT_DIR", folder.path());
+            let output = host.output().unwrap();
+            let errors = String::from_utf8(output.stderr).unwrap();
+            assert!(output.status.success() && errors.lines().count() == reports, "{errors}");
+            assert_eq!(errors.matches("a planted fault").count(), reports);
+
+            let file = fs::read_dir(&folder).unwrap().next().unwrap().unwrap().path();
+            assert_eq!(file.extension().unwrap(), record::PARTIAL_EXTENSION);
+            let mut why = String::new();
+            let visit = |record: Record| {
+                if let Record::Fact { name: fact::MISSING, value } = record {
+                    why = String::from_utf8_lossy(value).into();
+                }
+            };
+            record::read(fs::File::open(file).unwrap(), visit).unwrap();
+            assert!(why.contains("internal error"), "{why}");
+        }
     }
 }
