@@ -56,6 +56,9 @@ impl Outline {
             } else if is_word_byte(bytes[at]) {
                 let end = word_end(text, at);
                 let word = &text[at..end];
+                if outline.parameters.is_some() && word == "requires" {
+                    break;
+                }
                 if outline.parameters.is_some() && !QUALIFIERS.contains(&word) {
                     outline.restart(at);
                 }
@@ -172,5 +175,5 @@ fn groups(text: &str) -> Vec<Group> {
 fn compares(text: &str, at: usize) -> bool {
     let (before, after) = (&text[..at], &text[at + 1..]);
     before.ends_with([')', '}']) && !before.ends_with("operator()")
-        || after.strip_prefix('<').unwrap_or(after).starts_with([' ', '='])
+        || before.ends_with(' ') && after.strip_prefix('<').unwrap_or(after).starts_with([' ', '='])
 }
