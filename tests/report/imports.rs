@@ -142,6 +142,7 @@ fn a_bare_event_of_an_old_libfirm_counts_once() {
     let desk = Desk::new();
     desk.put("a.ev", "E;lv_chk_no_dom;0\nE;lv_chk_no_dom;0\nE;spill_spills;0\nE;spill_spills;1\n");
     assert_eq!(desk.rows("report a.ev --by counter"), ["lv_chk_no_dom,2", "spill_spills,1"]);
+    desk.put("a.ev", "E;a;1\rE;b;2\r").run("report a.ev").ends(2).says("not in CR alone");
 }
 
 #[test]

@@ -7,13 +7,12 @@ use std::path::{self, Path};
 
 use dropstat::record::{MAX_COLUMNS, Origin, Record};
 
+use super::lines::BARE_CR;
 use super::{Error, lines, text};
 
 const DATA_FOLDER: &str = "ComplexityData";
 const ARGUMENTS_FOLDER: &str = "ComplexityArgs";
 const METRICS: [&[u8]; 3] = [b"words", b"cells", b"ticks"];
-/// Such lines would otherwise pass for one long one.
-const BARE_CR: &str = "lines must end in LF or CRLF, not in CR alone";
 
 /// Whether `path` is a procedure's data file, which only its folder shows.
 pub fn is_data(path: &Path) -> bool {

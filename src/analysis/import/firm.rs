@@ -32,6 +32,9 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
     let mut is_empty = true;
     lines::for_each(input, |line| -> Result<(), &str> {
         is_empty = false;
+        if line.contains(&b'\r') {
+            return Err(lines::BARE_CR);
+        }
         match Line::split(line).ok_or(MALFORMED)? {
             Line::Push(key, value) => has_moved |= contexts.set(key, Some(value)),
             Line::Pop(key) => has_moved |= contexts.set(key, None),

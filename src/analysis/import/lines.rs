@@ -7,6 +7,9 @@ use super::Error;
 const MAX_LINE_BYTES: usize = 1 << 20;
 const BLOCK_BYTES: usize = 64 << 10;
 
+/// Such lines would otherwise pass for one long one.
+pub const BARE_CR: &str = "lines must end in LF or CRLF, not in CR alone";
+
 /// Passes each line that is not blank to `visit`, without the white space around it.
 /// The first fault that `visit` returns ends the read, and gets its line's number.
 pub fn for_each<Fault: Into<String>>(

@@ -181,7 +181,10 @@ fn work(event: &Event, output: &mut Output<impl FnMut(Record)>) -> Option<Work> 
         }
         // The optimiser names an event after its pass.
         _ => {
-            let only_runs_others = name.starts_with("PassManager<") || name.ends_with("Adaptor");
+            let only_runs_others = name.starts_with("PassManager<")
+                || ["Adaptor", "RepeatedPass", "InlinerWrapperPass"]
+                    .iter()
+                    .any(|end| name.ends_with(end));
             let name = if only_runs_others { none } else { output.text(name.as_bytes()) };
             Work::Pass { name, function: output.text(function_in(detail).as_bytes()) }
         }
