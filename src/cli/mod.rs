@@ -14,6 +14,8 @@ mod preload;
 mod reading;
 mod report;
 mod run;
+mod shell;
+mod summary;
 mod table;
 mod text;
 mod why;
@@ -37,6 +39,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Summary(summary::Arguments),
     Report(report::Arguments),
     Diff(diff::Arguments),
     Why(why::Arguments),
@@ -49,6 +52,7 @@ enum Command {
 pub fn main() -> ExitCode {
     let result = match Arguments::parse().command {
         Command::Run(arguments) => run::main(arguments),
+        Command::Summary(arguments) => summary::main(arguments),
         Command::Report(arguments) => report::main(arguments),
         Command::Diff(arguments) => diff::main(arguments),
         Command::Why(arguments) => why::main(arguments),

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
+use super::shell;
 use super::table::Format;
 use crate::analysis::counters;
 use crate::analysis::filter::{Filter, Pattern};
@@ -115,8 +116,9 @@ pub fn spell(filter: &Filter) -> Vec<String> {
     let option = |(key, pattern): &(Key, Pattern)| {
         let text = format!("{}{}", if pattern.excludes { "!" } else { "" }, pattern.text);
         match NAMED_FILTERS.contains(key) {
-            true => format!("--{key} '{text}'"),
-            false => format!("--where '{key}={text}'"),
+            true if text.starts_with('-') => format!("--{key}={}", shell::quoted(&text)),
+            true => format!("--{key} {}", shell::quoted(&text)),
+            false => format!("--where {}", shell::quoted(&format!("{key}={text}"))),
         }
     };
     let switches = [(filter.no_probes, "--no-probes"), (filter.system_headers, "--system-headers")];

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{mem, slice};
 
+pub use self::rows::{direction, percent};
 use self::verdict::Gate;
 use super::explorer::Explorer;
 use super::messages;

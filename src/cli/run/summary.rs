@@ -2,24 +2,17 @@
 
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 use std::process::ExitStatus;
 
 use anstyle::AnsiColor;
 
 use super::Arguments;
 use super::folder::Recorded;
-use crate::analysis::census::{Census, Failure};
-use crate::analysis::counters::{self, is_bookkeeping};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::key::Key;
-use crate::analysis::measure::{COUNT, TIME};
-use crate::analysis::totals::{self, Query, Totals};
-use crate::cli::text::{self, counted, grouped, printable};
+use crate::analysis::census::Failure;
+use crate::analysis::measure::COUNT;
+use crate::cli::summary::opening::{self, Opening};
+use crate::cli::text::{self, counted};
 use crate::cli::{messages, reading};
-
-const TOP_COUNTERS: usize = 5;
 
 /// Why nothing may have been recorded, with the words of a command that make it likely.
 const CAUSES: [(&[&str], &str); 4] = [
@@ -36,22 +29,20 @@ const CAUSES: [(&[&str], &str); 4] = [
 ];
 
 pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
-    let queries = [Query::new(COUNT, &counters::KEYS), Query::new(COUNT, &[Key::FUNCTION])];
-    let (totals, census) = reading::with_progress(&recorded.files, &Filter::default(), |input| {
-        totals::read(input, &queries)
-    });
+    let opening = opening::read(&recorded.files, &arguments.output);
+    let census = &opening.census;
     let folder = text::path(&arguments.output);
     for Failure { path, error } in &census.failures {
         messages::error(format_args!("{}: {error}", text::path(path)));
     }
-    let missing = reading::missing(&census);
+    let missing = reading::missing(census);
     missing.iter().for_each(messages::warning);
     if recorded.unmarked > 0 {
         let compiles = counted(recorded.unmarked, "compile is", "compiles are");
         messages::warning(format_args!("{compiles} missing: unable to write to {folder}"));
     }
     if census.compiles().next().is_some() {
-        print_totals(arguments, &totals, &census);
+        print_opening(arguments, &opening);
     } else if missing.is_none() && recorded.unmarked == 0 {
         explain_nothing(arguments, status);
     }
@@ -60,25 +51,18 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
     }
 }
 
-fn print_totals(arguments: &Arguments, totals: &[Totals], census: &Census) {
-    let units = counted(census.units().len(), "unit", "units");
-    let functions = totals[1].table.rows().filter(|row| !row.label(Key::FUNCTION).is_empty());
-    let functions = counted(functions.count(), "function", "functions");
-    let folder = text::path(&arguments.output);
-    messages::say(
-        "recorded",
-        AnsiColor::Green,
-        format_args!("{units} and {functions} in {folder}"),
-    );
-
-    let table = &totals[0].table;
-    let rows = totals::ranked(table, |row| row.sum()).into_iter().map(|place| table.row(place));
-    let top: Vec<_> = rows.filter(|&row| !is_bookkeeping(row)).take(TOP_COUNTERS).collect();
-    let width = top.iter().map(|row| grouped(row.sum()).len()).max().unwrap_or(0);
-    for row in top {
-        let (pass, counter) = counters::counter_of(row);
-        indented(&format!("{:>width$}  {pass}: {counter}", grouped(row.sum())));
+fn print_opening(arguments: &Arguments, opening: &Opening) {
+    let Opening { census, probes, functions, lines, next } = opening;
+    let mut extent = counted(census.units().len(), "unit", "units");
+    if census.has(COUNT) {
+        extent += &format!(" and {}", counted(*functions, "function", "functions"));
     }
+    extent += &format!(" in {}", text::path(&arguments.output));
+    if *probes > 0 {
+        extent += &format!(", besides {}", counted(*probes, "probe", "probes"));
+    }
+    messages::say("recorded", AnsiColor::Green, extent);
+    lines.iter().for_each(|line| indented(line));
 
     let took_dump_route = census.compiles().any(|process| process.route.as_str() == "dump");
     if arguments.time && took_dump_route {
@@ -86,20 +70,7 @@ fn print_totals(arguments: &Arguments, totals: &[Totals], census: &Census) {
             "compiles recorded through GCC's own dump have no times; see `dropstat doctor`",
         );
     }
-    let path = match &arguments.output {
-        output if output == Path::new(DEFAULT_FOLDER) => String::new(),
-        output => format!(" {}", shell_word(output)),
-    };
-    let second = match () {
-        () if census.processes.iter().any(|process| process.has_samples) => format!("fit{path}"),
-        () if census.has(TIME) => format!("report{path} --time"),
-        _ => format!("report{path} --by function"),
-    };
-    messages::say(
-        "next",
-        AnsiColor::Cyan,
-        format_args!("dropstat report{path}, or dropstat {second}"),
-    );
+    messages::say("next", AnsiColor::Cyan, next);
 }
 
 fn explain_nothing(arguments: &Arguments, status: ExitStatus) {
@@ -128,18 +99,5 @@ fn explain_nothing(arguments: &Arguments, status: ExitStatus) {
 
 fn indented(line: &str) {
     // There is nowhere left to report a failure.
-    let _ = writeln!(std::io::stderr(), "  {}", printable(line));
-}
-
-/// The path as one argument that is safe to paste into a shell.
-fn shell_word(path: &Path) -> String {
-    let bytes = path.as_os_str().as_bytes();
-    let not_an_option = if bytes.starts_with(b"-") { "./" } else { "" };
-    if bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || b"/._-+".contains(byte)) {
-        return format!("{not_an_option}{}", path.display());
-    }
-    match path.to_str().filter(|text| printable(text) == *text) {
-        Some(text) => format!("'{not_an_option}{}'", text.replace('\'', r"'\''")),
-        None => format!("$'{not_an_option}{}'", bytes.escape_ascii()),
-    }
+    let _ = writeln!(anstream::stderr(), "  {line}");
 }

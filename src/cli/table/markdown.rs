@@ -51,7 +51,7 @@ fn markup(cell: &Cell) -> String {
 }
 
 /// Only in a code span is a name safe from links, mentions and emoji as well as from markup.
-fn code_span(name: &str) -> String {
+pub fn code_span(name: &str) -> String {
     let longest_run = name.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     let padding = if name.starts_with(['`', ' ']) || name.ends_with('`') { " " } else { "" };

@@ -10,6 +10,8 @@ use anstyle::Style;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+pub use self::markdown::{code_span, escaped};
+pub use self::terminal::line_width;
 use super::{messages, text};
 use crate::analysis::symbol;
 

@@ -43,7 +43,7 @@ pub fn write(
     Ok(())
 }
 
-fn line_width() -> usize {
+pub fn line_width() -> usize {
     let chosen = env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
     let actual = || console::Term::stdout().size_checked().map(|(_, columns)| columns.into());
     chosen.or_else(actual).unwrap_or(DEFAULT_WIDTH)

@@ -1,0 +1,171 @@
+//! The summary of one build.
+
+use std::cmp::Reverse;
+
+use dropstat::record::fact;
+use foldhash::HashSet;
+
+use super::commands::Commands;
+use super::model::{Figure, Row, Section, Summary, Value};
+use super::notes;
+use super::topics::{self, *};
+use crate::analysis::census::Process;
+use crate::analysis::key::Key;
+use crate::analysis::measure::TIME;
+use crate::analysis::name::Name;
+use crate::analysis::totals::{self, Sum, Totals};
+use crate::cli::amounts::{self, Amounts};
+use crate::cli::text::{self, counted};
+
+pub const TOPICS: [Topic; 12] = [
+    PHASES,
+    UNITS,
+    PEAKS,
+    HEADERS,
+    TEMPLATES,
+    FUNCTIONS,
+    PASSES,
+    PASS_FUNCTIONS,
+    SECTIONS,
+    SYMBOLS,
+    FRAMES,
+    COUNTERS,
+];
+/// These give way to where the time went, if that is known.
+const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
+/// A phase that takes more than one part in this many is shown, even past the usual rows.
+const NOTABLE_PHASE: Sum = 10;
+
+/// It has no advice, which takes a read of its own.
+pub fn summarise(answers: Answers, commands: &Commands, top: Option<usize>) -> Summary {
+    let census = &answers.reading.census;
+    let has_phases = answers.get(PHASES).is_some();
+    let topics = answers.topics.iter().filter(|topic| !has_phases || !STAND_INS.contains(topic));
+    let topics: Vec<_> = topics.filter_map(|&topic| Some((topic, answers.get(topic)?))).collect();
+    let most = topics::rows_each(top, topics.len());
+    let units: HashSet<_> = census.processes.iter().flat_map(|it| &it.units).copied().collect();
+    let section = |(topic, totals): (Topic, &Totals)| Section {
+        id: topic.id,
+        title: topic.titles[0].into(),
+        measure: topic.measure,
+        keys: totals.table.keys().into(),
+        command: commands.listing(topic.measure, totals),
+        rows: rows(topic, totals, &units, most, top.is_none()),
+    };
+    let sections = unfinished(answers, commands, most).into_iter();
+    let sections = sections.chain(topics.into_iter().map(section));
+    let sections: Vec<_> = sections.filter(|section| !section.rows.is_empty()).collect();
+    let time = figure(answers, CPU, "Time").or_else(|| figure(answers, TIME, "Time in passes"));
+    Summary {
+        title: format!("{}: {}", answers.reading.source, notes::extent(census)),
+        headline: time.into_iter().chain(figure(answers, SIZE, "Size")).collect(),
+        notes: [notes::legend(&sections), notes::beyond(&[answers], commands)].concat(),
+        sections,
+        ..Summary::default()
+    }
+}
+
+fn figure(answers: Answers, measure: &'static str, subject: &str) -> Option<Figure> {
+    let totals = answers.of_measure(measure)?;
+    let (amounts, (sum, _)) = (Amounts::new(measure, &[totals]), totals.table.whole());
+    let text = match amounts::about(&[totals]).first() {
+        Some(about) => format!("{subject}: {} ({about}).", amounts.text(sum)),
+        None => format!("{subject}: {}.", amounts.phrase(sum)),
+    };
+    Some(Figure {
+        measure,
+        text,
+        value: Value { unit: amounts.unit, new: sum, ..Value::default() },
+    })
+}
+
+fn rows(
+    topic: Topic,
+    totals: &Totals,
+    units: &HashSet<Name>,
+    mut most: usize,
+    may_grow: bool,
+) -> Vec<Row> {
+    let (table, amounts) = (&totals.table, Amounts::new(topic.measure, &[totals]));
+    let (whole, _) = table.whole();
+    let sum = |row: totals::Row| if amounts.is_inclusive { row.detail().total } else { row.sum() };
+    // A unit's time is read from the clock. Only how it divides is sampled.
+    let is_sampled = amounts.is_sampled && topic != UNITS;
+    let error = |row: totals::Row| match row.detail() {
+        _ if !is_sampled => 0,
+        detail if amounts.is_inclusive => detail.total_error(),
+        detail => detail.error(),
+    };
+    let ranked = totals::ranked(table, sum).into_iter().map(|place| table.row(place));
+    // What a few samples hit is as likely chance as cost.
+    let ranked = ranked.filter(|&row| sum(row) > error(row) && topic.is_worth_naming(row, units));
+    if topic == PHASES && may_grow {
+        most = most.max(ranked.clone().filter(|row| row.sum() * NOTABLE_PHASE > whole).count());
+    }
+    let ranked: Vec<_> = ranked.take(most.saturating_add(1)).collect();
+
+    let could_swap = |pair: &[totals::Row]| {
+        let spread = (error(pair[0]) as f64).hypot(error(pair[1]) as f64);
+        ((sum(pair[0]) - sum(pair[1])) as f64) < spread
+    };
+    let has_shares = topic != COUNTERS && !amounts.is_maximum;
+    let describe = |(at, &row): (usize, &totals::Row)| {
+        let neighbours = &ranked[at.saturating_sub(1)..ranked.len().min(at + 2)];
+        let is_in_doubt = neighbours.windows(2).any(could_swap) || 4 * error(row) > sum(row);
+        let repeats = amounts.is_inclusive.then_some(row.detail().units);
+        let flags = notes::flags(&amounts, &row.detail());
+        let remarks = [
+            is_in_doubt.then(|| format!("±{}", amounts.text(error(row)))),
+            repeats.map(|units| format!("in {}", counted(units as usize, "unit", "units"))),
+        ];
+        Row {
+            labels: row.labels().iter().map(|label| label.name()).collect(),
+            amount: amounts.phrase(sum(row)),
+            share: if has_shares { text::share(sum(row), whole) } else { String::new() },
+            note: notes::row_note(remarks.into_iter().flatten(), &flags),
+            reasons: Vec::new(),
+            value: Value {
+                unit: amounts.unit,
+                is_inclusive: amounts.is_inclusive,
+                new: sum(row),
+                old: None,
+                error: is_sampled.then(|| error(row)),
+                units: repeats,
+                flags,
+            },
+        }
+    };
+    ranked.iter().enumerate().take(most).map(describe).collect()
+}
+
+/// The compiles that ended early and left word of where they were, the longest first.
+pub fn unfinished(answers: Answers, commands: &Commands, most: usize) -> Option<Section> {
+    let (times, peaks) = (answers.get(UNITS)?, answers.get(PEAKS));
+    let of = |totals: &Totals, unit: Name| Some(totals.table.find(&[unit.into()])?.sum());
+    let describe = |process: &Process| {
+        let (&unit, doing) = process.units.first().zip(process.fact(fact::DOING))?;
+        let spent = of(times, unit)?;
+        let peak = peaks.and_then(|peaks| of(peaks, unit));
+        Some(Row {
+            labels: vec![unit],
+            amount: text::duration(spent),
+            note: peak.map(|peak| format!("had {}", text::mebibytes(peak))).unwrap_or_default(),
+            reasons: vec![format!("last seen: {doing}")],
+            value: Value { unit: times.declaration()?.unit, new: spent, ..Value::default() },
+            ..Row::default()
+        })
+    };
+    let mut rows: Vec<_> = answers.reading.census.missing().filter_map(describe).collect();
+    rows.sort_by_key(|row| (Reverse(row.value.new), row.labels[0]));
+    rows.truncate(most);
+    let longest = commands.for_unit(rows.first()?.labels[0].as_str());
+    let longest = Commands { paths: &longest.paths[longest.paths.len() - 1..], ..longest };
+    Some(Section {
+        id: "unfinished",
+        title: "Compiles that did not finish".into(),
+        measure: CPU,
+        keys: vec![Key::UNIT],
+        command: longest.spell("report", &["--measure", CPU, "--by", "phase,family,source"]),
+        rows,
+    })
+}

@@ -1,0 +1,161 @@
+//! `dropstat summary`.
+
+mod build;
+mod changes;
+mod commands;
+mod json;
+mod markdown;
+pub mod model;
+mod notes;
+pub mod opening;
+mod terminal;
+mod topics;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anstream::AutoStream;
+use anyhow::ensure;
+
+use self::commands::Commands;
+use self::model::Summary;
+use self::topics::Answers;
+use super::diff::{caveats, read_sides};
+use super::options::FilterOptions;
+use super::reading::{self, Reading};
+use super::{ERROR_STATUS, messages};
+use crate::analysis::filter::Filter;
+use crate::analysis::input::DEFAULT_FOLDER;
+use crate::analysis::key::Key;
+use crate::analysis::totals::{self, Query};
+
+/// Show on one screen what a build spent and how to spend less, or what changed between two
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  dropstat summary                                     the build in dropstat.out, with advice
+  dropstat summary --unit 'src/*' --top 10             a part of it, at more length
+  dropstat summary old new --format markdown           a comment for a pull request")]
+pub struct Arguments {
+    /// Anything that `report` reads; or, with NEW, the build before
+    #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
+    path: PathBuf,
+    /// The build after
+    new: Option<PathBuf>,
+    /// Print N rows in each section, or all for 0 [default: as many as fit one screen]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// How to print the summary
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    filter: FilterOptions,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    Json,
+    Markdown,
+}
+
+pub fn main(Arguments { path, new, top, format, filter }: Arguments) -> anyhow::Result<ExitCode> {
+    let paths: Vec<_> = [path].into_iter().chain(new).collect();
+    let filter = filter.build();
+    let (summary, is_sound) = match &paths[..] {
+        [_, _] => of_changes(&paths, &filter, top)?,
+        _ => of_build(&paths, &filter, top)?,
+    };
+    let text = match format {
+        Format::Table => terminal::lines(&summary).join("\n") + "\n",
+        Format::Json => json::array(&summary),
+        Format::Markdown => markdown::comment(&summary),
+    };
+    let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stdout()));
+    styled.write_all(text.as_bytes())?;
+    messages::print(|output| output.write_all(&styled.into_inner()))?;
+    Ok(if is_sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
+}
+
+/// Also says whether every path could be read.
+fn of_build(
+    paths: &[PathBuf],
+    asked: &Filter,
+    top: Option<usize>,
+) -> anyhow::Result<(Summary, bool)> {
+    let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(|topic| topic.query()));
+    reading::check_input(&reading.census)?;
+    reading::require_filter_keys(asked, reading.totals.iter())?;
+    reading::check_filters(asked, &[&reading.census]);
+    let shortfalls = notes::shortfalls(&reading);
+    shortfalls.iter().for_each(messages::warning);
+
+    let answers = Answers { topics: &build::TOPICS, reading: &reading, filter: &filter };
+    let mut summary = build::summarise(answers, &Commands::new(paths, &[answers]), top);
+    summary.warnings = [reading::gaps(&reading.census), shortfalls].concat();
+    Ok((summary, reading.census.is_sound()))
+}
+
+fn of_changes(
+    paths: &[PathBuf],
+    asked: &Filter,
+    top: Option<usize>,
+) -> anyhow::Result<(Summary, bool)> {
+    let filter = without_probes(asked);
+    let queries = changes::TOPICS.map(|topic| topic.query());
+    let readings = read_sides([&paths[0], &paths[1]], &filter, queries.into())?;
+    let censuses = readings.each_ref().map(|side| &side.census);
+    let [old, new] = censuses.map(|census| census.measures());
+    ensure!(
+        !old.is_disjoint(&new),
+        "nothing can be compared: {} has {}, and {} has {}",
+        readings[0].source,
+        Vec::from_iter(old).join(", "),
+        readings[1].source,
+        Vec::from_iter(new).join(", "),
+    );
+    reading::require_filter_keys(asked, readings.iter().flat_map(|side| &side.totals))?;
+    reading::check_filters(asked, &censuses);
+
+    let sides = readings.each_ref().map(|reading| Answers {
+        topics: &changes::TOPICS,
+        reading,
+        filter: &filter,
+    });
+    let unlike = notes::MEASURES.iter().filter_map(|measure| {
+        caveats::unlike([sides[0].of_measure(measure)?, sides[1].of_measure(measure)?])
+    });
+    let shortfalls = readings.iter().flat_map(notes::shortfalls);
+    let mismatches: Vec<_> =
+        caveats::different_units(censuses).into_iter().chain(unlike).chain(shortfalls).collect();
+    mismatches.iter().for_each(messages::warning);
+
+    let mut summary = changes::summarise(sides, &Commands::new(paths, &sides), top);
+    summary.warnings = [mismatches, caveats::gaps(censuses)].concat();
+    Ok((summary, censuses.iter().all(|census| census.is_sound())))
+}
+
+/// Probes are no part of what a build makes, so they are left out unless the user chose the units.
+fn without_probes(asked: &Filter) -> Filter {
+    Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() }
+}
+
+/// Reads without the probes, unless there is nothing else, and returns the filter that it used.
+fn read_build(paths: &[PathBuf], asked: &Filter, queries: &[Query]) -> (Reading, Filter) {
+    let read = |filter: Filter| {
+        let (totals, census) =
+            reading::with_progress(paths, &filter, |input| totals::read(input, queries));
+        (Reading { source: reading::describe(paths), totals, census }, filter)
+    };
+    let (reading, filter) = read(without_probes(asked));
+    let mut compiles = reading.census.processes.iter().filter(|process| process.is_compile());
+    let is_all_left_out = compiles.clone().next().is_some()
+        && compiles.all(|process| !process.is_admitted || process.host.is_empty());
+    if is_all_left_out && filter.no_probes != asked.no_probes {
+        read(asked.clone())
+    } else {
+        (reading, filter)
+    }
+}

@@ -1,0 +1,149 @@
+//! The words around a summary's figures: what they cover, how to read them, and what is lacking.
+
+use std::collections::BTreeSet;
+
+use dropstat::record::fact;
+use foldhash::HashSet;
+
+use super::commands::Commands;
+use super::model::Section;
+use super::topics::{Answers, CPU, MEMORY, SIZE, STACK};
+use crate::analysis::census::{Census, Process};
+use crate::analysis::key::Key;
+use crate::analysis::measure::{COUNT, NANOSECONDS};
+use crate::analysis::totals::Detail;
+use crate::cli::amounts::Amounts;
+use crate::cli::reading::Reading;
+use crate::cli::text::{self, counted};
+
+/// What a plain `run` records, besides counts.
+pub const MEASURES: [&str; 4] = [CPU, MEMORY, SIZE, STACK];
+
+/// `32 units, compiled by GCC 12.2.0`.
+pub fn extent(census: &Census) -> String {
+    // An object beside a trace is the same compile again, under another name.
+    let timed = census.compiles().filter(|process| process.has(CPU));
+    let timed: HashSet<_> = timed.flat_map(|process| &process.units).collect();
+    let units = if census.has_host(b"elf") && !timed.is_empty() {
+        timed.len()
+    } else {
+        census.units().len()
+    };
+    let name = |process: &Process| {
+        Some(format!("{} {}", process.fact(fact::COMPILER)?, process.fact(fact::VERSION)?))
+    };
+    let admitted = census.compiles().filter(|process| process.is_admitted);
+    let compilers: BTreeSet<_> = admitted.clone().filter_map(name).collect();
+    match (units, Vec::from_iter(compilers).join(" and ")) {
+        (0, _) if admitted.clone().next().is_some() => counted(admitted.count(), "file", "files"),
+        (_, compilers) if compilers.is_empty() => counted(units, "unit", "units"),
+        (_, compilers) => {
+            format!("{}, compiled by {}", counted(units, "unit", "units"), text::brief(&compilers))
+        }
+    }
+}
+
+pub fn flags(amounts: &Amounts, detail: &Detail) -> Vec<Key> {
+    amounts.flags.iter().copied().filter(|&flag| detail.flags.has(flag)).collect()
+}
+
+pub fn row_note(remarks: impl Iterator<Item = String>, flags: &[Key]) -> String {
+    let flags = flags.iter().map(|flag| flag.name().replace('_', " "));
+    remarks.chain(flags).collect::<Vec<_>>().join(", ")
+}
+
+/// What a reader must know to take these rows rightly.
+pub fn legend(sections: &[Section]) -> Vec<String> {
+    let rows = || sections.iter().flat_map(|section| &section.rows);
+    let sentences = [
+        (
+            rows().any(|row| row.value.is_inclusive),
+            "Headers and templates include all inside them.",
+        ),
+        (rows().any(|row| row.note.contains('±')), "± is the sampling error, 19 times in 20."),
+    ];
+    let sentences: Vec<_> = sentences.into_iter().filter(|it| it.0).map(|it| it.1).collect();
+    let compares_times = rows().any(|row| row.value.old.is_some() && row.value.unit == NANOSECONDS);
+    let load = "Times also move with the machine and its load, which no error here allows for.";
+    let lines = [sentences.join(" "), if compares_times { load } else { "" }.into()];
+    lines.into_iter().filter(|line| !line.is_empty()).collect()
+}
+
+/// How many compiles the filter left out, if they can only be probes.
+pub fn probes(side: Answers) -> usize {
+    let processes = side.reading.census.processes.iter();
+    let left_out = processes.filter(|process| process.is_compile() && !process.is_admitted);
+    if side.filter.has(Key::UNIT) { 0 } else { left_out.count() }
+}
+
+/// What the input holds that is not shown, and what it lacks.
+pub fn beyond(sides: &[Answers], commands: &Commands) -> Vec<String> {
+    let mut notes = Vec::new();
+    let probes = sides.iter().map(|&side| probes(side)).max().unwrap_or(0);
+    if probes > 0 {
+        let probes = counted(probes, "probe", "probes");
+        notes.push(format!(
+            "Left out: {probes} of the configure step. See {}",
+            commands.of_probes()
+        ));
+    }
+    if let [only] = sides
+        && only.reading.census.processes.iter().any(|process| process.has_samples)
+    {
+        let command = commands.unfiltered().spell("fit", &[]);
+        notes.push(format!("There are complexity samples. For how their cost grows: {command}"));
+    }
+
+    // Each reason, with the measures and the sources that it holds for.
+    let mut lacks = Vec::<(String, Vec<&str>, Vec<&str>)>::new();
+    for side in sides {
+        let source = side.reading.source.as_str();
+        let mut own = Vec::<(String, Vec<&str>)>::new();
+        for (measure, reason) in
+            MEASURES.iter().filter_map(|it| Some((*it, lack(side.reading, it)?)))
+        {
+            match own.iter_mut().find(|known| known.0 == reason) {
+                Some(known) => known.1.push(measure),
+                None => own.push((reason, vec![measure])),
+            }
+        }
+        for (reason, measures) in own {
+            match lacks.iter_mut().find(|known| known.0 == reason && known.1 == measures) {
+                Some(known) => known.2.push(source),
+                None => lacks.push((reason, measures, vec![source])),
+            }
+        }
+    }
+    notes.extend(lacks.into_iter().map(|(reason, measures, sources)| {
+        format!("No {} in {}: {reason}.", either(&measures), either(&sources))
+    }));
+    notes
+}
+
+/// Why a measure is lacking, or how to record it.
+fn lack(reading: &Reading, measure: &str) -> Option<String> {
+    let message = reading.require_measure(measure).err()?.to_string();
+    let subject = format!("no {measure} in {}: ", reading.source);
+    Some(message.strip_prefix(&subject).unwrap_or(&message).into())
+}
+
+/// `a, b or c`.
+fn either(names: &[&str]) -> String {
+    match names.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
+/// Ways in which the measures that a build has tell less than the whole.
+pub fn shortfalls(reading: &Reading) -> Vec<String> {
+    let census = &reading.census;
+    // A trace has no sizes and an object no times, yet side by side they lack nothing.
+    let is_short = |measure: &&str| {
+        let is_due = |it: &&Process| it.is_from(b"gcc") || it.why_absent(measure).is_some();
+        census.has(measure) && census.lacking(measure).iter().any(is_due)
+    };
+    let counts = Some(COUNT).filter(|_| census.has(COUNT) && !census.has(CPU));
+    let measures = MEASURES.into_iter().filter(is_short).chain(counts);
+    measures.flat_map(|measure| reading.shortfalls(measure)).collect()
+}
