@@ -9,8 +9,12 @@ use crate::analysis::filter::{Filter, Pattern};
 use crate::analysis::input::DEFAULT_FOLDER;
 use crate::analysis::key::{self, Key};
 use crate::analysis::measure::COUNT;
+use crate::analysis::name::Name;
+use crate::analysis::symbol;
 use crate::analysis::totals::Totals;
 use crate::cli::{options, shell};
+
+const LONGEST_NAME: usize = 60;
 
 #[derive(Clone)]
 pub struct Commands<'a> {
@@ -65,6 +69,13 @@ impl<'a> Commands<'a> {
 
     pub fn of_probes(&self) -> String {
         self.for_unit(&format!("{PROBE_PREFIX}*")).spell("summary", &[])
+    }
+
+    pub fn why(&self, function: Name) -> String {
+        // `why` needs neither parameters nor template arguments.
+        let name = function.as_str();
+        let name = if name.len() > LONGEST_NAME { symbol::family(name) } else { name.into() };
+        self.unfiltered().spell(&format!("why {}", shell::word(literal(&name).as_bytes())), &[])
     }
 }
 

@@ -3,6 +3,7 @@
 mod build;
 mod changes;
 mod commands;
+mod decisions;
 mod json;
 mod markdown;
 pub mod model;
@@ -20,7 +21,7 @@ use anyhow::ensure;
 
 use self::commands::Commands;
 use self::model::Summary;
-use self::topics::Answers;
+use self::topics::{Answers, Topic};
 use super::diff::{caveats, read_sides};
 use super::options::FilterOptions;
 use super::reading::{self, Reading};
@@ -28,6 +29,7 @@ use super::{ERROR_STATUS, messages};
 use crate::analysis::filter::Filter;
 use crate::analysis::input::DEFAULT_FOLDER;
 use crate::analysis::key::Key;
+use crate::analysis::remarks;
 use crate::analysis::totals::{self, Query};
 
 /// Show on one screen what a build spent and how to spend less, or what changed between two
@@ -85,7 +87,7 @@ fn of_build(
     asked: &Filter,
     top: Option<usize>,
 ) -> anyhow::Result<(Summary, bool)> {
-    let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(|topic| topic.query()));
+    let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(Topic::query));
     reading::check_input(&reading.census)?;
     reading::require_filter_keys(asked, reading.totals.iter())?;
     reading::check_filters(asked, &[&reading.census]);
@@ -104,8 +106,8 @@ fn of_changes(
     top: Option<usize>,
 ) -> anyhow::Result<(Summary, bool)> {
     let filter = without_probes(asked);
-    let queries = changes::TOPICS.map(|topic| topic.query());
-    let readings = read_sides([&paths[0], &paths[1]], &filter, queries.into())?;
+    let queries = [&changes::TOPICS.map(Topic::query)[..], &[remarks::query()]].concat();
+    let readings = read_sides([&paths[0], &paths[1]], &filter, queries)?;
     let censuses = readings.each_ref().map(|side| &side.census);
     let [old, new] = censuses.map(|census| census.measures());
     ensure!(
@@ -132,7 +134,10 @@ fn of_changes(
         caveats::different_units(censuses).into_iter().chain(unlike).chain(shortfalls).collect();
     mismatches.iter().for_each(messages::warning);
 
-    let mut summary = changes::summarise(sides, &Commands::new(paths, &sides), top);
+    let commands = Commands::new(paths, &sides);
+    let mut summary = changes::summarise(sides, &commands, top);
+    let remarks = readings.each_ref().map(|side| &side.totals[changes::TOPICS.len()]);
+    decisions::add(&mut summary, remarks, &commands, top);
     summary.warnings = [mismatches, caveats::gaps(censuses)].concat();
     Ok((summary, censuses.iter().all(|census| census.is_sound())))
 }
