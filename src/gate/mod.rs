@@ -10,7 +10,6 @@ mod binding;
 mod c;
 mod cpu;
 mod library;
-mod lto;
 mod names;
 mod object;
 mod tell;
@@ -47,8 +46,6 @@ extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
         if measures_need_binutils() {
             c::keeping_errno(|| library::load(Scope::Private));
         }
-    } else if name == b"lto-wrapper" {
-        lto::bypass_cache();
     } else if arguments.iter().any(|argument| argument.is(b"-c")) {
         c::keeping_errno(|| tell::any_launch(arguments));
     }

@@ -1,8 +1,11 @@
 //! A compile that gets away from the library is named, and no other is.
 
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::Stdio;
+
+use dropstat::record::{Origin, Writer};
 
 use crate::common::{Run, have};
 use crate::project::{Project, assert_says};
@@ -134,12 +137,20 @@ fn a_compile_that_distcc_sends_away_is_named_and_a_local_one_is_recorded() {
 }
 
 #[test]
-fn lto_wrapper_is_kept_from_its_cache() {
+fn a_partition_that_gccs_own_cache_supplies_is_named() {
+    // Only GCC 15 has that cache, so this writes the file that its first stage leaves.
     let project = Project::new();
-    let options = "'-O2' '-flto-incremental=a'\\''b c' '-flto' '-flto-incremental=d'";
-    project.plain("cp $(command -v printenv) lto-wrapper").succeed();
-    let mut run = project.run("./lto-wrapper COLLECT_GCC_OPTIONS");
-    assert_eq!(run.env("COLLECT_GCC_OPTIONS", options).text(), "'-O2' '-flto'\n");
+    let file = |unit: &str, partitions: Option<&[u8]>| {
+        let mut writer = Writer::new(Origin { host: b"gcc", program: b"lto1", route: b"patch" });
+        writer.unit(unit.as_bytes());
+        partitions.inspect(|count| writer.fact("partitions", count));
+        let name = format!("gcc-{:032x}.dropstat", unit.len());
+        fs::write(project.path(name), writer.finish()).unwrap();
+    };
+    file("p.wpa", Some(b"3"));
+    file("p.ltrans1", None);
+    project.run("mv gcc-* dropstat.out").succeed();
+    project.assert_missing(&["p.ltrans0", "p.ltrans2"], "-flto-incremental");
 }
 
 #[test]

@@ -74,8 +74,7 @@ impl Recording {
             folder::has_our_name(file) && !folder::is_runs(file) && !self.earlier.contains(file)
         };
         let mut new = read(self.folder.entries().filter(is_new).collect());
-        let missing =
-            ledger.close(new.iter().filter(|it| it.is_from("gcc")).map(|it| &it.unit[..]));
+        let missing = ledger.close(&new);
         let kept_previous = self.mode == Mode::Replace && self.keeps_previous(&mut new);
 
         let mut marks = Vec::new();

@@ -11,11 +11,14 @@ use rustix::time::{ClockId, clock_gettime};
 
 use super::launch::{self, Launch};
 use super::message::{Command, Message};
+use super::reach::{self, Obstacle};
 use crate::cli::preload::names;
+use crate::cli::run::label::Label;
 
 const UNWRITABLE: &str = "it could not write to the folder";
 const REMOVED: &str = "its file was removed from the folder during the build";
 const UNLOADABLE: &str = "the library could not be loaded into its compiler";
+const CACHED_BY_GCC: &str = "GCC took it from the cache of -flto-incremental";
 
 /// Make deletes an intermediate object, so this many of the latest are checked at every look.
 const RECENT_LAUNCHES: usize = 64;
@@ -33,6 +36,8 @@ pub struct Ledger {
     /// How often each warning was given.
     pub warnings: BTreeMap<String, usize>,
     missing: Vec<Missing>,
+    /// By compiler, those that are missing unless it was linked with the library.
+    doubtful: HashMap<PathBuf, Vec<Missing>>,
     /// The unit of each file that must be in the folder at the end.
     begun: HashMap<PathBuf, Vec<u8>>,
     /// How often a compiler is known to have run for each unit, with whatever result.
@@ -51,6 +56,7 @@ impl Ledger {
             start: (now.tv_sec, now.tv_nsec),
             warnings: BTreeMap::new(),
             missing: Vec::new(),
+            doubtful: HashMap::new(),
             begun: HashMap::new(),
             compiles: HashMap::new(),
             awaited: Vec::new(),
@@ -74,33 +80,41 @@ impl Ledger {
             Message::Lost { unit, .. } => self.miss(unit.into(), UNWRITABLE),
             Message::Withdrawn { file } => drop(self.begun.remove(file)),
             Message::Launch(command) => self.await_objects(&command),
-            Message::Unloadable(command) => self.miss_compile(command, UNLOADABLE),
+            Message::Unloadable(command) => {
+                self.miss_compile(command, Obstacle { why: UNLOADABLE, unless_linked: false })
+            }
         }
     }
 
     /// Takes note of a compiler or a launcher that has no gate.
-    pub(super) fn saw_unreached(&mut self, command: Command, why: &str) {
+    pub(super) fn saw_unreached(&mut self, command: Command, obstacle: Obstacle) {
         let is_launcher = launch::LAUNCHERS.iter().any(|(name, _)| command.program.ends_with(name));
-        if is_launcher { self.await_objects(&command) } else { self.miss_compile(command, why) }
+        if is_launcher {
+            self.await_objects(&command)
+        } else {
+            self.miss_compile(command, obstacle)
+        }
     }
 
     fn place(&self, command: &Command) -> Place {
         Place::new(command.process, command.folder.clone(), &self.hints)
     }
 
-    fn miss_compile(&mut self, command: Command, why: &str) {
+    fn miss_compile(&mut self, command: Command, Obstacle { why, unless_linked }: Obstacle) {
         let place = self.place(&command);
         // Nobody misses a probe, and we cannot know whether it even compiled.
-        if let Some(unit) = dropstat::unit_of(command.arguments, &place).filter(|it| !is_probe(it))
-        {
-            self.miss(unit, why);
+        let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !is_probe(unit));
+        let Some(unit) = unit else { return };
+        self.miss(unit, why);
+        if unless_linked {
+            self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
         }
     }
 
     /// Takes note that the whole command runs without the gate, so that any of it may be missing.
     pub fn lacked_library(&mut self, why: String) {
-        self.missing.iter_mut().for_each(|missing| missing.why.clone_from(&why));
-        if self.missing.is_empty() {
+        let seen = self.missing.iter_mut().chain(self.doubtful.values_mut().flatten());
+        if seen.map(|missing| missing.why.clone_from(&why)).count() == 0 {
             self.miss(Vec::new(), &why);
         }
         self.warnings.insert(why, 1);
@@ -132,8 +146,10 @@ impl Ledger {
         self.delivered.extend(self.awaited.extract_if(first.., is_written));
     }
 
-    /// The missing compiles, given the units of the compiles that left a file.
-    pub fn close<'a>(mut self, recorded: impl Iterator<Item = &'a [u8]>) -> Vec<Missing> {
+    /// The missing compiles, given the files that the build left.
+    pub fn close(mut self, recorded: &[Label]) -> Vec<Missing> {
+        let unlinked = self.doubtful.drain().filter(|(program, _)| !reach::is_linked(program));
+        self.missing.extend(unlinked.flat_map(|(_, missing)| missing));
         for (file, unit) in self.begun.drain() {
             // In this order, because a compile that outlives the build may be renaming its file.
             if !file.exists() && !file.with_extension(EXTENSION).exists() {
@@ -142,16 +158,32 @@ impl Ledger {
         }
         // A compile in a sandbox can reach the folder and not the socket.
         let mut files = HashMap::<_, usize>::new();
-        recorded.for_each(|unit| *files.entry(unit).or_default() += 1);
+        for label in recorded.iter().filter(|label| label.is_from("gcc")) {
+            *files.entry(&label.unit[..]).or_default() += 1;
+        }
         for (unit, count) in files {
             let heard = self.compiles.entry(unit.into()).or_default();
             *heard = count.max(*heard);
         }
         self.check_outputs_from(0);
         let skipped = self.skipped();
-        self.missing.extend(skipped);
+        let cached: Vec<_> =
+            recorded.iter().flat_map(|label| self.cached_partitions(label)).collect();
+        self.missing.extend(skipped.into_iter().chain(cached));
         self.missing.sort_by(|a, b| a.unit.cmp(&b.unit));
         self.missing
+    }
+
+    /// The partitions that a link's first stage made and that no compiler then ran for.
+    fn cached_partitions(&self, label: &Label) -> impl Iterator<Item = Missing> {
+        let count =
+            label.facts("partitions").find_map(|it| str::from_utf8(it).ok()?.parse::<u16>().ok());
+        let program = label.unit.strip_suffix(b"wpa").unwrap_or_default();
+        let units = (0..count.unwrap_or(0))
+            .map(move |number| [program, format!("ltrans{number}").as_bytes()].concat());
+        units
+            .filter(|unit| !self.compiles.contains_key(unit))
+            .map(|unit| Missing { unit, why: CACHED_BY_GCC.into() })
     }
 
     /// The launches that gave an object without a compile.

@@ -82,8 +82,8 @@ struct Watcher {
 
 impl Watcher {
     fn run(mut self, stopped: &PipeReader) -> Ledger {
+        wake_promptly();
         let mut buffer = vec![0; MAX_MESSAGE_BYTES];
-        let mut pause = IDLE;
         let mut next_look = Instant::now() + AFTER_OPENING;
         loop {
             let sources =
@@ -101,13 +101,11 @@ impl Watcher {
             }
             if was_opened {
                 self.compilers.forget_events();
-                pause = AFTER_OPENING;
-                next_look = next_look.min(Instant::now() + pause);
+                next_look = next_look.min(Instant::now() + AFTER_OPENING);
             }
             if has_stopped || Instant::now() >= next_look {
                 self.look();
-                pause =
-                    if self.processes.some_are_starting() { IDLE.min(pause * 3 / 2) } else { IDLE };
+                let pause = if self.processes.some_are_starting() { AFTER_OPENING } else { IDLE };
                 next_look = Instant::now() + pause;
             }
             if has_stopped {
@@ -131,10 +129,27 @@ impl Watcher {
         for process in self.processes.started_by_the_build() {
             let Some(started) = processes::inspect(process) else { continue };
             self.compilers.watch(&started.command.program);
-            if let Some(why) = self.reach.obstacle(&started.command.program, &started.environment) {
-                self.ledger.saw_unreached(started.command, why);
+            if let Some(obstacle) =
+                self.reach.obstacle(&started.command.program, &started.environment)
+            {
+                self.ledger.saw_unreached(started.command, obstacle);
             }
         }
         self.ledger.check_recent_outputs();
+    }
+}
+
+/// Asks for the shortest time slice, with which Linux 6.12 and later run this thread as soon as it
+/// wakes, however busy the build keeps the machine. It gets no more of the CPU for that.
+#[allow(unsafe_code)]
+fn wake_promptly() {
+    const BYTES: u32 = size_of::<libc::sched_attr>() as u32;
+    // SAFETY: all zeroes is a valid value, and both calls are given its size. Failure is harmless.
+    unsafe {
+        let mut attributes: libc::sched_attr = std::mem::zeroed();
+        if libc::syscall(libc::SYS_sched_getattr, 0, &raw mut attributes, BYTES, 0) == 0 {
+            attributes.sched_runtime = 100_000;
+            libc::syscall(libc::SYS_sched_setattr, 0, &raw const attributes, 0);
+        }
     }
 }

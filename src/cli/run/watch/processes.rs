@@ -14,6 +14,8 @@ use crate::cli::preload::names;
 
 /// A forked process that has started no program after this long is taken to be a subshell.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// One that is running is expected to start a program within this time.
+const LONGEST_START: Duration = Duration::from_millis(100);
 /// The kernel hands out an id a moment before /proc shows it, so the latest are tried again.
 const LATEST_IDS: u32 = 8;
 /// When ids wrap round, this many are tried past the last that we saw.
@@ -53,7 +55,7 @@ impl Processes {
             let may_change = match Status::of(id) {
                 None => id.abs_diff(last_id) < LATEST_IDS,
                 Some(Status::Starting { is_running }) => {
-                    self.some_are_starting |= is_running;
+                    self.some_are_starting |= is_running && now - since < LONGEST_START;
                     true
                 }
                 Some(Status::Compiling) => {

@@ -18,35 +18,31 @@ const FOREIGN: &str = "its compiler is static, 32-bit or built for musl, so noth
 /// shared library's name.
 const LINKED_SIGNS: [&str; 2] = ["dropstat.gcc", "libdropstat.so"];
 
-/// What is known of each program, so that none is read twice.
-#[derive(Default)]
-pub struct Reach {
-    takes_preloads: HashMap<PathBuf, bool>,
-    is_linked: HashMap<PathBuf, bool>,
+pub struct Obstacle {
+    pub why: &'static str,
+    /// Whether a compiler that [`is_linked`] would be recorded all the same.
+    pub unless_linked: bool,
 }
 
+/// Whether each program takes a preload, so that none is read twice.
+#[derive(Default)]
+pub struct Reach(HashMap<PathBuf, bool>);
+
 impl Reach {
-    pub fn obstacle(&mut self, program: &Path, environment: &[u8]) -> Option<&'static str> {
+    pub fn obstacle(&mut self, program: &Path, environment: &[u8]) -> Option<Obstacle> {
         let value = |name: &str| {
             let mut entries = environment.split(|&byte| byte == 0);
             entries.find_map(|entry| entry.strip_prefix(name.as_bytes())).unwrap_or_default()
         };
-        if value("DROPSTAT_DIR=").is_empty() {
-            return Some(CLEARED);
-        }
-        let obstacle = if memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none() {
+        let has_folder = !value("DROPSTAT_DIR=").is_empty();
+        let why = if !has_folder || memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none() {
             CLEARED
-        } else if *self
-            .takes_preloads
-            .entry(program.into())
-            .or_insert_with(|| takes_preloads(program))
-        {
+        } else if *self.0.entry(program.into()).or_insert_with(|| takes_preloads(program)) {
             return None;
         } else {
             FOREIGN
         };
-        (!*self.is_linked.entry(program.into()).or_insert_with(|| is_linked(program)))
-            .then_some(obstacle)
+        Some(Obstacle { why, unless_linked: has_folder })
     }
 }
 
@@ -66,7 +62,8 @@ fn takes_preloads(program: &Path) -> bool {
     loader().is_some_and(|loader| memmem::find(&loader, b"ld-musl").is_none())
 }
 
-fn is_linked(program: &Path) -> bool {
+/// Reads the whole program, which takes too long to do while watching.
+pub fn is_linked(program: &Path) -> bool {
     let bytes = fs::read(program).unwrap_or_default();
     LINKED_SIGNS.iter().any(|sign| memmem::find(&bytes, sign.as_bytes()).is_some())
 }
