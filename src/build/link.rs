@@ -16,9 +16,8 @@ const UNWANTED_IMPORTS: [&str; 9] = [
     "statx",
 ];
 
-/// The variables of GCC that `src/gcc/host.rs` looks up instead.
-const GCC_VARIABLES: [&str; 7] =
-    ["cfun", "current_function_decl", "current_pass", "dconstinf", "dump_file", "dump_flags", "g"];
+/// The symbols of GCC that `src/gcc/host/symbols.rs` looks up instead.
+const GCC_SYMBOLS: &str = include_str!("../gcc/host/looked-up.txt");
 
 pub fn set_options(out: &Path) {
     // std asks for libgcc_s. This linker script is found first and answers with the static
@@ -33,7 +32,7 @@ pub fn set_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
 
     let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
-    stubs += &leave_null(&GCC_VARIABLES);
+    stubs += &leave_null(&Vec::from_iter(GCC_SYMBOLS.lines()));
     if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
         stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
     }

@@ -6,9 +6,8 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::{
-    ASSEMBLER_NAME, Body, CFUN, CURRENT_FUNCTION_DECL, Text, function_name, variable, word,
-};
+use super::symbols::{CFUN, CURRENT_FUNCTION_DECL, Text, assembler_name, function_name, variable};
+use super::{Body, word};
 use crate::gcc::layout::{self, Identifier};
 
 /// Which word of a `function` is its declaration, and which word of that its assembler name.
@@ -106,7 +105,7 @@ fn find_name_fields() -> Option<usize> {
         }
         let decl_word =
             layout::DECL_WORDS.into_iter().find(|&at| word(function.cast(), at) == decl)?;
-        let name = ASSEMBLER_NAME?(decl).cast();
+        let name = assembler_name()?(decl).cast();
         let name_word =
             layout::ASSEMBLER_NAME_WORDS.into_iter().find(|&at| word(decl, at) == name)?;
         DECL_WORD.store(decl_word, Relaxed);

@@ -4,8 +4,9 @@
 
 mod body;
 mod function;
+mod symbols;
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
 use once_cell::race::OnceBool;
@@ -13,55 +14,12 @@ use once_cell::race::OnceBool;
 pub use body::Body;
 pub use function::{Function, Id, Identity};
 
-use super::layout::{self, Context, DumpFileInfo, Identifier, OptPass};
+use self::symbols::*;
+use super::layout::{self, Context, OptPass};
 use crate::sys::image::{Constants, Image};
-use crate::sys::weak::weak_symbols;
 use crate::tally;
 
-type Tree = *const c_void;
-type Text = *const c_char;
-type DumpRegister = unsafe extern "C" fn(*mut c_void, Text, Text, Text, c_int, c_int, bool) -> u32;
-/// GCC 8 stores 8 bytes of flags and the others 4. Those before 9 ignore the last argument.
-type DumpBegin = unsafe extern "C" fn(c_int, *mut u64, c_int) -> *mut libc::FILE;
-type FunctionName = unsafe extern "C" fn(*const layout::Function) -> Text;
-
-weak_symbols! {
-    // Read these through `variable`. `build.rs` lists them too.
-    static CURRENT_PASS: *const *const OptPass = "current_pass";
-    static CFUN: *const *const layout::Function = "cfun";
-    static CURRENT_FUNCTION_DECL: *const Tree = "current_function_decl";
-    static CONTEXT: *const *const Context = "g";
-    static DUMP_FILE: *const *mut libc::FILE = "dump_file";
-    static DUMP_FLAGS: *const u32 = "dump_flags";
-    /// GCC has no version symbol; this constant arrived in the same release as `-asmname`.
-    static SINCE_GCC_13: *const c_void = "dconstinf";
-
-    static ALLOCATED_BYTES: *const usize = "timevar_ggc_mem_total";
-    static DUMP_REGISTER_7: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_iib";
-    static DUMP_REGISTER_8: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_9dump_kindib";
-    static DUMP_REGISTER_9: Option<DumpRegister> = "_ZN3gcc12dump_manager13dump_registerEPKcS2_S2_9dump_kind13optgroup_flagb";
-    static DUMP_BEGIN_7: Option<DumpBegin> = "_Z10dump_beginiPi";
-    static DUMP_BEGIN_8: Option<DumpBegin> = "_Z10dump_beginiPm";
-    static DUMP_BEGIN_9: Option<DumpBegin> = "_Z10dump_beginiP9dump_flagi";
-    static FUNCTION_NAME_7: Option<FunctionName> = "_Z13function_nameP8function";
-    static FUNCTION_NAME_14: Option<FunctionName> = "_Z13function_namePK8function";
-    static DUMP_END: Option<unsafe extern "C" fn(c_int, *mut libc::FILE)> = "_Z8dump_endiP8_IO_FILE";
-    static DUMP_INFO: Option<unsafe extern "C" fn(*const c_void, c_int) -> *const DumpFileInfo> = "_ZNK3gcc12dump_manager18get_dump_file_infoEi";
-    static PASS_FOR_ID: Option<unsafe extern "C" fn(*const c_void, c_int) -> *const OptPass> = "_ZNK3gcc12pass_manager15get_pass_for_idEi";
-    static ASSEMBLER_NAME: Option<unsafe extern "C" fn(Tree) -> *const Identifier> = "_Z19decl_assembler_nameP9tree_node";
-    static FANCY_ABORT: Option<unsafe extern "C" fn(Text, c_int, Text)> = "_Z11fancy_abortPKciS0_";
-}
-
 const DUMP_NAME: &CStr = c"statistics";
-
-/// One of GCC's variables. Any program may use such a name, and a reference from the shared library
-/// would clash with a thread-local one. So only the archive has references, and the shared library
-/// looks the name up once a mangled one has shown that this is GCC.
-fn variable<T>(linked: *const T, name: &CStr) -> Option<NonNull<T>> {
-    NonNull::new(linked.cast_mut()).or_else(|| {
-        NonNull::new(ptr::with_exposed_provenance_mut(Image::program().symbol(name)?.start))
-    })
-}
 
 /// Whether the process exports or links anything that looks like GCC's code.
 pub fn is_present() -> bool {
@@ -75,7 +33,7 @@ pub fn has_started() -> bool {
 
 /// Ends the compile with the internal error that GCC 12 gives for this assertion.
 pub fn fail_assertion(function: &CStr, line: c_int) -> ! {
-    if let Some(fancy_abort) = FANCY_ABORT {
+    if let Some(fancy_abort) = fancy_abort() {
         // SAFETY: both are C strings.
         unsafe { fancy_abort(c"statistics.cc".as_ptr(), line, function.as_ptr()) };
     }
@@ -98,8 +56,8 @@ impl Host {
             dump_register()?,
             dump_begin()?,
             function_name()?,
-            DUMP_END?,
-            DUMP_INFO?,
+            dump_end()?,
+            dump_info()?,
             PASS_FOR_ID?,
         );
         Some(Self {
@@ -145,8 +103,8 @@ impl Host {
     /// All that GCC has ever taken from its garbage collector.
     #[inline(always)]
     pub fn allocated_bytes(self) -> u64 {
-        // SAFETY: it is null or GCC's variable, and GCC has one thread.
-        unsafe { ALLOCATED_BYTES.as_ref() }.map_or(0, |&bytes| bytes as u64)
+        // SAFETY: it is GCC's variable, and GCC has one thread.
+        allocated_bytes().map_or(0, |bytes| unsafe { bytes.read() } as u64)
     }
 
     /// GCC 5 has the symbols of GCC 7, and only its own heading among its constants tells them apart.
@@ -154,7 +112,7 @@ impl Host {
         static IS_NAMED: OnceBool = OnceBool::new();
         // Put together here, so that a compiler linked with us does not hold it on our account.
         let old_heading = || ["Pass statistics:", "\0"].join("\n");
-        DUMP_BEGIN_7.is_none()
+        dump_begin_7().is_none()
             || IS_NAMED.get_or_init(|| !Image::program().has_constant(old_heading().as_bytes()))
     }
 
@@ -199,7 +157,7 @@ impl Host {
     }
 
     pub fn close_dump(self, dump: i32, stream: Stream) {
-        if let Some(dump_end) = DUMP_END {
+        if let Some(dump_end) = dump_end() {
             // SAFETY: the stream came from `open_dump`, and is consumed here.
             unsafe { dump_end(dump, stream.0.as_ptr()) };
         }
@@ -213,22 +171,9 @@ impl Host {
     fn dump_switch(self, dump: i32) -> Option<Text> {
         // SAFETY: the dump manager is GCC's own, and answers null to a number beyond its dumps.
         let info =
-            unsafe { DUMP_INFO?(self.context().filter(|_| dump >= 0)?.dumps, dump).as_ref() };
+            unsafe { dump_info()?(self.context().filter(|_| dump >= 0)?.dumps, dump).as_ref() };
         info.map(|info| info.swtch).filter(|name| !name.is_null())
     }
-}
-
-fn dump_register() -> Option<(DumpRegister, c_int)> {
-    let later = DUMP_REGISTER_9.or(DUMP_REGISTER_8).map(|f| (f, layout::TREE_DUMP_KIND));
-    later.or(DUMP_REGISTER_7.map(|f| (f, layout::TREE_DUMP_FLAG)))
-}
-
-fn dump_begin() -> Option<DumpBegin> {
-    DUMP_BEGIN_9.or(DUMP_BEGIN_8).or(DUMP_BEGIN_7)
-}
-
-fn function_name() -> Option<FunctionName> {
-    FUNCTION_NAME_14.or(FUNCTION_NAME_7)
 }
 
 /// One of the compiler's open dumps. Going through its buffer keeps our text in order with GCC's.
