@@ -70,6 +70,14 @@ pub fn natives() -> impl Iterator<Item = &'static Compiler> {
     compilers().iter().filter(|compiler| compiler.is_native)
 }
 
+/// The compilers, and one for a 32-bit microcontroller.
+pub fn targets() -> impl Iterator<Item = &'static Compiler> {
+    const DRIVER: &str = "arm-none-eabi-gcc";
+    static EMBEDDED: LazyLock<Option<Compiler>> =
+        LazyLock::new(|| common::have(DRIVER).then(|| Compiler::new(DRIVER)).flatten());
+    compilers().iter().chain(&*EMBEDDED)
+}
+
 /// How the library takes part in a compile.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum With {
@@ -77,6 +85,9 @@ pub enum With {
     DropIn,
     Recording,
     DumpRoute,
+    /// Recording, with sizes, frames and memory too.
+    Measures,
+    MeasuresByDump,
 }
 
 impl Compiler {
@@ -117,10 +128,13 @@ impl Compiler {
         if with != With::Nothing {
             command.env("LD_PRELOAD", shared_library()).env("DROPSTAT_VERBOSE", "1");
         }
-        if matches!(with, With::Recording | With::DumpRoute) {
+        if !matches!(with, With::Nothing | With::DropIn) {
             command.env("DROPSTAT_DIR", recording.path());
         }
-        if with == With::DumpRoute {
+        if matches!(with, With::Measures | With::MeasuresByDump) {
+            command.env("DROPSTAT_MEASURES", "count,size,stack,memory");
+        }
+        if matches!(with, With::DumpRoute | With::MeasuresByDump) {
             command.env("DROPSTAT_ROUTE", "dump");
         }
         Compile { command, folder, recording }
@@ -137,6 +151,11 @@ impl Compiler {
 /// C that needs no headers, so that cross compilers can take it.
 pub fn small_source() -> PathBuf {
     source("src/cli/doctor/probe.c")
+}
+
+/// C with every kind of symbol and of frame, which also needs no headers.
+pub fn measured_source() -> PathBuf {
+    source("c-tests/gcc/measured.c")
 }
 
 /// The option that loads `c-tests/gcc/events.cc`.
@@ -157,13 +176,14 @@ pub fn events_plugin() -> &'static str {
 
 pub struct Compile {
     pub command: std::process::Command,
-    folder: TempDir,
-    recording: TempDir,
+    pub folder: TempDir,
+    pub recording: TempDir,
 }
 
 pub struct Compiled {
     /// Every file that the compiler left, dumps included.
     pub files: BTreeMap<OsString, Vec<u8>>,
+    folder: TempDir,
     pub output: Output,
     pub recording: TempDir,
 }
@@ -174,11 +194,15 @@ impl Compile {
         let output = self.command.succeed();
         let read = |file: PathBuf| (file.file_name().unwrap().into(), fs::read(file).unwrap());
         let files = entries(self.folder.path()).into_iter().map(read).collect();
-        Compiled { files, output, recording: self.recording }
+        Compiled { files, folder: self.folder, output, recording: self.recording }
     }
 }
 
 impl Compiled {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
     pub fn stderr(&self) -> String {
         String::from_utf8_lossy(&self.output.stderr).into()
     }

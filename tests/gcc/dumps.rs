@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::common::{entries, lua_sources};
 use crate::compiler::{Compiler, With, compilers, events_plugin, natives, small_source};
+use crate::files::{self, files};
 
 const MODES: [&[&str]; 9] = [
     &["-fdump-statistics"],
@@ -26,7 +27,7 @@ fn assert_same(compiler: &Compiler, source: &Path, options: &[&str], ways: &[Wit
     for &with in ways {
         let ours = compiler.object(with, source, &options);
         ours.assert_route("patch");
-        assert_eq!(entries(ours.recording.path()).len(), usize::from(with == With::Recording));
+        assert_eq!(files(ours.recording.path(), "gcc").len(), usize::from(with == With::Recording));
         assert!(ours.files.keys().eq(own.files.keys()));
         ours.assert_files_are_in(&own, (&compiler.driver, source, &options, with));
         assert!(ours.output.stdout == own.output.stdout);
@@ -69,13 +70,15 @@ fn misuse_is_an_internal_error_only_where_it_is_one_without_us() {
             let command = compile.command.arg("-c").arg(small_source()).arg(events_plugin());
             let output = command.args(options).env("MISUSE", "1").output().unwrap();
             let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-            (
-                output.status.code(),
-                stderr.contains("internal compiler error: in statistics_histogram_event, at"),
-            )
+            let is_blamed =
+                stderr.contains("internal compiler error: in statistics_histogram_event, at");
+            // The compile's own file shows that the library was in it, and saw how it ended.
+            let recorded = entries(compile.recording.path()).pop().map(|path| files::read(&path));
+            let is_missing = recorded.map(|file| file.facts.contains_key("missing"));
+            (output.status.code(), is_blamed, is_missing)
         };
-        assert_eq!(run(With::Nothing, MODES[0]), (Some(1), true));
-        assert_eq!(run(With::Recording, MODES[0]), (Some(1), true));
-        assert_eq!(run(With::Recording, &[]), (Some(0), false));
+        assert_eq!(run(With::Nothing, MODES[0]), (Some(1), true, None));
+        assert_eq!(run(With::Recording, MODES[0]), (Some(1), true, Some(true)));
+        assert_eq!(run(With::Recording, &[]), (Some(0), false, Some(false)));
     }
 }

@@ -4,9 +4,11 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use crate::common::{Run, command, entries, lua_sources, scratch, shared_library, source};
-use crate::compiler::{Compile, Compiler, With, compilers, natives, small_source};
+use crate::common::{Run, command, entries, have, lua_sources, scratch, shared_library, source};
+use crate::compiler::{Compile, Compiler, With, compilers, events_plugin, natives, small_source};
 use crate::counts::{dumped, totals};
+use crate::files::{self, file};
+use crate::tree::Tree;
 
 /// Records with `prepare` in force, and expects the dump route for this reason.
 #[track_caller]
@@ -65,6 +67,20 @@ fn without_exported_symbols() {
 }
 
 #[test]
+fn a_compiler_that_is_too_old_gives_what_it_can_and_names_the_rest() {
+    if !have("avr-gcc") {
+        return;
+    }
+    let tree = Tree::new(&[("a.c", "")]);
+    let recording =
+        tree.record("avr-gcc -O2 -c a.c -o own.o; run avr-gcc -O2 -c a.c; cmp a.o own.o");
+    let compile = file(&recording, "gcc");
+    assert_eq!(compile.facts["target"], "avr");
+    assert!(compile.absent.contains_key("stack") && compile.measures["memory"][0].1 > 0);
+    assert_eq!(file(&recording, "as").measures["size"][0].0[..2], ["f0", "text"]);
+}
+
+#[test]
 fn with_an_unknown_shape() {
     assert_altered_falls_back("unknown shape", |program, bytes| {
         let start = file_offset(program, "_Z26statistics_histogram_event");
@@ -119,6 +135,44 @@ fn the_users_own_dumps_and_recorded_options_are_unchanged() {
             own.assert_files_are_in(&ours, (&compiler.driver, options));
             assert_eq!(totals(&ours), dumped(&counted.dump()), "{} {options:?}", compiler.driver);
         }
+    }
+}
+
+#[test]
+fn a_fortran_program_does_not_list_our_option() {
+    let folder = scratch();
+    let program = folder.path().join("options.f90");
+    fs::write(&program, "use iso_fortran_env\nprint *, compiler_options()\nend\n").unwrap();
+    for compiler in natives().filter(|compiler| compiler.has("f951")) {
+        let ours = compiler.object(With::DumpRoute, &program, &[]);
+        ours.assert_route("dump");
+        assert!(file(ours.recording.path(), "gcc").unit.ends_with("options.f90"));
+        ours.assert_files_are_in(&compiler.object(With::Nothing, &program, &[]), &compiler.driver);
+    }
+}
+
+#[test]
+fn a_second_compile_appends_to_no_file() {
+    let folder = scratch();
+    let words = folder.path().join("words");
+    fs::write(&words, "-fopt-info-optimized=notes -fdump-final-insns=insns").unwrap();
+    for compiler in natives() {
+        for variable in ["DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES"] {
+            let [own, ours] = [With::Nothing, With::MeasuresByDump].map(|with| {
+                let mut compile = compiler.compile(with);
+                compile.command.env(variable, "rules target").args(["-c", "-frecord-gcc-switches"]);
+                compile.command.arg(format!("-Wp,@{}", words.display())).arg(small_source());
+                compile.succeed()
+            });
+            assert!(ours.stderr().contains("from a second compile") && own.files.len() >= 3);
+            own.assert_files_are_in(&ours, (&compiler.driver, variable));
+            assert!(!totals(&ours).is_empty());
+            assert!(file(ours.recording.path(), "as").measures["size"].len() > 1);
+        }
+        let with_plugin = [events_plugin(), "-frecord-gcc-switches"];
+        let ours = compiler.object(With::DumpRoute, &small_source(), &with_plugin);
+        let missing = files::read(&entries(ours.recording.path())[0]);
+        assert!(missing.facts["missing"].contains("would run twice"), "{missing:?}");
     }
 }
 

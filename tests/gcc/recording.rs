@@ -2,11 +2,10 @@
 
 use std::{env, fs};
 
-use crate::common::{
-    Link, Run, command, dropstat, entries, lua_sources, scratch, shared_library, source,
-};
+use crate::common::{Link, Run, command, dropstat, lua_sources, scratch, shared_library, source};
 use crate::compiler::{With, compilers, events_plugin, natives, small_source};
 use crate::counts::{by_function, dumped, names, totals};
+use crate::files::files;
 
 #[test]
 fn totals_are_the_compilers_own_and_the_object_is_unchanged() {
@@ -36,7 +35,7 @@ fn a_compile_counts_once_whatever_else_runs_or_is_loaded() {
             assert_eq!(totals(&compile.succeed()), dumped(&own.dump()), "{}", compiler.driver);
 
             let twice = compiler.object(with, &small_source(), &["-fcompare-debug"]);
-            assert_eq!(entries(twice.recording.path()).len(), 1, "{}", compiler.driver);
+            assert_eq!(files(twice.recording.path(), "gcc").len(), 1, "{}", compiler.driver);
         }
     }
 }
@@ -51,6 +50,8 @@ fn a_plugin_that_links_the_library_changes_nothing() {
             .args([&plugin, &source("c-tests/gcc/events.cc")])
             .args(link.arguments())
             .succeed();
+        let holds = command("readelf").arg("-dn").arg(&plugin).text();
+        assert!(holds.contains("dropstat"), "the plugin lacks the library: {holds}");
         let option = format!("-fplugin={}", plugin.display());
         for compiler in natives() {
             let dump = "-fdump-statistics-stats";
@@ -123,7 +124,7 @@ fn link_time_passes_count_once_under_lasting_names() {
             ours.assert_route(route);
             ours.assert_files_are_in(&plain, (&compiler.driver, with));
             assert_eq!(totals(&ours), dumped(&own.dump()), "{} {with:?}", compiler.driver);
-            assert_eq!(entries(ours.recording.path()).len(), 3 + 1 + 3);
+            assert_eq!(files(ours.recording.path(), "gcc").len(), 3 + 1 + 3);
             let units = names(&ours, "unit");
             for unit in ["lua.so.ltrans0", "lua.so.ltrans2", "lmathlib.c"] {
                 assert!(units.iter().any(|found| found.ends_with(unit)), "{unit} in {units:?}");
