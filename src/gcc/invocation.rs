@@ -136,19 +136,12 @@ impl Invocation {
     /// Whether it makes code that is kept, or a precompiled header.
     pub fn generates_code(&self) -> bool {
         let program = self.program();
-        let is_ada_check = |text: &[u8]| {
-            // Switches may be run together, up to one that takes letters of its own.
-            let switches = text.strip_prefix(b"-gnat").unwrap_or_default().iter();
-            switches
-                .take_while(|switch| !b"deiVwyRTk".contains(switch))
-                .any(|it| b"cs".contains(it))
-        };
         let keeps_nothing = |Argument { text, .. }| match text {
             b"-E" | b"-fsyntax-only" | b"-fcompare-debug-second" => true,
             b"--version" | b"--target-help" => true,
             // For the other languages, the driver adds `-E`.
             b"-M" | b"-MM" => program.starts_with(b"d21"),
-            _ => text.starts_with(b"--help") || is_ada_check(text),
+            _ => [&b"--help"[..], b"-gnatc", b"-gnats"].iter().any(|it| text.starts_with(it)),
         };
         memchr::memmem::find(program, b"lto-dump").is_none() && !self.parsed().any(keeps_nothing)
     }

@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use super::invocation::Invocation;
 use crate::record::PROBE_PREFIX;
@@ -24,7 +25,7 @@ pub struct Unit {
 
 /// The name of this process's unit.
 pub fn name(invocation: &Invocation) -> Vec<u8> {
-    Unit::current(invocation).name
+    Unit::current(invocation).name.clone()
 }
 
 /// The unit of another process that is a compiler proper, or `None` if it keeps no code.
@@ -36,8 +37,12 @@ pub fn unit_of(arguments: Vec<OsString>, place: &Place) -> Option<Vec<u8>> {
 }
 
 impl Unit {
-    pub fn current(invocation: &Invocation) -> Self {
-        Self::of_compile(invocation, Invocation::of_driver(), &Place::current())
+    /// As it was found at first, while the compiler still had its input open.
+    pub fn current(invocation: &Invocation) -> &'static Self {
+        static UNIT: OnceLock<Unit> = OnceLock::new();
+        UNIT.get_or_init(|| {
+            Self::of_compile(invocation, Invocation::of_driver(), &Place::current())
+        })
     }
 
     pub fn of_files(source: &Path, output: &Path, place: &Place) -> Self {

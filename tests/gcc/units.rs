@@ -75,7 +75,7 @@ fn cmake_from_anywhere() {
         ("p/Makefile", "all:\n\tcmake --build x/y --clean-first\n"),
     ]);
     let builds = [
-        "run sh -c 'cmake -S p -B b && cmake --build b'",
+        "run sh -c 'CC=gcc cmake -S p -B b && cmake --build b'",
         "run make -B -C b/src",
         "CC=gcc cmake -G Ninja -S p -B p/x/y; run sh -c 'cd p/x/y && ninja'",
         "run make -C p",
@@ -92,8 +92,8 @@ fn meson_at_any_depth() {
         static_library('m', 'src/m.c', made)\n";
     let tree = Tree::new(&[("p/meson.build", project), ("p/src/m.c", "")]);
     let builds = [
-        "cd p; run sh -c 'meson setup b && ninja -C b'",
-        "meson setup x/y/z p; run meson compile -C x/y/z",
+        "cd p; run sh -c 'CC=gcc meson setup b && ninja -C b'",
+        "CC=gcc meson setup x/y/z p; run meson compile -C x/y/z",
     ];
     assert_all_give(&tree, &["made.c", "src/m.c"], &builds);
 }
@@ -186,7 +186,7 @@ fn runs_that_keep_no_code_are_no_units() {
         ("lto1", "lto-dump-12 -list u.o; gcc-12 -fsyntax-only u.c", "gcc-12 -c u.c", "u.c"),
         (
             "gnat1",
-            "gcc-12 -c -gnatac p.adb; gcc-12 -c -gnats p.adb",
+            "gcc-12 -c -gnatca p.adb; gcc-12 -c -gnats p.adb",
             "gcc-12 -c -gnatwc p.adb",
             "p.adb",
         ),

@@ -48,7 +48,7 @@ pub fn finish(writer: &mut Writer) {
         stack::finish(writer, &invocation);
     }
     if watches_assembler(&selection) && invocation.feeds_assembler() {
-        handoff::leave(&invocation, &unit);
+        handoff::leave(&invocation, unit);
     }
     facts::write_compiler(writer, &invocation);
     if selection.has("remarks") {
@@ -57,7 +57,7 @@ pub fn finish(writer: &mut Writer) {
     if selection.has("cpu") {
         cpu::finish(writer);
     }
-    facts::write_process(writer, &unit, START.get().copied().unwrap_or_else(SystemTime::now));
+    facts::write_process(writer, unit, START.get().copied().unwrap_or_else(SystemTime::now));
 }
 
 fn watches_assembler(selection: &Selection) -> bool {
