@@ -80,7 +80,7 @@ impl Unit {
             let input = fs::read_link(format!("/proc/{}/fd/0", place.process().0));
             // Makefiles try options on a line of text, or on none, and throw the result away.
             let is_trial = is_probe(&unit.output)
-                || output == Path::new("-")
+                || output == Path::new("-") && place.has_tool()
                 || input.is_ok_and(|input| input == Path::new("/dev/null"));
             unit.name = [if is_trial { PROBE_PREFIX } else { "" }, STDIN].concat().into();
         }

@@ -130,15 +130,17 @@ fn autoconf_in_the_tree_and_outside() {
 
 #[test]
 fn trials_of_options_are_probes_in_every_tool() {
-    let tree = Tree::new(&[("CompilerIdeas/a.c", ""), (".tmp_123/keep", "")]);
+    let makefile = "all:\n\techo 'int x;' | gcc -S -x c - -o -\n";
+    let tree =
+        Tree::new(&[("Makefile", makefile), ("CompilerIdeas/a.c", ""), (".tmp_123/keep", "")]);
     let trials = "gcc -c -x c /dev/null -o trial.o
         gcc -flto -shared -x c /dev/null -o trial.so
         gcc -c -x c - -o trial.o </dev/null
         echo \"int main() {}\" | gcc -x c - -o /dev/null
         echo \"int main() {}\" | gcc -x c - -o .tmp_123/tmp
-        echo \"int x;\" | gcc -S -x c - -o -
+        make -s
         echo nop | gcc -c -x assembler-with-cpp - -o trial.o";
-    let real = "gcc -c CompilerIdeas/a.c -o /dev/null; echo \"int x;\" | gcc -c -x c - -o x.o";
+    let real = "gcc -c CompilerIdeas/a.c -o /dev/null; echo \"int x;\" | gcc -S -x c - -o -";
     let recording = tree.record(&format!("run sh -ec '{trials}; {real}'"));
     let real = &["<stdin>", "CompilerIdeas/a.c"][..];
     for (host, least_probes, expected) in [("gcc", 6, real), ("as", 6, real), ("ld", 2, &[])] {

@@ -3,9 +3,10 @@
 
 mod probe;
 mod process;
+mod tool;
 mod tree;
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -13,6 +14,7 @@ use std::{env, fs};
 use once_cell::race::OnceBox;
 
 pub use self::process::Process;
+use self::tool::Tool;
 use self::tree::Tree;
 use super::PROBE_PREFIX;
 
@@ -33,7 +35,7 @@ impl Hints {
     const RUN: &str = "DROPSTAT_RUN_PID";
 
     /// The variables that carry them to the compilers. An empty one says nothing.
-    pub fn variables(&self) -> [(&'static str, std::ffi::OsString); 3] {
+    pub fn variables(&self) -> [(&'static str, OsString); 3] {
         [
             (Self::ROOT, self.root.clone().unwrap_or_default().into()),
             (Self::START, self.start.clone().unwrap_or_default().into()),
@@ -54,6 +56,7 @@ pub struct Place {
     process: Process,
     here: PathBuf,
     tree: Tree,
+    has_tool: bool,
 }
 
 /// The unit of the file at `path`, which need not exist, as this process sees it.
@@ -64,7 +67,13 @@ pub fn name(path: &Path) -> Vec<u8> {
 impl Place {
     /// The place of a process whose current folder is `here`.
     pub fn new(process: Process, here: PathBuf, hints: &Hints) -> Self {
-        Self { tree: Tree::find(process, &here, hints), process, here }
+        let tool = hints.run.and_then(|run| Tool::outermost(process, Process(run)));
+        Self {
+            tree: Tree::find(tool.as_ref(), &here, hints),
+            has_tool: tool.is_some(),
+            process,
+            here,
+        }
     }
 
     /// The place of this process.
@@ -79,6 +88,11 @@ impl Place {
     /// The process that works here.
     pub fn process(&self) -> Process {
         self.process
+    }
+
+    /// Whether it runs under make or its like.
+    pub fn has_tool(&self) -> bool {
+        self.has_tool
     }
 
     /// Its current folder.

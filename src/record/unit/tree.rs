@@ -7,11 +7,9 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 
-use super::{Hints, Process};
+use super::Hints;
+use super::tool::{MAKEFILES, Tool};
 
-const BUILD_TOOLS: [&[u8]; 8] =
-    [b"make", b"gmake", b"bmake", b"remake", b"ninja", b"ninja-build", b"samu", b"scons"];
-const MAKEFILES: [&str; 3] = ["GNUmakefile", "makefile", "Makefile"];
 /// The files in which CMake, Meson and Autoconf note the source folder, with the text around it.
 const SOURCE_NOTES: [(&str, &[u8], &[u8]); 3] = [
     ("CMakeCache.txt", b"\nCMAKE_HOME_DIRECTORY:INTERNAL=", b"\n"),
@@ -29,7 +27,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    pub fn find(process: Process, here: &Path, hints: &Hints) -> Self {
+    pub fn find(tool: Option<&Tool>, here: &Path, hints: &Hints) -> Self {
         let start = hints.start.as_deref();
         if let Some(root) = &hints.root {
             return Self { sources: Some(root.clone()), build: start.unwrap_or(root).into() };
@@ -37,9 +35,8 @@ impl Tree {
         let Some(start) = start else {
             return Self { sources: Some(here.into()), build: here.into() };
         };
-        let tool = hints.run.and_then(|run| outermost_tool(process, Process(run)));
-        let top = match tool.and_then(Process::folder) {
-            Some(folder) => top_of_recursion(&folder).into(),
+        let top = match tool {
+            Some(tool) => top_of_recursion(&tool.folder).into(),
             None => if start.starts_with(here) { here } else { start }.to_owned(),
         };
         // A makefile among the sources may only pass the work on to a build folder.
@@ -50,7 +47,7 @@ impl Tree {
         let is_cmakes = top.join("cmake_install.cmake").exists();
         let tree = if is_cmakes { top.ancestors().find_map(configured) } else { configured(&top) };
         tree.or_else(delegated).unwrap_or_else(|| Self {
-            sources: tool.and_then(makefile_folder).filter(|folder| !folder.starts_with(&top)),
+            sources: tool.map(|tool| tool.rules.clone()).filter(|folder| !folder.starts_with(&top)),
             build: top,
         })
     }
@@ -88,16 +85,6 @@ impl Tree {
             (root, folder.into())
         }
     }
-}
-
-fn outermost_tool(process: Process, run: Process) -> Option<Process> {
-    let build = process.lineage().take_while(|&(process, _)| process != run);
-    build.fold(None, |inner, (process, name)| match &name[..] {
-        // It runs a make of its own.
-        b"lto-wrapper" => None,
-        name if BUILD_TOOLS.contains(&name) => Some(process),
-        _ => inner,
-    })
 }
 
 /// The tree of a build folder that says where its sources are.
@@ -141,19 +128,4 @@ fn mentions(makefile: &[u8], path: &Path) -> bool {
         let line = makefile[..at].rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
         !line.contains(&b'#') && !joins(line.last()) && !joins(makefile.get(at + path.len()))
     })
-}
-
-/// Where the makefile really lies, if `-f` or a link leads to it.
-fn makefile_folder(tool: Process) -> Option<PathBuf> {
-    let arguments = tool.arguments();
-    let mut words = arguments.iter().map(|word| word.as_bytes());
-    let mut chosen = None;
-    while let (None, Some(word)) = (chosen, words.next()) {
-        chosen = match word {
-            b"-f" | b"-sf" | b"--file" | b"--makefile" => words.next(),
-            _ => word.strip_prefix(b"--file=").or(word.strip_prefix(b"-f")),
-        };
-    }
-    let makefile = tool.folder()?.join(OsStr::from_bytes(chosen.unwrap_or(b"Makefile")));
-    Some(fs::canonicalize(makefile).ok()?.parent()?.into())
 }
