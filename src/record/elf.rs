@@ -87,8 +87,11 @@ fn read<'a, Elf: FileHeader<Endian = Endianness>>(
     let is_linked = header.e_type(endian) != elf::ET_REL;
     let sections = header.sections(endian, file)?;
     let table = sections.symbols(endian, file, elf::SHT_SYMTAB)?;
-    let has_bytes =
-        |it: &Elf::SectionHeader| class(it, endian).is_some() && it.sh_size(endian).into() > 0;
+    let has_bytes = |it: &Elf::SectionHeader| {
+        class(it, endian).is_some()
+            && it.sh_type(endian) != elf::SHT_NOTE
+            && it.sh_size(endian).into() > 0
+    };
     if table.is_empty() && (is_linked || sections.iter().any(has_bytes)) {
         return Ok(None);
     }

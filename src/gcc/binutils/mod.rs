@@ -11,24 +11,16 @@ use std::time::SystemTime;
 
 use super::ffi;
 use super::invocation::Invocation;
-use super::measures::facts;
+use super::measures::{cpu, facts};
 use super::unit::{DEFAULT_OUTPUT, Unit};
 use crate::record::selection::Selection;
 use crate::record::store::{self, Exit, Forks, Life};
 use crate::record::unit::Place;
-use crate::record::{Combine, Field, Key, KeyKind, Measure, Origin, Writer};
+use crate::record::{Field, Key, KeyKind, Measure, Origin, Writer};
 use crate::sys::image::Image;
 use crate::sys::{guard, process};
 
-const CPU: Measure = Measure {
-    name: "cpu",
-    unit: "nanoseconds",
-    about: "the CPU times of compilers, assemblers and linkers",
-    combine: Combine::Sum,
-    sampling_period: 0,
-    default_keys: "phase",
-    keys: &[Key::new("phase", KeyKind::Text)],
-};
+const CPU: Measure = Measure { keys: &[Key::new("phase", KeyKind::Text)], ..cpu::CPU };
 
 #[allow(unsafe_code)]
 #[used]

@@ -21,8 +21,8 @@ const CHOOSE_CODE: [&str; 10] =
 const LEAVE_CODE: &[&str] = &[
     "-fcallgraph-info", "-fcompare-debug", "-fdebug-", "-fdeps-", "-fdiagnostics-",
     "-fdirectives-only", "-fdump-", "-ffile-prefix-map", "-fintrinsic-modules-path",
-    "-flinker-output", "-fltrans", "-fmacro-prefix-map", "-fmax-errors", "-fmem-report",
-    "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fopt-info", "-fpch-",
+    "-flinker-output", "-flto-incremental", "-fltrans", "-fmacro-prefix-map", "-fmax-errors",
+    "-fmem-report", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fopt-info", "-fpch-",
     "-fpre-include", "-fpreprocessed", "-fprofile-prefix-", "-frandom-seed", "-fresolution",
     "-fsave-optimization-record", "-fstack-usage", "-ftime-report", "-fverbose-asm",
     "-fworking-directory", "-fwpa", "-gnatO",
