@@ -19,7 +19,7 @@ use crate::sys::{memory, process};
 pub type Counters = [c_int; 3];
 
 /// Chunks are allocated in batches, which double up to this size.
-const LARGEST_BATCH_BYTES: usize = 1 << 20;
+const LARGEST_BATCH_BYTES: usize = 256 << 10;
 
 /// A call's state is a set of these. A finished call that has not been recorded has none.
 const RUNNING: u8 = 1;
