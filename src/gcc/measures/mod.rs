@@ -4,6 +4,7 @@ pub(super) mod cpu;
 mod events;
 pub(super) mod facts;
 mod memory;
+mod partitions;
 mod remarks;
 mod stack;
 
@@ -50,6 +51,7 @@ pub fn finish(writer: &mut Writer) {
     if watches_assembler(&selection) && invocation.feeds_assembler() {
         handoff::leave(&invocation, unit);
     }
+    partitions::finish(writer, &invocation);
     facts::write_compiler(writer, &invocation);
     if selection.has("remarks") {
         remarks::finish(writer);
