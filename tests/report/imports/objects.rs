@@ -62,6 +62,14 @@ fn objects_and_archives_count_a_shared_function_once() {
     desk.run("report lib/thin.a --measure size").ends(2).says("its member ../b.o: No such file");
 }
 
+#[test]
+fn an_object_with_nothing_in_it_is_not_taken_for_stripped() {
+    let Some(desk) = objects() else { return };
+    // Distributions strip their archives so, which takes an empty member's whole symbol table.
+    shell(&desk, ": > none.cc; g++ -fcf-protection -c none.cc; strip -g none.o");
+    assert_eq!(sizes(&desk, "a.o none.o"), by_nm(&desk, "a.o"));
+}
+
 fn says_what(desk: &Desk, path: &str) -> String {
     let answer = desk.run(&format!("report {path} --measure size")).ends(0);
     answer.stdout + &answer.stderr
