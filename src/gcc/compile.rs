@@ -1,6 +1,7 @@
 //! One compile's file: announced when the compiler starts, settled when it exits.
 
 use std::ffi::c_int;
+use std::io;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
@@ -70,7 +71,6 @@ pub fn report_missing_because(why: &str) {
 
 /// Hands over the `*.partial` file and what it holds, for checkpoints to be added. From then on
 /// only a whole recording is written over it, and a known reason for a loss goes to `explain`.
-#[allow(dead_code)]
 pub fn partial(explain: fn(&str)) -> Option<(PathBuf, Writer)> {
     *lock(&EXPLAIN) = Some(explain);
     LIFE.with_draft(|draft| (draft.path().into(), draft.announcement()))
@@ -94,6 +94,8 @@ pub fn harvest_at_exit(harvest: Harvest) {
 }
 
 fn settle(status: c_int) {
+    // GCC exits with the same status as for an error in its input.
+    let is_out_of_memory = io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
     // The whole-program stage of LTO forks children that exit through here, and have no draft.
     let Some(draft) = LIFE.take() else { return };
     match status {
@@ -106,6 +108,7 @@ fn settle(status: c_int) {
                 give_up(draft, &why);
             }
         },
+        REJECTED if is_out_of_memory => give_up(draft, "the compiler ran out of memory"),
         // It made no object, so nothing of the build is missing.
         REJECTED | REJECTED_BY_ADA => draft.withdraw(),
         CRASHED => give_up(draft, "the compiler stopped with an internal error"),
