@@ -178,6 +178,10 @@ fn a_loop_has_one_verdict_in_each_copy() {
             verdicts("void divide<long>(long*, long const*, int)"),
             [(None, "missed", 1)].into()
         );
+        project.record("bare", &compiler.driver, "-O3 -c loops.c");
+        let bare = project.rows("bare");
+        let both = bare.iter().filter(|it| it["function"] == "both" && it["kind"] == "vectorize");
+        assert_eq!(both.count(), 2, "{} without -g", compiler.driver);
         for reason in rows.iter().map(|row| text(row, "reason")) {
             let has_number_after =
                 |mark| reason.split(mark).skip(1).any(|it| it.starts_with(char::is_numeric));

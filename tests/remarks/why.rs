@@ -141,6 +141,7 @@ fn two_builds_show_only_what_changed_with_both_reasons() {
     assert!(lines[0].starts_with(&format!("f  {old} -> {new} bytes")), "{shown}");
     assert_eq!(lines[1..], ["  a.c:5  g: now inlined; was: max-inline-insns-auto limit reached"]);
     assert!(project.dropstat("why h old new").text().contains("No decision"));
+    assert!(project.dropstat("summary old new").text().contains("g: now inlined"));
 }
 
 #[test]

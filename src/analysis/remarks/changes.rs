@@ -59,6 +59,12 @@ pub fn compare(sides: [&[Remark]; 2]) -> Vec<Change<'_>> {
         let mut add = |turn, old, new| changes.push(Change { turn, old, new, doubt });
         by_rank(copies, |remark| remark.column).for_each(|copies| compare_copies(copies, &mut add));
     }
+    // A callee's own verdicts come and go with its body.
+    let is_flipped_call = |it: &&Change| it.turn <= Turn::Gained && it.latest().topic() == INLINE;
+    let callees: HashSet<_> =
+        changes.iter().filter(is_flipped_call).map(|it| it.latest().target()).collect();
+    let follows = |it: &Remark| it.via != 0 && callees.contains(&it.written_in);
+    changes.retain(|change| change.turn < Turn::Added || !follows(change.latest()));
     changes.sort_by_key(|change| (change.latest(), change.turn, change.old));
     changes
 }

@@ -14,6 +14,7 @@ use crate::cli::text::{self, printable};
 
 /// The reason of most calls into other files and libraries.
 const NO_BODY: &str = "function body not available";
+const PLACES_NAMED: usize = 8;
 
 /// A function's name, its figures, and what is said under them.
 pub struct Section<T> {
@@ -45,17 +46,26 @@ impl<'a> Listing<'a> {
     ) -> io::Result<()> {
         for (index, section) in sections.iter().enumerate() {
             self.heading(section, index)?;
-            let is_folded = |it: &&Remark| {
-                is_brief && it.reason.as_str() == NO_BODY && it.source == section.function
-            };
-            let (folded, listed): (Vec<_>, Vec<_>) =
-                section.entries.iter().copied().partition(is_folded);
+            let is_foreign = |it: &Remark| it.source != section.function;
+            let (bodiless, mut listed): (Vec<_>, Vec<_>) = section
+                .entries
+                .iter()
+                .copied()
+                .partition(|it| is_brief && it.reason.as_str() == NO_BODY);
+            let (callers, callees): (Vec<_>, Vec<_>) = bodiless
+                .into_iter()
+                .partition(|it| is_foreign(it) && it.target() == section.function);
+            // Inlined code follows the call that brought it, and other functions come last.
+            listed.sort_by_key(|it| {
+                if is_foreign(it) { (u32::MAX, true) } else { (own_line(it), it.via != 0) }
+            });
             for same in
                 listed.chunk_by(|a, b| (a.file, a.line, a.column) == (b.file, b.line, b.column))
             {
                 self.site(same, section.function, sources)?;
             }
-            self.bodiless_calls(&folded)?;
+            self.bodiless_calls(&callees)?;
+            self.distant_callers(&callers)?;
             if section.entries.is_empty() {
                 writeln!(self.output, "  GCC made no decision on a loop or call in it.")?;
             }
@@ -119,7 +129,7 @@ impl<'a> Listing<'a> {
     fn bodiless_calls(&mut self, calls: &[&Remark]) -> io::Result<()> {
         let mut lines = BTreeMap::<_, Vec<_>>::new();
         for call in calls {
-            let line = if call.via == 0 { call.line } else { call.via };
+            let line = own_line(call);
             lines.entry(call.target()).or_default().extend((line != 0).then_some(line));
         }
         let describe = |(callee, mut lines): (Name, Vec<u32>)| {
@@ -134,6 +144,22 @@ impl<'a> Listing<'a> {
         self.hint(first, "      = ")
     }
 
+    fn distant_callers(&mut self, calls: &[&Remark]) -> io::Result<()> {
+        let Some(first) = calls.first() else { return Ok(()) };
+        let mut places: Vec<_> = calls.iter().map(|call| words::place(call)).collect();
+        places.dedup();
+        if places.len() > PLACES_NAMED {
+            let more = format!("and {} more", places.len() - PLACES_NAMED);
+            places.splice(PLACES_NAMED.., [more]);
+        }
+        writeln!(
+            self.output,
+            "Not inlined where its body is not available: {}",
+            printable(&places.join(", "))
+        )?;
+        self.hint(first, "      = ")
+    }
+
     fn hint(&mut self, remark: &Remark, margin: &str) -> io::Result<()> {
         let style = self.style(AnsiColor::Cyan.on_default().bold());
         match hints::hint(remark).filter(|hint| self.hinted.insert(hint)) {
@@ -145,4 +171,9 @@ impl<'a> Listing<'a> {
     fn style(&self, style: Style) -> Style {
         if self.has_colour { style } else { Style::new() }
     }
+}
+
+/// The line of the function that holds the remark.
+fn own_line(remark: &Remark) -> u32 {
+    if remark.via == 0 { remark.line } else { remark.via }
 }

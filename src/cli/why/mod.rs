@@ -158,6 +158,7 @@ fn show_changes(subject: &Subject, sides: [&Side; 2], format: Format) -> anyhow:
         }
         _ => return rows::print_changes(format, &chosen, figures),
     }
+    entries.sort_by_key(|(_, change)| change.rank());
     let sections =
         sections(subject, entries, |function| Figures::describe_change(figures, function));
     if sections.is_empty() {

@@ -107,6 +107,8 @@ pub type EdgeListener = extern "C" fn(Address, *mut c_void);
 /// Proof that the compiler exports all that the views need.
 pub struct Compiler {
     pub layout: &'static Layout,
+    /// Before GCC 11, an inlined copy keeps its scope only under `-g`.
+    pub may_forget_copies: bool,
     /// Found in the first function.
     node_decl: OnceLock<Option<usize>>,
     cfun: Address,
@@ -163,6 +165,7 @@ impl Compiler {
             let wide = function(c"_Z15expand_locationm");
             Some(Self {
                 layout: if wide.is_some() { &WIDE } else { &NARROW },
+                may_forget_copies: address(c"_Z21tree_inlined_locationP9tree_nodeb").is_none(),
                 node_decl: OnceLock::new(),
                 cfun: address(c"cfun")?,
                 current_decl: address(c"current_function_decl")?,

@@ -109,6 +109,7 @@ impl Log {
             return;
         }
         self.first_problem = None;
+        self.verdicts.may_be_copies = compiler.may_forget_copies;
         for (location, is_for_speed) in compiler.loops() {
             let reason: &[u8] = match (is_vectorizer_on, is_for_speed) {
                 (false, _) => b"the vectorizer is off",

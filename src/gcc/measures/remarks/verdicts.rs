@@ -1,6 +1,7 @@
 //! One verdict for each loop and call, and the rows that they become.
 
 use std::ffi::OsStr;
+use std::mem;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -92,6 +93,8 @@ pub struct Verdicts {
     /// By site, kind, callee and, for a message of no known kind, its words.
     proposed: HashMap<(Site, &'static str, Text, Option<Text>), Verdict>,
     foretold: Vec<Verdict>,
+    /// Whether two loops at one site may be different inlined copies.
+    pub may_be_copies: bool,
 }
 
 impl Verdicts {
@@ -125,8 +128,10 @@ impl Verdicts {
         let new = self.verdict(remark);
         let key = (new.site, new.kind, new.callee, (new.kind == OTHER).then_some(new.reason));
         let known = self.proposed.entry(key).or_insert(new);
-        if new.outcome > known.outcome {
-            *known = new;
+        let lesser = if new.outcome > known.outcome { mem::replace(known, new) } else { new };
+        let is_split = (lesser.outcome, known.outcome) == (Outcome::Missed, Outcome::Done);
+        if is_split && self.may_be_copies && new.kind == "vectorize" {
+            self.settled.push(lesser);
         }
     }
 
