@@ -2,6 +2,7 @@
 
 pub mod census;
 pub mod counters;
+pub mod cube;
 pub mod cursor;
 mod dictionary;
 pub mod diff;

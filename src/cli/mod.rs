@@ -5,7 +5,6 @@ mod cc;
 mod completions;
 mod diff;
 mod doctor;
-mod explorer;
 mod fit;
 mod messages;
 mod options;

@@ -1,9 +1,8 @@
 //! The options that several commands share.
 
-use std::path::PathBuf;
-
 use anyhow::ensure;
 
+use super::page::PageOptions;
 use super::shell;
 use super::table::Format;
 use crate::analysis::counters;
@@ -37,9 +36,8 @@ pub struct Options {
     /// How to print the rows
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
-    /// Also write a self-contained page with charts and tables
-    #[arg(long, value_name = "FILE")]
-    pub html: Option<PathBuf>,
+    #[command(flatten)]
+    pub page: PageOptions,
     #[command(flatten)]
     pub filter: FilterOptions,
 }

@@ -154,7 +154,7 @@ impl Reading {
     }
 }
 
-fn plural(measure: &str) -> String {
+pub fn plural(measure: &str) -> String {
     match measure {
         COUNT | TIME => format!("{measure}s"),
         _ => measure.into(),

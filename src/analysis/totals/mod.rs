@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::file::FileTotals;
 pub use self::table::{Detail, Row, Sum, Table};
 use super::census::Census;
-use super::cursor::Needs;
+use super::cursor::{Cursor, Needs};
 use super::input::Input;
 use super::key::{self, Key};
 use super::label::Alphabet;
@@ -58,17 +58,10 @@ pub struct Totals {
 
 /// Answers several queries in one pass over the input.
 pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
-    let measures: Vec<_> = queries.iter().map(|query| query.measure).collect();
-    let needs = Needs {
-        measures: &measures,
-        functions: reads_field(input, queries, place::FUNCTION),
-        instances: reads_field(input, queries, place::INSTANCE),
-    };
     let empty = || Mutex::new(queries.iter().map(|_| Totals::default()).collect::<Vec<_>>());
     let (whole, shares) =
         (empty(), Vec::from_iter((0..rayon::current_num_threads()).map(|_| empty())));
-    let start = || queries.iter().map(FileTotals::new).collect::<Vec<_>>();
-    let census = input.read(needs, start, |_, cursor, files| {
+    let census = read_files(input, queries, |cursor, files| {
         let mut share = shares[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
         for (index, (file, totals)) in files.into_iter().zip(share.iter_mut()).enumerate() {
             file.finish(cursor, totals);
@@ -83,6 +76,33 @@ pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
     }
     answers.iter_mut().zip(queries).for_each(|(totals, query)| totals.settle(query));
     (answers, census)
+}
+
+/// Hands `take` each file's answer to each query, with the query's place, and adds nothing up.
+pub fn read_each(input: Input, queries: &[Query], take: impl Fn(usize, Table) + Sync) {
+    read_files(input, queries, |cursor, files| {
+        for (index, file) in files.into_iter().enumerate() {
+            let mut totals = Totals::default();
+            file.finish(cursor, &mut totals);
+            totals.settle(&queries[index]);
+            take(index, totals.table);
+        }
+    });
+}
+
+fn read_files(
+    input: Input,
+    queries: &[Query],
+    keep: impl Fn(&Cursor, Vec<FileTotals>) + Sync,
+) -> Census {
+    let measures: Vec<_> = queries.iter().map(|query| query.measure).collect();
+    let needs = Needs {
+        measures: &measures,
+        functions: reads_field(input, queries, place::FUNCTION),
+        instances: reads_field(input, queries, place::INSTANCE),
+    };
+    let start = || queries.iter().map(FileTotals::new).collect::<Vec<_>>();
+    input.read(needs, start, |_, cursor, files| keep(cursor, files))
 }
 
 /// Whether grouping or filtering counts or times may need the field at this place.

@@ -186,6 +186,13 @@ impl Table {
         self.keep_largest(place, identity, (amount, 0));
     }
 
+    /// The values that count once: each with its row's place, its identity, and how many files had it.
+    pub fn counted_once(&self) -> impl Iterator<Item = (u32, Name, Sum, u32)> {
+        self.once
+            .iter()
+            .map(|(&(place, identity), &(value, files))| (place, identity, value, files))
+    }
+
     pub fn detail_mut(&mut self, place: u32) -> &mut Detail {
         if self.details.len() <= place as usize {
             self.details.resize(place as usize + 1, Detail::default());

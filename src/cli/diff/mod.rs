@@ -10,9 +10,9 @@ use std::{mem, slice};
 
 pub use self::rows::{direction, percent};
 use self::verdict::Gate;
-use super::explorer::Explorer;
 use super::messages;
 use super::options::Options;
+use super::page::{Build, Explorer, Opening};
 use super::reading::{self, Reading};
 use super::table::{self, Format};
 use crate::analysis::diff::rule::Demand;
@@ -52,16 +52,17 @@ pub struct Arguments {
     options: Options,
 }
 
-pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn main(
+    Arguments { mut old, mut new, fail_on, options }: Arguments,
+) -> anyhow::Result<ExitCode> {
+    let _copies = options.page.keep_pipes([&mut old, &mut new])?;
     let (filter, query) = (options.filter.build(), options.query()?);
     let (mut measure, format) = (query.measure, options.format);
-    let mut queries = [vec![query.clone()], Explorer::queries(&options, &query)].concat();
-    let for_page = 1..queries.len();
+    let mut queries = vec![query.clone()];
     let gate = Gate::new(&fail_on, format == Format::Sarif, [&old, &new], &filter, &mut queries);
     // A baseline holds one measure. If that is not counts, the table shows what the rules are about.
-    let spare =
-        gate.measure().filter(|&it| it != COUNT && measure == COUNT && options.html.is_none());
-    queries.extend(spare.map(|measure| Query { measure, ..query }));
+    let spare = gate.measure().filter(|&it| it != COUNT && measure == COUNT);
+    queries.extend(spare.map(|measure| Query { measure, ..query.clone() }));
     let mut sides = read_sides([&old, &new], &filter, queries)?;
     if let Some(spare) = spare.filter(|_| sides.iter().any(|side| !side.census.has(COUNT))) {
         sides.iter_mut().for_each(|side| _ = side.totals.swap_remove(0));
@@ -90,16 +91,17 @@ pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Resu
         let shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
         rows::print(shown, measure, &filter, &options, compilers_differ)?;
     }
+    let paths = [&old, &new].map(slice::from_ref);
     let [old, new] = &sides;
-    if let Some(path) = &options.html {
-        let [before, after] = [old, new].map(|side| reading::extent(&side.census));
+    if let Some(path) = &options.page.html {
+        let subject = reading::plural(measure);
         Explorer {
-            title: format!("dropstat diff: {} → {}", old.source, new.source),
-            summary: format!("Old: {before}. New: {after}."),
+            title: format!("dropstat diff: {subject} in {} → {}", old.source, new.source),
             warnings: &[setting, caveats].concat(),
-            sides: &[&old.totals[for_page.clone()], &new.totals[for_page]],
-            measure,
             filter: &filter,
+            builds: &[0, 1].map(|at| Build { paths: paths[at], census: &sides[at].census }),
+            opening: Opening::Table { measure, by: &query.by },
+            embeds_source: options.page.embed_source,
         }
         .write(path)?;
     }

@@ -1,19 +1,22 @@
-//! The shell of every `--html` page: one file that loads nothing.
+//! The `--html` pages. Each is one file that loads nothing.
+
+mod explorer;
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::Context;
-use serde::Serialize;
 
+pub use self::explorer::{Build, Explorer, Opening, PageOptions};
 use super::options;
 use super::text::{self, printable};
 use crate::analysis::filter::Filter;
 
-const STYLE: &str = include_str!("page.css");
+const STYLE: &str = include_str!("styles/frame.css");
 /// Keeps a page from fetching anything, whatever the names in it.
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline' data:; img-src data:";
 
+/// The frame that all pages share.
 #[derive(Default)]
 pub struct Page<'a> {
     /// Text.
@@ -24,7 +27,7 @@ pub struct Page<'a> {
     pub filter: Option<&'a Filter>,
     /// Text that the reader must not miss.
     pub warnings: &'a [String],
-    /// CSS, after `page.css`.
+    /// CSS, after `frame.css`.
     pub style: &'a str,
     /// HTML, in which every name has been through [`escape`].
     pub body: &'a str,
@@ -42,6 +45,7 @@ impl Page<'_> {
         }
         let warning = |text: &String| format!("<p class=\"warning\">{}</p>\n", escape(text));
         let warnings: String = self.warnings.iter().map(warning).collect();
+        // Without an icon of its own, a published page has the browser ask for one.
         let html = format!(
             r#"<!doctype html>
 <html lang="en">
@@ -49,6 +53,7 @@ impl Page<'_> {
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
+<link rel="icon" href="data:,">
 <title>{title}</title>
 <style>
 {STYLE}{style}</style>
@@ -75,12 +80,4 @@ pub fn escape(text: &str) -> String {
     let entities = [('&', "&amp;"), ('<', "&lt;"), ('>', "&gt;"), ('"', "&quot;"), ('\'', "&#39;")];
     let replace = |html: String, (character, entity)| html.replace(character, entity);
     entities.into_iter().fold(printable(text).into(), replace)
-}
-
-/// An element with the id `data`, whose text is `data` as JSON.
-pub fn data_element(data: &impl Serialize) -> String {
-    let json = serde_json::to_string(data).expect("the data has only string keys");
-    // No tag or comment can start without this character, which JSON has only in strings.
-    let json = json.replace('<', r"\u003c");
-    format!("<script type=\"application/json\" id=\"data\">{json}</script>\n")
 }

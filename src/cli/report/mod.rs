@@ -3,16 +3,16 @@
 mod pictures;
 mod rows;
 
-use std::mem;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{mem, slice};
 
 use anyhow::ensure;
 
 use self::rows::Listing;
 use super::amounts::Amounts;
-use super::explorer::Explorer;
 use super::options::Options;
+use super::page::{Build, Explorer, Opening};
 use super::reading::{self, Reading};
 use super::{ERROR_STATUS, messages, table};
 use crate::analysis::input::DEFAULT_FOLDER;
@@ -55,7 +55,8 @@ enum Order {
     Key,
 }
 
-pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn main(Arguments { mut paths, sort, options }: Arguments) -> anyhow::Result<ExitCode> {
+    let _copies = options.page.keep_pipes(&mut paths)?;
     let (filter, mut query) = (options.filter.build(), options.query()?);
     let (measure, for_people) = (query.measure, options.format.is_for_people());
     ensure!(measure == COUNT || sort != Order::Max, "--sort max ranks histograms, not {measure}");
@@ -65,8 +66,7 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     if sort == Order::Max || measure == COUNT && for_people && counters_apart {
         query.detail.push(Key::VALUE);
     }
-    let queries = [vec![query.clone()], Explorer::queries(&options, &query)].concat();
-    let mut reading = Reading::new(&paths, &filter, &queries)?;
+    let mut reading = Reading::new(&paths, &filter, slice::from_ref(&query))?;
     reading.require(0, measure, &filter)?;
     reading.require_no_copies(0, &reading.totals[0].by)?;
     reading::require_filter_keys(&filter, reading.totals.iter())?;
@@ -85,14 +85,14 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     let extent = reading::extent(census);
     table::print_notices(options.format, &gaps)?;
     Listing::new(totals, amounts, &filter, &options, sort).print(&extent)?;
-    if let Some(path) = &options.html {
+    if let Some(path) = &options.page.html {
         Explorer {
-            title: format!("dropstat report: {}", reading.source),
-            summary: format!("{extent}."),
+            title: format!("dropstat report: {} in {}", reading::plural(measure), reading.source),
             warnings: &gaps,
-            sides: &[&reading.totals[1..]],
-            measure,
             filter: &filter,
+            builds: &[Build { paths: &paths, census }],
+            opening: Opening::Table { measure, by: &query.by },
+            embeds_source: options.page.embed_source,
         }
         .write(path)?;
     }

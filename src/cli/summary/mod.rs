@@ -15,15 +15,17 @@ mod topics;
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::slice;
 
 use anstream::AutoStream;
 use anyhow::ensure;
 
 use self::commands::Commands;
-use self::model::Summary;
+use self::model::{Section, Summary};
 use self::topics::{Answers, Topic};
 use super::diff::{caveats, read_sides};
 use super::options::FilterOptions;
+use super::page::{Build, Explorer, Opening, PageOptions};
 use super::reading::{self, Reading};
 use super::{ERROR_STATUS, messages};
 use crate::analysis::filter::Filter;
@@ -32,12 +34,16 @@ use crate::analysis::key::Key;
 use crate::analysis::remarks;
 use crate::analysis::totals::{self, Query};
 
+/// A page has room for more rows in each section than a screen has.
+const PAGE_ROWS: usize = 8;
+
 /// Show on one screen what a build spent and how to spend less, or what changed between two
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   dropstat summary                                     the build in dropstat.out, with advice
   dropstat summary --unit 'src/*' --top 10             a part of it, at more length
+  dropstat summary --html build.html                   a page with every measure, and pictures
   dropstat summary old new --format markdown           a comment for a pull request")]
 pub struct Arguments {
     /// Anything that `report` reads; or, with NEW, the build before
@@ -52,6 +58,8 @@ pub struct Arguments {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
     filter: FilterOptions,
 }
 
@@ -63,12 +71,24 @@ enum Format {
     Markdown,
 }
 
-pub fn main(Arguments { path, new, top, format, filter }: Arguments) -> anyhow::Result<ExitCode> {
-    let paths: Vec<_> = [path].into_iter().chain(new).collect();
-    let filter = filter.build();
-    let (summary, is_sound) = match &paths[..] {
-        [_, _] => of_changes(&paths, &filter, top)?,
-        _ => of_build(&paths, &filter, top)?,
+/// A summary, with what it was made from.
+struct Outcome {
+    summary: Summary,
+    /// Its sections at the length that suits a page.
+    page_sections: Vec<Section>,
+    readings: Vec<Reading>,
+    filter: Filter,
+}
+
+pub fn main(
+    Arguments { path, new, top, format, page, filter }: Arguments,
+) -> anyhow::Result<ExitCode> {
+    let mut paths: Vec<_> = [path].into_iter().chain(new).collect();
+    let _copies = page.keep_pipes(&mut paths)?;
+    let asked = filter.build();
+    let Outcome { summary, page_sections, readings, filter } = match &paths[..] {
+        [_, _] => of_changes(&paths, &asked, top)?,
+        _ => of_build(&paths, &asked, top)?,
     };
     let text = match format {
         Format::Table => terminal::lines(&summary).join("\n") + "\n",
@@ -78,15 +98,28 @@ pub fn main(Arguments { path, new, top, format, filter }: Arguments) -> anyhow::
     let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stdout()));
     styled.write_all(text.as_bytes())?;
     messages::print(|output| output.write_all(&styled.into_inner()))?;
+    let censuses = readings.iter().map(|reading| &reading.census);
+    if let Some(file) = &page.html {
+        let builds = paths.iter().map(slice::from_ref).zip(censuses.clone());
+        let sources: Vec<_> = readings.iter().map(|reading| &*reading.source).collect();
+        let is_whole = censuses.clone().flat_map(|it| &it.processes).all(|it| it.is_admitted);
+        let summary = Summary { sections: page_sections, ..summary };
+        Explorer {
+            title: format!("dropstat summary: {}", sources.join(" → ")),
+            warnings: &summary.warnings,
+            // The page names its filter, so it should mention probes only if there were any.
+            filter: if is_whole { &asked } else { &filter },
+            builds: &builds.map(|(paths, census)| Build { paths, census }).collect::<Vec<_>>(),
+            opening: Opening::Summary(&summary),
+            embeds_source: page.embed_source,
+        }
+        .write(file)?;
+    }
+    let is_sound = readings.iter().all(|reading| reading.census.is_sound());
     Ok(if is_sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }
 
-/// Also says whether every path could be read.
-fn of_build(
-    paths: &[PathBuf],
-    asked: &Filter,
-    top: Option<usize>,
-) -> anyhow::Result<(Summary, bool)> {
+fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Result<Outcome> {
     let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(Topic::query));
     reading::check_input(&reading.census)?;
     reading::require_filter_keys(asked, reading.totals.iter())?;
@@ -95,16 +128,14 @@ fn of_build(
     shortfalls.iter().for_each(messages::warning);
 
     let answers = Answers { topics: &build::TOPICS, reading: &reading, filter: &filter };
-    let mut summary = build::summarise(answers, &Commands::new(paths, &[answers]), top);
+    let commands = Commands::new(paths, &[answers]);
+    let page_sections = build::summarise(answers, &commands, top.or(Some(PAGE_ROWS))).sections;
+    let mut summary = build::summarise(answers, &commands, top);
     summary.warnings = [reading::gaps(&reading.census), shortfalls].concat();
-    Ok((summary, reading.census.is_sound()))
+    Ok(Outcome { summary, page_sections, readings: vec![reading], filter })
 }
 
-fn of_changes(
-    paths: &[PathBuf],
-    asked: &Filter,
-    top: Option<usize>,
-) -> anyhow::Result<(Summary, bool)> {
+fn of_changes(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Result<Outcome> {
     let filter = without_probes(asked);
     let queries = [&changes::TOPICS.map(Topic::query)[..], &[remarks::query()]].concat();
     let readings = read_sides([&paths[0], &paths[1]], &filter, queries)?;
@@ -135,11 +166,16 @@ fn of_changes(
     mismatches.iter().for_each(messages::warning);
 
     let commands = Commands::new(paths, &sides);
-    let mut summary = changes::summarise(sides, &commands, top);
     let remarks = readings.each_ref().map(|side| &side.totals[changes::TOPICS.len()]);
-    decisions::add(&mut summary, remarks, &commands, top);
+    let summarise = |top| {
+        let mut summary = changes::summarise(sides, &commands, top);
+        decisions::add(&mut summary, remarks, &commands, top);
+        summary
+    };
+    let page_sections = summarise(top.or(Some(PAGE_ROWS))).sections;
+    let mut summary = summarise(top);
     summary.warnings = [mismatches, caveats::gaps(censuses)].concat();
-    Ok((summary, censuses.iter().all(|census| census.is_sound())))
+    Ok(Outcome { summary, page_sections, readings: readings.into(), filter })
 }
 
 /// Probes are no part of what a build makes, so they are left out unless the user chose the units.

@@ -1,0 +1,92 @@
+// What the command wrote into the page. A name goes by its place in one list, where 0 is empty.
+
+import { inflateSync } from "../vendor/libraries.js";
+
+/**
+ * @typedef {string} Packed JSON, deflated, in Base64.
+ * @typedef {number | string} Exact A string where a number would be rounded.
+ *
+ * @typedef {object} Data
+ * @property {import("./summary.js").Summary | null} summary
+ * @property {string | null} by The keys of the first table, if there is no summary.
+ * @property {Packed} names
+ * @property {Build[]} builds One, or the old and the new. Whatever has sides follows this order.
+ * @property {Measure[]} measures
+ * @property {Record<string, Source> | null} sources By file, if they were asked for.
+ *
+ * @typedef {object} Build
+ * @property {number[]} units
+ * @property {Packed | null} steps Its processes, if it is known when they ran.
+ *
+ * @typedef {object} Measure
+ * @property {string} name
+ * @property {string} unit
+ * @property {string[]} about What follows "These are".
+ * @property {boolean} isSampled
+ * @property {boolean} isMaximum
+ * @property {boolean} hasCopies
+ * @property {string[]} flags In the order of their bits.
+ * @property {string[]} keys
+ * @property {string[]} numberKeys
+ * @property {string[]} usualKeys
+ * @property {string[]} counterKeys Rows that differ in these count unlike things.
+ * @property {number[]} bookkeeping The counters that are set aside.
+ * @property {[pass: number, counter: number][]} oneSided What only one of two compilers counted.
+ * @property {Slice[]} slices
+ * @property {{key: string, folded: number, frames: Packed}[]} trees
+ *
+ * @typedef {object} Slice The measure by some of its keys.
+ * @property {string[]} keys
+ * @property {"whole" | "inclusive" | "largest"} kind Only a whole one may be grouped further.
+ * @property {number} length
+ * @property {Packed[]} sides
+ *
+ * @typedef {{lines?: Packed, isNewer?: boolean, why?: string}} Source
+ */
+
+/** @type {Data} */
+export const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+export const isDiff = data.builds.length === 2;
+
+/** @type {Map<Packed, unknown>} */
+const unpacked = new Map();
+
+/** @param {Packed} packed */
+export function unpack(packed) {
+  if (!unpacked.has(packed)) {
+    const text = atob(packed);
+    const bytes = new Uint8Array(text.length);
+    for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+    unpacked.set(packed, JSON.parse(new TextDecoder().decode(inflateSync(bytes))));
+  }
+  return unpacked.get(packed);
+}
+
+/** The texts are in alphabetical order. */
+export const { texts, byKey } = /** @type {{texts: string[], byKey: Record<string, number[]>}} */ (
+  unpack(data.names)
+);
+
+/** @param {string} key @param {string} text */
+export function findName(key, text) {
+  if (!Object.hasOwn(byKey, key)) return undefined;
+  return text === "" ? 0 : byKey[key].find((name) => texts[name] === text);
+}
+
+/** @param {string | null} name */
+export const findMeasure = (name) => data.measures.find((measure) => measure.name === name);
+
+/**
+ * Remembers the latest answer, so that typing or sorting does not work it out again.
+ * @template T
+ * @returns {(question: unknown[], work: () => T) => T}
+ */
+export function memory() {
+  /** @type {{question: string, answer: T} | undefined} */
+  let latest;
+  return (parts, work) => {
+    const question = JSON.stringify(parts);
+    if (latest?.question !== question) latest = { question, answer: work() };
+    return latest.answer;
+  };
+}

@@ -1,0 +1,167 @@
+// Groups a measure's rows, by the rules of the command's own tables.
+
+import { data, texts, unpack } from "./data.js";
+
+/**
+ * @typedef {import("./data.js").Measure} Measure
+ * @typedef {import("./data.js").Slice} Slice
+ * @typedef {import("./data.js").Exact} Exact
+ * @typedef {[key: string, name: number][]} Scope The names that the rows must have.
+ *
+ * @typedef {object} Columns One side of a slice. Those after `sum` end at their last value but 0.
+ * @property {number[][]} names For each key.
+ * @property {Exact[]} sum
+ * @property {Exact[]} total
+ * @property {number[]} units
+ * @property {number[]} variance
+ * @property {number[]} totalVariance
+ * @property {Exact[]} repeated
+ * @property {number[]} flags
+ * @property {number[]} identity Of the rows that share one, only the largest counts.
+ * @property {Exact[]} once The part of the sum that has the identity.
+ * @property {number[]} files How many files hold that part.
+ *
+ * @typedef {{names: number[], sides: Side[]}} Row
+ */
+
+/** A group's value in one build. */
+export class Side {
+  sum = 0n;
+  /** With all that lies inside a header or template. */
+  total = 0n;
+  units = 0;
+  variance = 0;
+  totalVariance = 0;
+  copies = 1;
+  /** What the copies add up to, beyond the one that counts. */
+  repeated = 0n;
+  flags = 0;
+}
+
+/** @param {Slice} slice */
+const columnsOf = (slice) => slice.sides.map((side) => /** @type {Columns} */ (unpack(side)));
+
+/** The slice that best answers for these keys, if any does. @param {Measure} measure @param {Scope} scope @param {string[]} by */
+export function findSlice(measure, scope, by) {
+  const keys = [...scope.map(([key]) => key), ...by];
+  const usable = measure.slices.filter(
+    (slice) =>
+      keys.every((key) => slice.keys.includes(key)) &&
+      (slice.kind === "whole" || slice.keys.length === keys.length),
+  );
+  /** @param {Slice} slice */
+  const rank = (slice) => ["inclusive", "whole", "largest"].indexOf(slice.kind);
+  return usable.sort((a, b) => rank(a) - rank(b) || a.length - b.length).at(0);
+}
+
+/** @param {Slice} slice @param {Columns} columns @param {Scope} scope @returns {(row: number) => boolean} */
+function inScope(slice, columns, scope) {
+  const tested = scope.map(([key]) => columns.names[slice.keys.indexOf(key)]);
+  return (row) => tested.every((names, at) => names[row] === scope[at][1]);
+}
+
+/** How many names a key has within the scope, counting no further than 2. @param {Slice} slice @param {Scope} scope @param {string} key */
+export function variety(slice, scope, key) {
+  const seen = new Set();
+  for (const columns of columnsOf(slice)) {
+    const [names, isWanted] = [
+      columns.names[slice.keys.indexOf(key)],
+      inScope(slice, columns, scope),
+    ];
+    for (let row = 0; row < names.length; row++) {
+      if (names[row] !== 0 && isWanted(row) && seen.add(names[row]).size === 2) return 2;
+    }
+  }
+  return seen.size;
+}
+
+/** The rows within the scope, grouped by some keys, in no fixed order. @param {Slice} slice @param {Scope} scope @param {string[]} by */
+export function group(slice, scope, by) {
+  /** @type {Row[]} */
+  const rows = [];
+  // Each key in turn numbers the different beginnings of the rows' names.
+  /** @type {Map<number, number>[]} */
+  const numberings = by.map(() => new Map());
+  for (const [side, columns] of columnsOf(slice).entries()) {
+    const names = by.map((key) => columns.names[slice.keys.indexOf(key)]);
+    const isWanted = inScope(slice, columns, scope);
+    const add = adder(columns);
+    for (let row = 0; row < columns.sum.length; row++) {
+      if (!isWanted(row)) continue;
+      let place = 0;
+      for (let at = 0; at < by.length; at++) {
+        const [beginning, known] = [place * texts.length + names[at][row], numberings[at]];
+        place = known.get(beginning) ?? known.size;
+        if (place === known.size) known.set(beginning, place);
+      }
+      rows[place] ??= {
+        names: names.map((column) => column[row]),
+        sides: data.builds.map(() => new Side()),
+      };
+      add(row, rows[place].sides[side], place);
+    }
+  }
+  return rows;
+}
+
+/** @param {Columns} columns @returns {(row: number, to: Side, group: number) => void} */
+function adder(columns) {
+  /** @type {Map<number, {largest: bigint, files: number}>} */
+  const counted = new Map();
+  return (row, to, group) => {
+    to.sum += BigInt(columns.sum[row]);
+    if (row < columns.total.length) to.total += BigInt(columns.total[row]);
+    if (row < columns.repeated.length) to.repeated += BigInt(columns.repeated[row]);
+    to.units += columns.units.at(row) ?? 0;
+    to.variance += columns.variance.at(row) ?? 0;
+    to.totalVariance += columns.totalVariance.at(row) ?? 0;
+    to.flags |= columns.flags.at(row) ?? 0;
+    const identity = columns.identity.at(row);
+    if (!identity) return;
+
+    const id = group * (columns.identity.length + 1) + identity;
+    const [value, earlier] = [BigInt(columns.once.at(row) ?? 0), counted.get(id)];
+    const now = { largest: value, files: columns.files[row] + (earlier?.files ?? 0) };
+    if (earlier) {
+      const lesser = value < earlier.largest ? value : earlier.largest;
+      now.largest = value + earlier.largest - lesser;
+      to.sum -= lesser;
+      to.repeated += lesser;
+    }
+    to.copies = Math.max(to.copies, now.files);
+    counted.set(id, now);
+  };
+}
+
+/** All of the scope as one row, unless that would add up unlike counters. @param {Measure} measure @param {Scope} scope */
+export function whole(measure, scope) {
+  const isAlike = measure.counterKeys.every((key) => scope.some(([chosen]) => chosen === key));
+  const slice = isAlike ? findSlice(measure, scope, []) : undefined;
+  return slice && group(slice, scope, []).at(0);
+}
+
+/** The value in one build, and the change between two. @param {Row} row @param {"sum" | "total"} [field] */
+export const headline = ({ sides }, field = "sum") =>
+  sides.length === 2 ? sides[1][field] - sides[0][field] : sides[0][field];
+
+/** How far the true value may lie from the sampled one, 19 times in 20. @param {number} variance */
+export const error = (variance) => Math.trunc(1.96 * Math.sqrt(variance));
+
+/**
+ * How far sampling alone may move a value, when it is one of `among` that are looked at.
+ * @param {Row} row @param {number} among @param {"variance" | "totalVariance"} [field]
+ */
+export function noise({ sides: [before, after] }, among, field = "variance") {
+  return Math.trunc(Math.sqrt(2 * Math.log(20 * among) * (before[field] + after[field])));
+}
+
+/** Which way a row went, beyond what sampling explains. @param {Row} row @param {number} among */
+export function movement(row, among) {
+  const [delta, totalDelta] = [headline(row), headline(row, "total")];
+  const isCertain =
+    Math.abs(Number(delta)) > noise(row, among) ||
+    Math.abs(Number(totalDelta)) > noise(row, among, "totalVariance") ||
+    row.sides[0].flags !== row.sides[1].flags;
+  if (!isCertain) return "same";
+  return (delta || totalDelta) > 0n ? "up" : "down";
+}

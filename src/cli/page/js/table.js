@@ -1,0 +1,104 @@
+// Draws rows as a table.
+
+import { html } from "../vendor/libraries.js";
+import { setting, tableHref, update } from "./address.js";
+import { valueColumns } from "./columns.js";
+import { isDiff, texts } from "./data.js";
+import { grouped, spoken } from "./format.js";
+import { bars, link, name } from "./parts.js";
+import { headline } from "./rows.js";
+
+/**
+ * @typedef {import("./listing.js").Listing} Listing
+ * @typedef {import("./listing.js").Entry} Entry
+ * @typedef {import("./columns.js").Column} Column
+ * @typedef {{id: string, isRising: boolean}} Order
+ */
+
+/** The order in which a listing comes. @type {Order} */
+const USUAL_ORDER = { id: isDiff ? "change" : "sum", isRising: false };
+
+/** How many characters of a name a short table shows. */
+const GLIMPSE_ROOM = 52;
+
+/** @param {Listing} listing @param {number} [room] @returns {Column[]} */
+function nameColumns({ measure, scope, by, keys, kind }, room) {
+  const isLeaf = scope.length + by.length >= measure.keys.length;
+  /** @param {Entry} row @param {number} width */
+  const target = (row, width) => {
+    const chosen = keys
+      .slice(0, width)
+      .map((key, at) => /** @type {const} */ ([key, row.names[at]]));
+    return tableHref(
+      measure.name,
+      [...scope, ...chosen].map(([key, name]) => [key, texts[name]]),
+    );
+  };
+  // One link a row, on the name that says most.
+  const linked = by.includes("function") ? by.indexOf("function") : by.length - 1;
+  return keys.map((key, at) => ({
+    id: `by.${key}`,
+    heading: spoken(key),
+    rank: (row) => row.names[at],
+    show: (row) => {
+      const text = texts[row.names[at]];
+      if (at === linked)
+        return link(isLeaf ? undefined : target(row, by.length), name(key, text, room));
+      const isLeader = at === keys.length - 1 && kind !== "largest" && row.others;
+      return [
+        text && name(key, text, room),
+        isLeader ? html`<small> and ${row.others} more</small>` : "",
+      ];
+    },
+  }));
+}
+
+/** The rows in the order that the address asks for. @param {Listing} listing @param {Entry[]} rows */
+export function sorted(listing, rows) {
+  const columns = [...nameColumns(listing), ...valueColumns(listing)];
+  const column = columns.find(({ id }) => id === setting("sort"));
+  if (!column) return { rows, order: USUAL_ORDER };
+  const order = { id: column.id, isRising: setting("order") === "rising" };
+  const ranked = rows.map((row) => ({ row, rank: column.rank(row) }));
+  ranked.sort((a, b) => (order.isRising ? a.rank - b.rank : b.rank - a.rank));
+  return { rows: ranked.map(({ row }) => row), order };
+}
+
+/** @param {Column} column @param {boolean} isName @param {Order} [order] */
+function heading(column, isName, order) {
+  const isSorted = order?.id === column.id;
+  const isRising = isSorted ? !order.isRising : isName;
+  const sort = () => update({ sort: column.id, order: isRising ? "rising" : null });
+  return html`<th scope="col" class=${cellClass(column, isName)}
+    aria-sort=${isSorted ? (order.isRising ? "ascending" : "descending") : null}
+  >${order ? html`<button type="button" onClick=${sort}>${column.heading}</button>` : column.heading}</th>`;
+}
+
+/** @param {Column} column @param {boolean} isName */
+const cellClass = (column, isName) => (isName ? "key" : column.isMinor ? "number minor" : "number");
+
+/** @param {Listing} listing @param {Entry[]} rows @param {Order} [order] Without it, the table is a glimpse of a longer one. */
+export function table(listing, rows, order) {
+  const names = nameColumns(listing, order ? undefined : GLIMPSE_ROOM);
+  const values = valueColumns(listing).filter((column) => order || !column.isMinor);
+  /** @param {Entry} row */
+  const length = (row) => Number(headline(row, order?.id === "total" ? "total" : "sum"));
+  const bar = bars(rows.map(length));
+  /** @param {Entry} row */
+  const cells = (row) => [
+    names.map((column) => html`<td class="key">${column.show(row)}</td>`),
+    values.map((column) => {
+      const title = column.exact && grouped(column.exact(row));
+      return html`<td class=${cellClass(column, false)} title=${title}>${column.show(row)}</td>`;
+    }),
+    order && html`<td class="bars minor">${bar(length(row))}</td>`,
+  ];
+  return html`<table class="rows">
+    <thead><tr>
+      ${names.map((column) => heading(column, true, order))}
+      ${values.map((column) => heading(column, false, order))}
+      ${order && html`<td class="minor"></td>`}
+    </tr></thead>
+    <tbody data-arrows>${rows.map((row) => html`<tr key=${row.names.join()}>${cells(row)}</tr>`)}</tbody>
+  </table>`;
+}

@@ -1,0 +1,132 @@
+// When each compile and link of a build ran.
+
+import { html, ticks } from "../vendor/libraries.js";
+import { nameHref, setting } from "./address.js";
+import { data, isDiff, memory } from "./data.js";
+import { counted, duration, grouped } from "./format.js";
+import { bars, card, choice, link, name, notes, paging, picture, textBox } from "./parts.js";
+import { schedule } from "./schedule.js";
+
+/**
+ * @typedef {import("./schedule.js").Job} Job
+ * @typedef {ReturnType<typeof schedule> & {title: string}} Schedule
+ */
+
+/** Past this many jobs, the shortest are drawn as one shape, without links. */
+const MOST_LINKS = 2000;
+const ZOOMS = [1, 4, 16, 64];
+const TICK_PIXELS = 110;
+
+export const hasTimeline = data.builds.some((build) => build.steps);
+
+/** @type {ReturnType<typeof memory<Schedule[]>>} */
+const remember = memory();
+
+const schedules = () =>
+  remember([], () =>
+    data.builds.flatMap(({ steps }, side) => {
+      return steps ? { ...schedule(steps), title: isDiff ? ["Old: ", "New: "][side] : "" } : [];
+    }),
+  );
+
+/** @param {number} microseconds */
+const time = (microseconds) => duration(1000 * microseconds);
+
+/** @param {Job} job */
+const lengthOf = (job) => job.end - job.start;
+
+/** @param {Job[]} jobs */
+const longestFirst = (jobs) => [...jobs].sort((a, b) => lengthOf(b) - lengthOf(a));
+
+/** @param {Schedule} build @param {number} scale The microseconds across. @param {number} height @param {string} wanted */
+function lanes({ jobs, lanes }, scale, height, wanted) {
+  const pixels = Math.max(3, Math.min(24, Math.floor(height / lanes)));
+  const across = (/** @type {number} */ microseconds) => (100 * microseconds) / scale;
+  const matches = (/** @type {Job} */ job) => job.unit.toLowerCase().includes(wanted);
+  const ranked = longestFirst(jobs).sort((a, b) => Number(matches(b)) - Number(matches(a)));
+  const boxes = ranked.slice(0, MOST_LINKS).map((job, at) => {
+    const { unit, kind, start, lane, assembling } = job;
+    const assembler = assembling > 0 ? `, the last ${time(assembling)} in the assembler` : "";
+    return html`<a href=${nameHref("unit", unit)} class="box ${kind}${matches(job) ? "" : " dimmed"}" tabindex=${at === 0 ? 0 : -1}
+      title="${time(lengthOf(job))} from ${time(start)}${assembler}: ${unit}${kind === "compile" ? "" : ` (${kind})`}"
+      style="top:${lane * pixels}px;height:${pixels}px;left:${across(start)}%;width:${across(lengthOf(job))}%;--tail:${(100 * assembling) / (lengthOf(job) || 1)}%"
+    >${pixels >= 18 && html`<span>${unit.replace(/.*\//, "")}</span>`}</a>`;
+  });
+  const rest = ranked
+    .slice(MOST_LINKS)
+    .map((job) => `M${across(job.start)} ${job.lane + 0.5}H${across(job.end)}`);
+  return html`<div class="lanes" style="height:${lanes * pixels}px">
+    ${rest.length > 0 && html`<svg viewBox="0 0 100 ${lanes}" preserveAspectRatio="none"><path d=${rest.join("")} /></svg>`}
+    ${boxes}
+  </div>`;
+}
+
+/** Two builds share one scale. @param {number} width @param {number} height Of each build, at most. @param {number} [zoom] @param {string} [wanted] */
+export function timeline(width, height, zoom = 1, wanted = "") {
+  const scale = Math.max(1, ...schedules().map((build) => build.length));
+  const marks = ticks(0, scale, (width * zoom) / TICK_PIXELS).filter(
+    (at) => at < scale * (1 - 40 / width / zoom),
+  );
+  const axis = marks.map(
+    (at) =>
+      html`<span style="left:${(100 * at) / scale}%">${scale < 1e6 ? `${at / 1e3} ms` : `${grouped(at / 1e6)} s`}</span>`,
+  );
+  const builds = schedules().map((build) => {
+    const { title, jobs, length, busy } = build;
+    const atOnce = (busy / (length || 1)).toFixed(1);
+    return html`<p class="caption">${title}${counted(jobs.length, "job")} in ${time(length)}, ${atOnce} at once on average</p>
+      ${lanes(build, scale, height, wanted)}`;
+  });
+  return picture(
+    "Each box is a compile or a link.",
+    html`<div class="timeline"><div style="width:${100 * zoom}%">${builds}<div class="axis muted">${axis}</div></div></div>`,
+  );
+}
+
+/** @param {Schedule} build @param {string} wanted */
+function longest({ title, jobs }, wanted) {
+  const found = longestFirst(jobs).filter((job) => job.unit.toLowerCase().includes(wanted));
+  const { limit, more } = paging(found.length, 10);
+  const bar = bars(found.slice(0, 1).map(lengthOf));
+  const rows = found.slice(0, limit).map(
+    (job) => html`<tr>
+      <td class="key">${link(nameHref("unit", job.unit), name("unit", job.unit))}${job.kind !== "compile" && html`<small> ${job.kind}</small>`}</td>
+      <td class="number">${time(job.start)}</td>
+      <td class="number">${time(lengthOf(job))}</td>
+      <td class="bars minor">${bar(lengthOf(job))}</td>
+    </tr>`,
+  );
+  return card(
+    title ? `${title}the longest jobs` : "The longest jobs",
+    html`<table class="rows">
+      <thead><tr><th class="key">unit</th><th class="number">start</th><th class="number">took</th><td class="minor"></td></tr></thead>
+      <tbody data-arrows>${rows}</tbody>
+    </table>${more}`,
+  );
+}
+
+/** @param {number} width */
+export function timelineView(width) {
+  const zoom = ZOOMS.find((zoom) => zoom === Number(setting("zoom"))) ?? 1;
+  const wanted = setting("filter").toLowerCase();
+  const kinds = new Set(schedules().flatMap(({ jobs }) => jobs.map((job) => job.kind)));
+  const legend = [...new Set([...kinds, "assemble"])].map(
+    (kind) => html`<span class="legend ${kind}">${kind}</span>`,
+  );
+  return html`<section class="card">
+      <div class="tools">
+        ${choice(
+          "zoom",
+          ZOOMS.map((zoom) => [String(zoom), `${zoom}×`]),
+        )}
+        <span class="whole">${legend}</span> ${textBox("filter", "Highlight")}
+      </div>
+      ${timeline(width, 480, zoom, wanted)}
+      ${notes([
+        "This is time on the clock, so it takes in waiting for a core or a disk.",
+        "Jobs that ran at once lie in different lanes. A gap is a step that is not recorded, or an idle job slot.",
+        schedules().some(({ cut }) => cut > 0) && "Pauses of over a minute are cut out.",
+      ])}
+    </section>
+    <div class="cards">${schedules().map((build) => longest(build, wanted))}</div>`;
+}

@@ -1,0 +1,1 @@
+typedef int nothing_to_compile;
