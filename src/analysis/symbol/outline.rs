@@ -132,7 +132,8 @@ fn word_end(text: &str, start: usize) -> usize {
     }
     let rest = &text[end..];
     // clang prints `operator<` and its template arguments with no space between.
-    let opens_arguments = rest.starts_with("<<") && rest.bytes().nth(2).is_some_and(is_word_byte);
+    let opens_arguments =
+        rest.starts_with("<<") && rest.as_bytes().get(2).copied().is_some_and(is_word_byte);
     let sign = SIGNS.iter().find(|sign| rest.starts_with(**sign));
     end + if opens_arguments { 1 } else { sign.map_or(0, |sign| sign.len()) }
 }
