@@ -41,7 +41,7 @@ pub fn bind_new_objects() {
     object::find_after(old, |object| {
         HAS_MERCURY.fetch_or(object.defines(MERCURY_TABLE), Relaxed);
         HAS_FIRM.fetch_or(FIRM_ACCESSORS.iter().any(|&name| object.defines(name)), Relaxed);
-        imports_ours = imports_ours || object.imports().any(is_export);
+        imports_ours = imports_ours || object.imports(is_export);
         None::<()>
     });
     if imports_ours || HAS_MERCURY.load(Relaxed) || HAS_FIRM.load(Relaxed) {

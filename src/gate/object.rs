@@ -83,6 +83,8 @@ pub struct Object<'a> {
     loaded: &'a Loaded,
     /// The dynamic section's values by their tags, with the GNU hash table under tag 0.
     values: [usize; DT_JMPREL + 1],
+    /// What to add to the addresses among those.
+    bias: usize,
 }
 
 /// The first answer that an object gives, in the order of loading. The program comes first.
@@ -131,7 +133,7 @@ fn visit(mut visitor: Visitor) {
 
 impl<'a> Object<'a> {
     fn new(loaded: &'a Loaded) -> Self {
-        let mut object = Self { loaded, values: [0; _] };
+        let mut object = Self { loaded, values: [0; _], bias: 0 };
         let Some(dynamic) = object.segments(PT_DYNAMIC, 0).next() else { return object };
         // SAFETY: the loader has read this segment as pairs of words.
         let entries = unsafe { array::<[usize; 2]>(dynamic.start, dynamic.len()) };
@@ -139,6 +141,10 @@ impl<'a> Object<'a> {
             if let Some(kept) = object.values.get_mut(if tag == DT_GNU_HASH { 0 } else { tag }) {
                 *kept = value;
             }
+        }
+        // The loader relocates them only where the dynamic section is writable.
+        if !object.holds(object.values[DT_STRTAB]) {
+            object.bias = loaded.base;
         }
         object
     }
@@ -205,10 +211,15 @@ impl<'a> Object<'a> {
         None
     }
 
-    /// The names that it takes from other objects.
-    pub fn imports(&self) -> impl Iterator<Item = Text> {
-        let undefined = self.unhashed_symbols().iter().filter(|symbol| symbol.section == 0);
-        undefined.map(|symbol| self.string(symbol.name as usize))
+    /// Whether it takes a wanted name from another object.
+    pub fn imports(&self, is_wanted: impl Fn(Text) -> bool) -> bool {
+        match self.unhashed_symbols() {
+            // With nothing to export, GNU ld writes a table that does not count the imports.
+            [_null] => self.slots().any(|slot| is_wanted(slot.name)),
+            symbols => {
+                symbols.iter().any(|it| it.section == 0 && is_wanted(self.string(it.name as usize)))
+            }
+        }
     }
 
     pub fn slots(&self) -> impl Iterator<Item = Slot> {
@@ -244,15 +255,13 @@ impl<'a> Object<'a> {
         let is_wanted = move |it: &&Segment| it.kind == kind && it.flags & flags == flags;
         segments.iter().filter(is_wanted).map(move |segment| {
             let start = base.wrapping_add(segment.address);
-            start..start + segment.size
+            start..start.wrapping_add(segment.size)
         })
     }
 
     fn table<T>(&self, tag: usize) -> Option<*const T> {
-        let (address, base) =
-            (*self.values.get(tag).filter(|&&value| value != 0)?, self.loaded.base);
-        // The loader relocates these entries only where the dynamic section is writable.
-        Some(ptr::with_exposed_provenance(if address < base { address + base } else { address }))
+        let address = self.values.get(tag).filter(|&&value| value != 0)?;
+        Some(ptr::with_exposed_provenance(address.wrapping_add(self.bias)))
     }
 
     fn string(&self, offset: usize) -> Text {

@@ -92,6 +92,7 @@ fn a_weakly_bound_program_is_recorded_however_it_is_linked() {
     for build in [
         "gcc -fPIC -pie -DWHEN= main.c user.c".into(),
         "gcc -fPIC -pie -DWHEN= main.c user.c -Wl,-z,now,-z,relro,--hash-style=sysv".into(),
+        "gcc -fPIC -no-pie -DWHEN= main.c user.c -Wl,-z,dynamic-undefined-weak".into(),
         format!("{shared} -DWHEN= user.c -o u.so && gcc main.c ./u.so"),
         format!("gcc main.c {}", opening("u.so")),
         format!("{shared} {} -o o.so && gcc main.c {}", opening("u.so"), opening("o.so")),

@@ -61,13 +61,18 @@ fn another_build_on_the_machine_is_not_blamed() {
 #[test]
 fn wrappers_that_do_compile_or_that_make_no_code_are_not_blamed() {
     let project = with_slow_source();
-    project.source("sub/b.c", "b").write("bad.c", "int f( {").write("s.S", "");
+    project
+        .source("sub/b.c", "b")
+        .write("bad.c", "int f( {")
+        .write("s.S", "")
+        .write("assembly.c", "");
     let steps = [
         "env nice gcc -O2 -c a.c",
         "env gcc -O2 -c bad.c",
         "env gcc -no-such-option -c sub/b.c",
         "env gcc -E -c slow.c -nostdinc -I- -o slow.o",
         "env gcc -c s.S",
+        "env gcc -x assembler -c assembly.c",
         "env echo gcc -c sub/b.c -o never.o",
         "$DROPSTAT run -o inner -- gcc -c sub/b.c -o inner.o",
         &format!("{RELEASE} env -i PATH=\"$PATH\" gcc -E slow.c"),

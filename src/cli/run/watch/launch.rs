@@ -74,7 +74,7 @@ fn request(command: &Command, is_known: bool) -> Option<(Vec<&Path>, Option<&Pat
     };
     let (mut sources, mut object, mut compiles) = (Vec::new(), None, false);
     while let Some(word) = words.next().filter(|_| is_gcc) {
-        if MAKES_NO_CODE.iter().any(|option| word == option) {
+        if MAKES_NO_CODE.iter().any(|option| word == option) || is_other_language(word) {
             return None;
         } else if TAKES_A_FILE.iter().any(|option| word == option) {
             let value = words.next().map(Path::new);
@@ -92,6 +92,13 @@ fn request(command: &Command, is_known: bool) -> Option<(Vec<&Path>, Option<&Pat
 
 fn name(path: &OsStr) -> &[u8] {
     names::file_name(path.as_bytes())
+}
+
+/// Whether it is the value of a `-x` with which a source gives a precompiled header, or is assembly.
+fn is_other_language(word: &OsStr) -> bool {
+    let language = word.as_bytes().strip_prefix(b"-x").unwrap_or(word.as_bytes());
+    language.starts_with(b"assembler") && !language.contains(&b'.')
+        || language.ends_with(b"-header")
 }
 
 fn is_source(path: &Path) -> bool {

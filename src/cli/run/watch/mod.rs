@@ -126,8 +126,7 @@ impl Watcher {
     }
 
     fn look(&mut self) {
-        for process in self.processes.started_by_the_build() {
-            let Some(started) = processes::inspect(process) else { continue };
+        for started in self.processes.started_by_the_build() {
             self.compilers.watch(&started.command.program);
             if let Some(obstacle) =
                 self.reach.obstacle(&started.command.program, &started.environment)
