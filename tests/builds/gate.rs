@@ -92,7 +92,6 @@ fn a_weakly_bound_program_is_recorded_however_it_is_linked() {
     for build in [
         "gcc -fPIC -pie -DWHEN= main.c user.c".into(),
         "gcc -fPIC -pie -DWHEN= main.c user.c -Wl,-z,now,-z,relro,--hash-style=sysv".into(),
-        "gcc -fPIC -no-pie -DWHEN= main.c user.c -Wl,-z,dynamic-undefined-weak".into(),
         format!("{shared} -DWHEN= user.c -o u.so && gcc main.c ./u.so"),
         format!("gcc main.c {}", opening("u.so")),
         format!("{shared} {} -o o.so && gcc main.c {}", opening("u.so"), opening("o.so")),
@@ -104,6 +103,12 @@ fn a_weakly_bound_program_is_recorded_however_it_is_linked() {
         project.plain(&format!("{build} && ./a.out")).succeed();
         assert_eq!(counted(&project, "./a.out"), 5, "{build}");
     }
+    // Here the linker itself settles the pointer in data on null.
+    project
+        .plain("gcc -fPIC -no-pie -DWHEN= main.c user.c -Wl,-z,dynamic-undefined-weak")
+        .succeed();
+    assert_eq!(counted(&project, "./a.out"), 2, "exporting nothing");
+
     let mut linker = common::command("gcc");
     linker.current_dir(project.path("")).args([
         "-DWHEN=",
