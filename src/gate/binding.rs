@@ -72,9 +72,14 @@ fn our_slots(object: &Object) -> impl Iterator<Item = object::Slot> {
     slots.filter(|slot| is_export(slot.name) && object.is_data(slot.address) && is_ours(slot.name))
 }
 
+/// Every process asks this of each of its imports.
+#[inline(always)]
 fn is_export(name: Text) -> bool {
-    let prefixes: [&[u8]; 4] = [b"dropstat_", b"statistics_", b"stat_", b"MR_"];
-    prefixes.iter().any(|prefix| name.starts_with(prefix)) && is_listed(name)
+    let has_prefix = name.starts_with(b"stat")
+        && (name.starts_with(b"stat_") || name.starts_with(b"statistics_"))
+        || name.starts_with(b"dropstat_")
+        || name.starts_with(b"MR_");
+    has_prefix && is_listed(name)
 }
 
 #[cold]

@@ -71,6 +71,7 @@ impl Text {
     }
 
     /// `prefix` holds no NUL.
+    #[inline(always)]
     pub fn starts_with(self, prefix: &[u8]) -> bool {
         // SAFETY: the comparison stops at the string's NUL, if not before.
         prefix.iter().enumerate().all(|(at, &byte)| unsafe { *self.0.add(at) } == byte)
