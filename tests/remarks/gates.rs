@@ -179,6 +179,25 @@ fn a_call_that_becomes_indirect_trips() {
 }
 
 #[test]
+fn a_virtual_call_that_is_no_longer_guessed_trips() {
+    let code = "struct A { virtual int g() { return 1; } };\nint f(A *a) { return a->g() + 1; }\n";
+    let project = builds((code, "-O2 -xc++"), (code, "-O2 -xc++ -fno-devirtualize-speculatively"));
+    assert!(trips(&project, "old new").concat().contains("a.c:2: A::g(): no longer inlined"));
+    assert!(
+        project.dropstat("why f new old").text().contains("A::g(): now inlined; was: indirect")
+    );
+}
+
+#[test]
+fn the_loops_of_one_macro_are_judged_apart() {
+    let code = |second: String| {
+        let body = (good("a") + &second).replace('\n', " ");
+        format!("#define BOTH {body}\n{}", function("f", &["BOTH\n"]))
+    };
+    assert_lost(&code(good("b")), &code(bad("b")), 3, "no longer vectorized");
+}
+
+#[test]
 fn filters_narrow_the_rules() {
     let [old, new] =
         [good("b"), bad("b")].map(|it| function("hot", &[&good("a")]) + &function("cold", &[&it]));

@@ -54,19 +54,28 @@ impl<'a> Change<'a> {
 /// Every change, in order of file and line.
 pub fn compare(sides: [&[Remark]; 2]) -> Vec<Change<'_>> {
     let mut changes = Vec::new();
-    for Pair { sides, doubt } in matching::pair(sides) {
-        let copies = sides.map(|site| site.map(|site| site.copies).unwrap_or_default());
+    for Pair { copies, doubt } in matching::pair(sides) {
         let mut add = |turn, old, new| changes.push(Change { turn, old, new, doubt });
         by_rank(copies, |remark| remark.column).for_each(|copies| compare_copies(copies, &mut add));
     }
-    // A callee's own verdicts come and go with its body.
-    let is_flipped_call = |it: &&Change| it.turn <= Turn::Gained && it.latest().topic() == INLINE;
-    let callees: HashSet<_> =
-        changes.iter().filter(is_flipped_call).map(|it| it.latest().target()).collect();
-    let follows = |it: &Remark| it.via != 0 && callees.contains(&it.written_in);
-    changes.retain(|change| change.turn < Turn::Added || !follows(change.latest()));
+    drop_consequences(&mut changes);
     changes.sort_by_key(|change| (change.latest(), change.turn, change.old));
     changes
+}
+
+/// An inlined body brings verdicts of its own, and so do the remainder and the versions of a
+/// vectorized loop. They come and go with it.
+fn drop_consequences(changes: &mut Vec<Change>) {
+    let flips = changes.iter().filter(|it| it.turn <= Turn::Gained).flat_map(Change::remarks);
+    let done = |topic| flips.clone().filter(move |it| it.is_done && it.topic() == topic);
+    let place = |it: &Remark| (it.source, it.file, it.line);
+    let callees: HashSet<_> = done(INLINE).map(Remark::target).collect();
+    let loops: HashSet<_> = done(VECTORIZE).map(place).collect();
+    let follows = |it: &Remark| {
+        it.via != 0 && callees.contains(&it.written_in)
+            || ["unroll", "version", "peel"].contains(&it.topic()) && loops.contains(&place(it))
+    };
+    changes.retain(|change| change.turn < Turn::Added || !follows(change.latest()));
 }
 
 /// For each function as written, the changes to its code, in order of file and line.

@@ -19,8 +19,8 @@ const LOOK_ALIKE: &str = "several lines look alike";
 const OTHER_CALLEE: &str = "the callee's type changed";
 
 /// The remarks of one line on one optimization and, for a call, one callee.
-pub struct Site<'a> {
-    pub copies: Vec<&'a Remark>,
+struct Site<'a> {
+    copies: Vec<&'a Remark>,
     file: Name,
     line: u32,
     what: (&'static str, Name),
@@ -32,7 +32,7 @@ pub struct Site<'a> {
 
 /// A site in the old build, the new one or both.
 pub struct Pair<'a> {
-    pub sides: [Option<Site<'a>>; 2],
+    pub copies: [Vec<&'a Remark>; 2],
     /// Why they might not be the same loop or call.
     pub doubt: Option<&'static str>,
 }
@@ -43,17 +43,19 @@ pub fn pair(sides: [&[Remark]; 2]) -> Vec<Pair<'_>> {
     let partners = sites.each_ref().map(|side| vec![None; side.len()]);
     let mut matcher = Matcher { sites: &sites, partners, doubts: HashMap::default() };
     matcher.run();
-    let Matcher { partners: [partners, _], doubts, .. } = matcher;
-
-    let [old, new] = sites;
-    let mut new: Vec<_> = new.into_iter().map(Some).collect();
     let mut pairs = Vec::new();
-    for (index, (site, partner)) in iter::zip(old, partners).enumerate() {
-        let sides = [Some(site), partner.and_then(|partner| new[partner].take())];
-        pairs.push(Pair { sides, doubt: doubts.get(&index).copied() });
+    for (index, site) in sites[0].iter().enumerate() {
+        let copies = [site.copies.clone(), matcher.counterparts(0, index)];
+        pairs.push(Pair { copies, doubt: matcher.doubts.get(&index).copied() });
     }
-    let added = new.into_iter().flatten();
-    pairs.extend(added.map(|site| Pair { sides: [None, Some(site)], doubt: None }));
+    for (index, site) in
+        sites[1].iter().enumerate().filter(|it| matcher.partners[1][it.0].is_none())
+    {
+        pairs.push(Pair {
+            copies: [matcher.counterparts(1, index), site.copies.clone()],
+            doubt: None,
+        });
+    }
     pairs
 }
 
@@ -156,6 +158,32 @@ impl<'s, 'a> Matcher<'s, 'a> {
         self.round(None, |Candidate { site, .. }| {
             site.text.is_none().then_some((site.file, site.line, site.what))
         });
+    }
+
+    /// The other side's remarks on a site. Where GCC guesses the callee of a call through a pointer,
+    /// it keeps that call beside a direct one. The other side may have made no such guess.
+    fn counterparts(&self, side: usize, index: usize) -> Vec<&'a Remark> {
+        let other = 1 - side;
+        let calls_beside = |side: usize, site: &Site| {
+            let (sites, place) = (&self.sites[side], (site.file, site.line));
+            let first = sites.partition_point(|it| (it.file, it.line) < place);
+            let line = (first..sites.len())
+                .take_while(move |&at| (sites[at].file, sites[at].line) == place);
+            let column = site.copies[0].column;
+            line.filter(move |&at| {
+                sites[at].what.0 == INLINE && sites[at].copies[0].column == column
+            })
+        };
+        let unguessed = || {
+            let site = Some(&self.sites[side][index]).filter(|site| site.what.0 == INLINE)?;
+            let indirect =
+                calls_beside(side, site).find(|&at| self.sites[side][at].what.1.is_empty())?;
+            let partner = self.partners[side][indirect]?;
+            let found = &self.sites[other][partner];
+            (found.text == site.text && calls_beside(other, found).count() == 1).then_some(partner)
+        };
+        let partner = self.partners[side][index].or_else(unguessed);
+        partner.map(|partner| self.sites[other][partner].copies.clone()).unwrap_or_default()
     }
 
     /// Pairs the sites that have no partner yet and give the same key.

@@ -73,10 +73,10 @@ pub fn change(change: &Change) -> String {
             format!("still {done}, now: {new}; was: {old}")
         }
         Turn::Added if [INLINE, VECTORIZE].contains(&latest.topic()) => {
-            format!("new, and {done}{}", with(": ", new))
+            format!("{done}{}, and not in the old build", with(": ", new))
         }
         Turn::Removed if [INLINE, VECTORIZE].contains(&latest.topic()) => {
-            format!("gone; was {done}{}", with(": ", old))
+            format!("was {done}{}, and is not in the new build", with(": ", old))
         }
         Turn::Added => format!("now {done}{}", with(": ", new)),
         Turn::Removed => format!("no longer {done}{}", with("; was: ", old)),

@@ -117,6 +117,7 @@ pub struct Compiler {
     input_location: Address,
     symbol_table: Address,
     expand: unsafe extern "C" fn(u64) -> Expanded,
+    expand_inside_macro: unsafe extern "C" fn(u64, c_int) -> Expanded,
     add_removal_hook: unsafe extern "C" fn(Address, EdgeListener, *mut c_void),
     inline_failure: unsafe extern "C" fn(c_int) -> *const c_char,
     loop_location: unsafe extern "C" fn(Address) -> UserLocation,
@@ -139,8 +140,10 @@ pub struct Place<'a> {
     pub written_in: Name<'a>,
     /// The line in `function` of the call that brought the copy there, or 0.
     pub via: u32,
-    /// Tells apart the copies in one function.
+    /// Tells apart the inlined copies in one function.
     pub copy: u64,
+    /// Tells apart the loops of one macro: the line and column in its definition.
+    pub spelling: (c_int, c_int),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -173,6 +176,10 @@ impl Compiler {
                 input_location: address(c"input_location")?,
                 symbol_table: address(c"symtab")?,
                 expand: wide.or_else(|| function(c"_Z15expand_locationj"))?,
+                expand_inside_macro: function(
+                    c"_Z33expand_location_to_spelling_pointm15location_aspect",
+                )
+                .or_else(|| function(c"_Z33expand_location_to_spelling_pointj15location_aspect"))?,
                 add_removal_hook: function(
                     c"_ZN12symbol_table21add_edge_removal_hookEPFvP11cgraph_edgePvES2_",
                 )?,
@@ -284,6 +291,7 @@ impl Compiler {
                 scope = read(scope + self.layout.block_parent);
             }
             let function = Some(read(self.current_decl)).filter(|&it| it != 0).unwrap_or(scope);
+            let spelt = (self.expand_inside_macro)(location.0, 0);
             let is_vague = found.line == 0;
             if is_vague && function != 0 {
                 found = (self.expand)(self.location(function + at::DECL_LOCATION).0);
@@ -298,6 +306,7 @@ impl Compiler {
                 written_in: self.name(if written_in == 0 { function } else { written_in }),
                 via,
                 copy,
+                spelling: (spelt.line, spelt.column),
             }
         }
     }

@@ -61,7 +61,7 @@ pub struct Site {
     written_in: Text,
     plain_name: Text,
     is_system: bool,
-    copy: u64,
+    copy: (u64, (i32, i32)),
 }
 
 pub struct Remark<'a> {
@@ -108,7 +108,7 @@ impl Verdicts {
             written_in: self.text(place.written_in.symbol),
             plain_name: self.text(place.written_in.plain),
             is_system: place.is_system,
-            copy: place.copy,
+            copy: (place.copy, place.spelling),
         }
     }
 
@@ -159,7 +159,7 @@ impl Verdicts {
             all.iter().filter(|it| it.outcome == Outcome::Done).map(call).collect();
         all.extend(self.foretold.iter().filter(|it| !inlined.contains(&call(it))));
         all.extend(self.proposed.values());
-        all.iter_mut().for_each(|it| it.site.copy = 0);
+        all.iter_mut().for_each(|it| it.site.copy = Default::default());
         all.sort_unstable();
 
         let path = |file| Path::new(OsStr::from_bytes(text(file)));
