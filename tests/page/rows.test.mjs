@@ -46,7 +46,7 @@ function assertRows(shown, expected, keys, what) {
 }
 
 /** What a table of one build should list, in the view at this address. */
-function reported(build, hash, by) {
+function reported(build, hash, by, order = "") {
   const settings = new URLSearchParams(hash.slice(1));
   const scope = [...settings]
     .filter(([name]) => name.startsWith("in."))
@@ -59,7 +59,7 @@ function reported(build, hash, by) {
       ...(measure === "count" ? ["pass", "counter"] : []),
     ]),
   ];
-  const all = json(`report ${build} --measure ${measure} --by ${keys}`);
+  const all = json(`report ${build} --measure ${measure} --by ${keys}${order}`);
   const rows = all.filter((row) => scope.every(([key, text]) => String(row[key] ?? "") === text));
   if (measure !== "count") return rows.filter((row) => namesOf(row, by).some(Boolean));
   const lastResort = by.includes("counter") ? [] : rows.filter(isBookkeeping);
@@ -100,17 +100,18 @@ export function rowTests(visitor) {
 
   it("drills down to report's rows under one name", async () => {
     await visitor.open("summary new");
-    for (const start of ["size&by=folder", "count&by=pass", "cpu&by=header"]) {
-      await visitor.go(`#view=table&measure=${start}`);
+    const enterFirstRow = async (table) => {
+      await visitor.go(`#view=table&measure=${table}`);
       await visitor.go((await visitor.links(".rows a"))[0].hash);
-      if (start.startsWith("cpu")) {
-        const hash = `${await visitor.hash()}&by=unit`;
-        await visitor.go(hash);
-        assertRows(await visitor.rows(), reported("new", hash, ["unit"]), ["unit"], hash);
-      } else {
-        await assertReported("new");
-      }
+    };
+    for (const table of ["size&by=folder", "count&by=pass"]) {
+      await enterFirstRow(table);
+      await assertReported("new");
     }
+    await enterFirstRow("cpu&by=header");
+    const expected = reported("new", await visitor.hash(), ["unit"], " --sort total");
+    assert(expected.length > 0);
+    assertRows(await visitor.rows(), expected, ["unit"]);
   });
 
   it("counts as many rows up, down and unchanged as diff does", async () => {

@@ -109,7 +109,7 @@ export function useTests(visitor) {
     for (const hash of [...views, ...more, "#view=table&measure=cpu&by=template&show=all"]) {
       await visitor.go(hash);
       const excess = await visitor.page.$eval("html", (it) => it.scrollWidth - it.clientWidth);
-      assert.equal(excess, 0, hash);
+      assert(excess <= 0, hash);
     }
     await visitor.go("#view=table&measure=size");
     const widths = await visitor.page.$$eval("td.key", (all) => all.map((it) => it.offsetWidth));

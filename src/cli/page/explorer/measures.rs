@@ -38,6 +38,8 @@ pub fn describe(cube: &Cube, names: &Names, builds: &[&Census], filter: &Filter)
     };
     let counted = slices.iter().find(has_all_counters).filter(|_| !counter_keys.is_empty());
     let counted = counted.map_or(&[][..], |slice| &slice.sides);
+    let set_aside = if filter.selects(Key::COUNTER) { &[] } else { counted };
+    let trees = trees.iter().filter(|tree| !tree.frames.is_empty());
     json!({
         "name": shape.measure,
         "unit": amounts.unit,
@@ -50,10 +52,10 @@ pub fn describe(cube: &Cube, names: &Names, builds: &[&Census], filter: &Filter)
         "numberKeys": words(&numbers),
         "usualKeys": words(&shape.brief_keys()),
         "counterKeys": words(&counter_keys),
-        "bookkeeping": if filter.selects(Key::COUNTER) { vec![] } else { bookkeeping(counted, names) },
+        "bookkeeping": bookkeeping(set_aside, names),
         "oneSided": one_sided(counted, builds, names),
         "slices": slices.iter().map(|it| slice(it, &amounts.flags, names)).collect::<Vec<_>>(),
-        "trees": trees.iter().filter(|it| !it.frames.is_empty()).map(|it| tree(it, names)).collect::<Vec<_>>(),
+        "trees": trees.map(|it| tree(it, names)).collect::<Vec<_>>(),
     })
 }
 

@@ -6,7 +6,6 @@ use crate::cli::summary::model::{Advice, Figure, Row, Section, Step, Summary};
 use crate::cli::text::printable;
 
 pub fn describe(summary: &Summary) -> Value {
-    let figure = |Figure { measure, text, value }: &Figure| json!({ "measure": measure, "text": printable(text), "unit": value.unit, "sum": value.new as f64 });
     json!({
         "setting": texts(&summary.setting),
         "figures": summary.headline.iter().map(figure).collect::<Vec<_>>(),
@@ -14,6 +13,11 @@ pub fn describe(summary: &Summary) -> Value {
         "advice": summary.advice.iter().map(advice).collect::<Vec<_>>(),
         "notes": texts(&summary.notes),
     })
+}
+
+fn figure(Figure { measure, text, value }: &Figure) -> Value {
+    let sum = value.new as f64;
+    json!({ "measure": measure, "text": printable(text), "unit": value.unit, "sum": sum })
 }
 
 fn section(section: &Section) -> Value {
@@ -38,7 +42,8 @@ fn section(section: &Section) -> Value {
 
 fn advice(advice: &Advice) -> Value {
     let step = |step: &Step| json!({ "text": printable(&step.text), "lines": texts(&step.lines) });
-    json!({ "title": printable(&advice.title), "steps": advice.steps.iter().map(step).collect::<Vec<_>>() })
+    let steps: Value = advice.steps.iter().map(step).collect();
+    json!({ "title": printable(&advice.title), "steps": steps })
 }
 
 fn texts(lines: &[String]) -> Value {

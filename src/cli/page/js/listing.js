@@ -30,9 +30,9 @@ const keysApart = (measure, scope, by) => [
 /** The ways to group a scope further. One that a large build's page lacks has no slice. @param {Measure} measure @param {Scope} scope */
 export function groupings(measure, scope) {
   const rank = (/** @type {string} */ key) => (ORDER.includes(key) ? ORDER.indexOf(key) : 99);
-  // Values of unrelated histograms make no distribution.
-  const isApt = (/** @type {string} */ key) =>
-    key !== "value" || unchosen(scope, measure.counterKeys).length === 0;
+  // A line means nothing across a whole build, nor a value across unrelated histograms.
+  const isNarrow = scope.length > 0 && unchosen(scope, measure.counterKeys).length === 0;
+  const isApt = (/** @type {string} */ key) => isNarrow || !measure.numberKeys.includes(key);
   const keys = unchosen(scope, measure.keys)
     .filter(isApt)
     .sort((a, b) => rank(a) - rank(b));
@@ -47,11 +47,16 @@ export function groupings(measure, scope) {
 
 /** The keys that tell most about a scope. @param {Measure} measure @param {Scope} scope */
 export function usualKeys(measure, scope) {
+  const possible = groupings(measure, scope).filter(({ slice }) => slice);
+  const inclusive =
+    scope.length > 0 &&
+    scope[0][0] !== "unit" &&
+    possible.find(({ slice }) => slice?.kind === "inclusive");
+  if (inclusive) return inclusive.by;
   const usual = unchosen(scope, measure.usualKeys).filter((key) => measure.keys.includes(key));
   const isWithin = scope.some(([key]) => measure.usualKeys.includes(key));
   const slice = findSlice(measure, scope, keysApart(measure, scope, usual));
   if (slice && usual.some((key) => !isWithin || variety(slice, scope, key) > 1)) return usual;
-  const possible = groupings(measure, scope).filter(({ slice }) => slice);
   const telling = possible.find(({ key, variety }) => variety > 1 && key !== "instance");
   return (telling ?? possible.find(({ key }) => key === "unit") ?? possible.at(0))?.by ?? [];
 }
@@ -83,10 +88,16 @@ export function list(measure, scope, by, withBookkeeping) {
       row.status = "apart";
     }
   }
+  // What lies inside a chosen header or template is most of what there is to know of it.
+  /** @type {"sum" | "total"} */
+  const rankedBy = slice.kind === "inclusive" && scope.length > 0 ? "total" : "sum";
   const weighed = all.map((row) => {
-    return { row, weight: Number(isDiff ? magnitude(headline(row)) : headline(row)) };
+    const value = headline(row, rankedBy);
+    return { row, weight: isDiff ? magnitude(value) : value };
   });
-  weighed.sort((a, b) => b.weight - a.weight || alphabetically(a.row, b.row));
+  weighed.sort((a, b) =>
+    a.weight === b.weight ? alphabetically(a.row, b.row) : a.weight < b.weight ? 1 : -1,
+  );
   const ranked = weighed.map(({ row }) => row);
 
   /** @param {Entry} row */
@@ -107,6 +118,7 @@ export function list(measure, scope, by, withBookkeeping) {
     by,
     keys,
     kind: slice.kind,
+    rankedBy,
     rows,
     length: all.length,
     whole: whole(measure, scope),

@@ -164,6 +164,9 @@ function explanations(listing) {
   return [
     !!rest && `${phrase(measure.unit, rest)} belongs to no ${by.map(spoken).join(" or ")}.`,
     unlistedUnits(listing),
+    kind === "whole" &&
+      listing.whole?.sides.some((side) => side.total > side.sum) &&
+      "These rows leave out what lies inside the chosen name.",
     hasLeaders &&
       `Counters count unlike things, so each row shows ${isDiff ? "the one that changed most" : "its largest"}.`,
     measure.name === "count" &&

@@ -67,23 +67,21 @@ const timesOf = (some) => some.reduce((sum, { times }) => sum + Number(times), 0
 
 /** @param {Remark[]} all */
 function fileList(all) {
-  const verdict = (/** @type {Remark} */ { kind, outcome }) =>
-    [kind, outcome].filter(Boolean).join(" ");
-  const verdicts = [...gather(all, verdict).keys()].sort();
+  const outcomes = [...gather(all, ({ outcome }) => outcome).keys()].sort();
   const files = [...gather(all, ({ file }) => file)].sort((a, b) => timesOf(b[1]) - timesOf(a[1]));
   const { limit, more } = paging(files.length);
   const narrowed = Object.fromEntries(
     [...NARROWING, "side"].map((key) => [key, setting(key) || null]),
   );
   const rows = files.slice(0, limit).map(([file, some]) => {
-    const counts = verdicts.map((wanted) => timesOf(some.filter((it) => verdict(it) === wanted)));
+    const counts = outcomes.map((wanted) => timesOf(some.filter((it) => it.outcome === wanted)));
     return html`<tr>
       <td class="key">${link(file && href({ view: "source", file, ...narrowed }), name("file", file))}</td>
       ${counts.map((count) => html`<td class="number">${count > 0 && grouped(count)}</td>`)}
     </tr>`;
   });
   return html`<table class="rows">
-    <thead><tr><th class="key">file</th>${verdicts.map((text) => html`<th class="number">${text}</th>`)}</tr></thead>
+    <thead><tr><th class="key">file</th>${outcomes.map((text) => html`<th class="number">${text}</th>`)}</tr></thead>
     <tbody data-arrows>${rows}</tbody>
   </table>${more}`;
 }

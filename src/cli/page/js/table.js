@@ -15,9 +15,6 @@ import { headline } from "./rows.js";
  * @typedef {{id: string, isRising: boolean}} Order
  */
 
-/** The order in which a listing comes. @type {Order} */
-const USUAL_ORDER = { id: isDiff ? "change" : "sum", isRising: false };
-
 /** How many characters of a name a short table shows. */
 const GLIMPSE_ROOM = 52;
 
@@ -57,7 +54,8 @@ function nameColumns({ measure, scope, by, keys, kind }, room) {
 export function sorted(listing, rows) {
   const columns = [...nameColumns(listing), ...valueColumns(listing)];
   const column = columns.find(({ id }) => id === setting("sort"));
-  if (!column) return { rows, order: USUAL_ORDER };
+  const usual = isDiff && listing.rankedBy === "sum" ? "change" : listing.rankedBy;
+  if (!column) return { rows, order: { id: usual, isRising: false } };
   const order = { id: column.id, isRising: setting("order") === "rising" };
   const ranked = rows.map((row) => ({ row, rank: column.rank(row) }));
   ranked.sort((a, b) => (order.isRising ? a.rank - b.rank : b.rank - a.rank));

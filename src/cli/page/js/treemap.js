@@ -79,7 +79,8 @@ export function mapView(width) {
         ? tint(branch)
         : `background:var(--tint-${hues.get(parent) ?? 0})`;
     const hasRoom = node.children ? hasTitle(node) : x1 - x0 > 36 && y1 - y0 > 18;
-    const size = y1 - y0 > 34 && html`<small>${amount(measure.unit, totals[side])}</small>`;
+    const fitsSize = children ? x1 - x0 > 8 * text.length + 60 : y1 - y0 > 34 && x1 - x0 > 44;
+    const size = fitsSize && html`<small>${amount(measure.unit, totals[side])}</small>`;
     return html`<a href=${target} class=${children ? "box group" : "box leaf"} tabindex=${at === 0 ? 0 : -1}
       title="${figures}: ${children ? pathOf(branch) : `${shown} in ${pathOf(parent)}`}"
       style="left:${x0}px;top:${y0}px;width:${x1 - x0}px;height:${y1 - y0}px;${colour}"
