@@ -94,8 +94,7 @@ pub fn harvest_at_exit(harvest: Harvest) {
 }
 
 fn settle(status: c_int) {
-    // GCC exits with the same status as for an error in its input.
-    let is_out_of_memory = io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
+    let is_out_of_memory = status == REJECTED && has_run_out_of_memory();
     // The whole-program stage of LTO forks children that exit through here, and have no draft.
     let Some(draft) = LIFE.take() else { return };
     match status {
@@ -114,6 +113,15 @@ fn settle(status: c_int) {
         CRASHED => give_up(draft, "the compiler stopped with an internal error"),
         _ => give_up(draft, &format!("the compiler exited with status {status}")),
     }
+}
+
+/// GCC exits with the same status as for an error in its input. A large request leaves its
+/// `errno`. The collector's small one does not, but then there is no room for another.
+fn has_run_out_of_memory() -> bool {
+    const SOME_BYTES: usize = 8 << 20;
+    let mut room = Vec::<u8>::new();
+    io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
+        || std::hint::black_box(&mut room).try_reserve(SOME_BYTES).is_err()
 }
 
 fn harvest() -> Result<Writer, String> {

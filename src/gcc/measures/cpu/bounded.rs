@@ -6,7 +6,8 @@ use std::ops::{Deref, DerefMut};
 
 use foldhash::fast::FixedState;
 
-const BUCKETS: usize = 2048;
+/// A table is seldom more than a tenth full.
+const ROOM_PER_BUCKET: usize = 8;
 
 /// A vector that refuses to grow past its capacity.
 pub struct List<T>(Vec<T>);
@@ -59,11 +60,11 @@ pub struct Entry<K, V> {
 
 impl<K: Hash + Eq, V> Table<K, V> {
     pub fn new(capacity: usize) -> Self {
-        Self { buckets: vec![0; BUCKETS], entries: List::new(capacity) }
+        Self { buckets: vec![0; capacity.div_ceil(ROOM_PER_BUCKET)], entries: List::new(capacity) }
     }
 
     pub fn find(&self, key: &K) -> Option<u32> {
-        let mut number = self.buckets[bucket(key)];
+        let mut number = self.buckets[self.bucket(key)];
         while self.get(number)?.key != *key {
             number = self.get(number)?.earlier;
         }
@@ -73,7 +74,8 @@ impl<K: Hash + Eq, V> Table<K, V> {
     /// The number of the key's entry, which is made if there is none and there is room.
     pub fn intern(&mut self, key: K, value: V) -> Option<u32> {
         self.find(&key).or_else(|| {
-            let latest = &mut self.buckets[bucket(&key)];
+            let bucket = self.bucket(&key);
+            let latest = &mut self.buckets[bucket];
             self.entries.push(Entry { key, value, earlier: *latest })?;
             *latest = self.entries.len() as u32;
             Some(*latest)
@@ -100,10 +102,10 @@ impl<K: Hash + Eq, V> Table<K, V> {
         self.buckets.fill(0);
         self.entries.truncate(0);
     }
-}
 
-fn bucket(key: &impl Hash) -> usize {
-    FixedState::default().hash_one(key) as usize % BUCKETS
+    fn bucket(&self, key: &K) -> usize {
+        FixedState::default().hash_one(key) as usize % self.buckets.len()
+    }
 }
 
 #[cfg(test)]
@@ -112,7 +114,7 @@ mod tests {
 
     #[test]
     fn a_full_table_keeps_what_it_has_and_takes_no_more() {
-        const ROOM: u32 = 3 * BUCKETS as u32;
+        const ROOM: u32 = 1000;
         let mut table = Table::new(ROOM as usize);
         for _ in 0..2 {
             assert!((1..=ROOM).all(|number| table.intern(7 * number, ()) == Some(number)));

@@ -119,6 +119,11 @@ impl Compiler {
         Some((self.cplusplus.as_ref()?.instantiation)()).filter(|&level| level != 0)
     }
 
+    /// Where a level was set off.
+    pub fn level_location(&self, peek: &Peek, level: usize) -> Option<u64> {
+        peek.number(level, self.layout.level_location, self.layout.lines.location_bytes)
+    }
+
     /// The outermost call that is being evaluated as a constant.
     pub fn constant_call(&self, peek: &Peek) -> Option<usize> {
         let calls = peek.pointer(self.cplusplus.as_ref()?.constant_calls?, 0)?;

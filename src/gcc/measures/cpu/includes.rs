@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{self, Path};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::compiler::Directive;
 use super::headers::{self, Headers};
@@ -27,6 +27,8 @@ pub struct Includes {
     found_for: HashMap<Vec<u8>, Vec<FrameId>>,
     /// The folders that files were found in, as GCC spells them.
     search_path: Vec<Vec<u8>>,
+    /// The addresses of the file names that have been seen.
+    spellings: HashSet<Option<usize>>,
     place: Option<Place>,
     folder_names: HashMap<Vec<u8>, Vec<u8>>,
     /// A file where it was first read, and another that includes it.
@@ -76,6 +78,10 @@ impl Includes {
             self.pending = None;
         }
         for map in if table == lines.address { seen } else { 0 }..lines.count() {
+            // Most maps go on with, or go back to, a file that has been named.
+            if !self.spellings.insert(lines.file(map)) && !lines.starts_file(map) {
+                continue;
+            }
             let spelling = headers::spelling(lines, profile, map);
             if profile.file_name(spelling).is_none() {
                 let name = self.name(profile.bytes(spelling));

@@ -3,7 +3,7 @@
 //! The `ticker` interrupts the compiler, the `observer` works out what it was doing, and the CPU
 //! time since the last sample is added to that in the `profile`. Three rules keep this safe:
 //!
-//! - The compiler's memory is read only through `peek`, which cannot fault, and is never written.
+//! - The handler reads the compiler's memory through `peek`, which cannot fault, and never writes it.
 //! - What the signal handler fills is `bounded`, and was allocated before.
 //! - The handler never waits. While our other code has the sampler, it takes no sample.
 
@@ -43,15 +43,16 @@ use crate::gcc::compile;
 use crate::record::Writer;
 use crate::sys::{guard, lock};
 
-/// A sample that stands for more than this many periods was held up, and says nothing of them.
-const MAX_PERIODS: u64 = 64;
+/// A sample that stands for more time than this was held up, and says nothing of that time.
+const LONGEST_SAMPLE: u64 = 250_000_000;
 
 /// The sampler, or why there is none.
 static SAMPLER: Mutex<Result<Sampler, &str>> = Mutex::new(Err("it did not start"));
 
 struct Sampler {
-    _ticker: Ticker,
-    period: u64,
+    ticker: Ticker,
+    /// The sum of the squares of the samples' times.
+    squares: f64,
     profile: Profile,
     /// The CPU time at the latest sample, and what the compiler was doing.
     latest: (u64, Activity),
@@ -73,7 +74,9 @@ pub fn finish(writer: &mut Writer) {
     follow_preprocessor(Includes::settle);
     match stop() {
         Ok(sampler) => {
-            sampler.profile.write(writer, sampler.period, &sampler.includes.links);
+            // Each sample counts by its time, so this is the period of a typical nanosecond.
+            let period = (sampler.squares / sampler.latest.0 as f64) as u64;
+            sampler.profile.write(writer, period.max(1), &sampler.includes.links);
             // The process is about to end, and freeing would only take time.
             std::mem::forget(sampler);
         }
@@ -121,8 +124,8 @@ impl Sampler {
             }
         })?;
         Ok(Self {
-            _ticker: Ticker::start::<Self>().ok_or("the system refused a timer or a signal")?,
-            period: ticker::period(),
+            ticker: Ticker::start::<Self>().ok_or("the system refused a timer or a signal")?,
+            squares: 0.0,
             profile: Profile::new(),
             latest: (0, Activity::of(Phase::StartUp)),
             earlier_children: ticker::cpu_time_of_children(),
@@ -133,11 +136,19 @@ impl Sampler {
         })
     }
 
+    /// On a busy machine a short start-up may meet no tick, and would go to the first sample.
+    fn end_start_up(&mut self) {
+        let missed = ticker::cpu_time().saturating_sub(self.latest.0 + self.ticker.period());
+        self.profile.add(Activity::of(Phase::StartUp), missed);
+        self.latest.0 += missed;
+    }
+
     /// Gives the activity the time since the latest sample, and returns the time now.
     fn charge(&mut self, activity: Activity) -> u64 {
         let now = ticker::cpu_time();
         let spent = now.saturating_sub(std::mem::replace(&mut self.latest.0, now));
-        let is_late = spent > MAX_PERIODS * self.period && self.observer.is_some();
+        self.squares += (spent as f64).powi(2);
+        let is_late = spent > LONGEST_SAMPLE && self.observer.is_some();
         self.profile.add(if is_late { Activity::of(Phase::Other) } else { activity }, spent);
         now
     }
@@ -154,6 +165,7 @@ impl ticker::Handler for Sampler {
                 }
             };
             let now = sampler.charge(activity);
+            sampler.ticker.keep_to_schedule(now);
             if !sampler.is_collecting {
                 sampler.latest.1 = activity;
             }
@@ -179,9 +191,10 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     }
     let (_, unit) = compile::recorder().ok_or("the compile is not being recorded")?;
     with_sampler(|sampler| {
+        sampler.end_start_up();
         sampler.observer = Some(Observer::new(compiler, peek, &mut sampler.profile, &unit));
         let (path, announcement) = compile::partial(explain)?;
-        sampler.checkpoints = Checkpoints::new(path, announcement, sampler.period);
+        sampler.checkpoints = Checkpoints::new(path, announcement, ticker::LONGEST_PERIOD);
         Some(())
     });
     Ok(())
@@ -198,8 +211,7 @@ fn on_collection(is_starting: bool) {
 fn on_function_body(function: *mut c_void) {
     with_sampler(|sampler| {
         let Observer { compiler, templates, .. } = sampler.observer.as_mut()?;
-        compiler.instantiation()?;
-        templates.note_function(compiler, &Peek::new(), function.expose_provenance())
+        templates.note_function(compiler, function.expose_provenance())
     });
 }
 

@@ -16,6 +16,8 @@ const ARGUMENT_LEVELS: [u32; 4] = [u32::MAX, 2, 1, 0];
 /// Bounds on the work, whatever the trees point to.
 const MAX_NESTING: u32 = 48;
 const MAX_VISITS: u32 = 1024;
+/// Enough of an identifier to tell whether GCC made it up.
+const START_BYTES: usize = 10;
 
 pub struct Names(List<u8>);
 
@@ -137,7 +139,7 @@ impl Printer<'_> {
     fn scope(&mut self, context: Option<usize>) -> Option<()> {
         // The global namespace is named `::`, and the unit around it is of no kind that we know.
         let is_shown = |&context: &usize| match self.trees.kind(context) {
-            Kind::Namespace => !self.name(context).is_some_and(|name| self.starts(name, "::")),
+            Kind::Namespace => !self.name(context).is_some_and(|name| self.start(name)[0] == b':'),
             kind => kind != Kind::Unknown,
         };
         let Some(context) = context.filter(is_shown) else { return Some(()) };
@@ -148,9 +150,8 @@ impl Printer<'_> {
     /// A declaration's name without its scope. GCC's names for the nameless differ between units.
     fn own_name(&mut self, declaration: usize, class: Option<usize>) -> Option<()> {
         let name = self.name(declaration);
-        let starts = |prefixes: &[&str]| {
-            name.is_some_and(|name| prefixes.iter().any(|prefix| self.starts(name, prefix)))
-        };
+        let start = name.map_or([0; START_BYTES], |name| self.start(name));
+        let starts = |prefixes: &[&str]| prefixes.iter().any(|it| start.starts_with(it.as_bytes()));
         if self.trees.kind(declaration) == Kind::Namespace
             && (name.is_none() || starts(&["_GLOBAL__N"]))
         {
@@ -293,9 +294,11 @@ impl Printer<'_> {
         self.peek.pointer(declaration, self.trees.layout.declaration_name)
     }
 
-    fn starts(&self, identifier: usize, prefix: &str) -> bool {
-        let text = self.trees.spelling(identifier);
-        text.is_some_and(|text| text.take(prefix.len()).eq(prefix.bytes()))
+    fn start(&self, identifier: usize) -> [u8; START_BYTES] {
+        let mut start = [0; START_BYTES];
+        let text = self.trees.spelling(identifier).into_iter().flatten();
+        start.iter_mut().zip(text).for_each(|(to, byte)| *to = byte);
+        start
     }
 
     fn separate(&mut self, start: usize) -> Option<()> {

@@ -14,12 +14,21 @@ const SIGNAL_SET_BYTES: usize = 8;
 /// Lasts for one look at the compiler, during which it cannot unmap anything: it has one thread,
 /// and that thread is running us.
 pub struct Peek {
-    readable: [Cell<usize>; REMEMBERED_BLOCKS],
+    /// Blocks that were found readable, or `None` if nothing is checked.
+    readable: Option<[Cell<usize>; REMEMBERED_BLOCKS]>,
 }
 
 impl Peek {
     pub fn new() -> Self {
-        Self { readable: [const { Cell::new(0) }; REMEMBERED_BLOCKS] }
+        Self { readable: Some([const { Cell::new(0) }; REMEMBERED_BLOCKS]) }
+    }
+
+    /// Checks nothing, for a look that is too frequent to afford it.
+    ///
+    /// # Safety
+    /// It is used only on live objects, and within their bounds.
+    pub unsafe fn trusting() -> Self {
+        Self { readable: None }
     }
 
     /// Whether the system tells readable memory from the rest in the way that we rely on.
@@ -62,7 +71,8 @@ impl Peek {
     #[inline]
     fn admits(&self, address: usize) -> bool {
         let block = address / BLOCK_BYTES;
-        let slot = &self.readable[block % REMEMBERED_BLOCKS];
+        let Some(readable) = &self.readable else { return true };
+        let slot = &readable[block % REMEMBERED_BLOCKS];
         if block == 0 || slot.get() != block && !is_readable(block * BLOCK_BYTES) {
             return false;
         }

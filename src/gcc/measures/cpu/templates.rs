@@ -9,8 +9,8 @@ use super::profile::Profile;
 use super::trees::Kind;
 use crate::record::{FrameId, TextId};
 
-/// GCC's own limit is 900, unless it is raised.
-const MAX_DEPTH: usize = 4096;
+/// GCC's own limit is 900, unless it is raised. Levels further out than this are not looked at.
+const MAX_DEPTH: usize = 1 << 14;
 /// Of a longer chain only the two ends are kept. Deep recursion would swamp the recording.
 const OUTER_FRAMES: usize = 24;
 const INNER_FRAMES: usize = 8;
@@ -65,18 +65,16 @@ impl Templates {
             self.subjects.push(subject);
             outermost = Some(level);
         }
-        let location =
-            compiler.lines(peek).location_at(outermost?, compiler.layout.level_location)?;
+        let location = compiler.level_location(peek, outermost?)?;
         Some(Chain { location, ..self.frames(compiler, peek, to) })
     }
 
     /// Remembers why a function exists, as its body is finished. Naming waits for a sample.
-    pub fn note_function(
-        &mut self,
-        compiler: &Compiler,
-        peek: &Peek,
-        function: usize,
-    ) -> Option<()> {
+    pub fn note_function(&mut self, compiler: &Compiler, function: usize) -> Option<()> {
+        #[allow(unsafe_code)]
+        // SAFETY: GCC calls us at a point of its own choosing, so the instantiation stack is whole.
+        // Only its levels and the codes of their trees are read, as any plugin may.
+        let peek = &unsafe { Peek::trusting() };
         self.subjects.truncate(0);
         self.subjects.push(function);
         let mut origin = None;
@@ -88,8 +86,7 @@ impl Templates {
             if subject != function && compiler.trees(peek).kind(subject) == Kind::Function {
                 self.subjects.push(subject);
             }
-            let location =
-                compiler.lines(peek).location_at(level, compiler.layout.level_location)?;
+            let location = compiler.level_location(peek, level)?;
             origin = Some(Origin { needed_by: 0, location });
         }
         let mut origin = origin?;

@@ -1,4 +1,4 @@
-//! Interrupts the compiler's thread at each tick of the kernel's clock that it spends on a CPU.
+//! Interrupts the compiler's thread each time that it has spent a few milliseconds on a CPU.
 //!
 //! A timer on the wall clock could fire more often, but would also break into sleeping system
 //! calls, and some file systems then fail an `open` whatever `SA_RESTART` says. This one fires
@@ -13,16 +13,23 @@ use crate::sys::{guard, process};
 
 /// The handler has a stack of its own, as the compiler may be at the very end of its one.
 const STACK_BYTES: usize = 256 << 10;
-/// The kernel rounds this up to its tick.
-const SHORTEST_PERIOD: u64 = 1_000_000;
+/// From which CPU time on each period holds. A long compile is measured as well with fewer
+/// samples. The kernel looks at the timer once a tick, and the first period is just under the
+/// usual tick so that none is missed.
+const SCHEDULE: [(u64, u64); 3] =
+    [(0, 3_900_000), (500_000_000, 8_000_000), (2_000_000_000, LONGEST_PERIOD)];
+pub const LONGEST_PERIOD: u64 = 16_000_000;
 
 /// Is given the state of the thread where it was interrupted. It must be async-signal-safe.
 pub trait Handler {
     fn tick(context: &libc::mcontext_t);
 }
 
-/// The kernel's number for the timer. The C library's functions for it were in librt until 2.34.
-pub struct Ticker(c_int);
+pub struct Ticker {
+    /// The kernel's number for it. The C library's functions were in librt until 2.34.
+    timer: c_int,
+    period: u64,
+}
 
 impl Ticker {
     pub fn start<H: Handler>() -> Option<Self> {
@@ -33,12 +40,10 @@ impl Ticker {
         }
         let signal = unused_signal()?;
         provide_stack()?;
-        let period = libc::timespec { tv_sec: 0, tv_nsec: SHORTEST_PERIOD as _ };
-        let schedule = libc::itimerspec { it_interval: period, it_value: period };
         let mut timer: c_int = 0;
         // SAFETY: zeros are valid for both structures, every pointer is to a live local, and the
         // library is never unloaded.
-        let has_started = unsafe {
+        let is_made = unsafe {
             let mut action: libc::sigaction = mem::zeroed();
             action.sa_sigaction = handle::<H> as *const () as usize;
             action.sa_flags = libc::SA_SIGINFO | libc::SA_RESTART | libc::SA_ONSTACK;
@@ -51,9 +56,25 @@ impl Ticker {
             let clock = libc::CLOCK_THREAD_CPUTIME_ID;
             libc::sigaction(signal, &action, ptr::null_mut()) == 0
                 && libc::syscall(libc::SYS_timer_create, clock, &event, &mut timer) == 0
-                && libc::syscall(libc::SYS_timer_settime, timer, 0, &schedule, 0usize) == 0
         };
-        has_started.then_some(Self(timer))
+        let mut ticker = is_made.then(|| Self { timer, period: 0 })?;
+        ticker.keep_to_schedule(0).then_some(ticker)
+    }
+
+    pub fn period(&self) -> u64 {
+        self.period
+    }
+
+    /// Sets the period that suits this much CPU time, and says whether that worked.
+    pub fn keep_to_schedule(&mut self, now: u64) -> bool {
+        let period = SCHEDULE.iter().rfind(|&&(from, _)| from <= now).map_or(0, |step| step.1);
+        if mem::replace(&mut self.period, period) == period {
+            return true;
+        }
+        let period = libc::timespec { tv_sec: 0, tv_nsec: period as _ };
+        let setting = libc::itimerspec { it_interval: period, it_value: period };
+        // SAFETY: the timer is ours, and the pointer is to a live local.
+        unsafe { libc::syscall(libc::SYS_timer_settime, self.timer, 0, &setting, 0usize) == 0 }
     }
 }
 
@@ -61,7 +82,7 @@ impl Drop for Ticker {
     /// The handler stays, for a signal that is already on its way.
     fn drop(&mut self) {
         // SAFETY: the timer is ours.
-        unsafe { libc::syscall(libc::SYS_timer_delete, self.0) };
+        unsafe { libc::syscall(libc::SYS_timer_delete, self.timer) };
     }
 }
 
@@ -89,15 +110,12 @@ fn provide_stack() -> Option<()> {
     (unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0).then_some(())
 }
 
-/// The CPU time that a sample is expected to stand for.
-pub fn period() -> u64 {
-    // The coarse clock advances once a tick.
-    nanoseconds(libc::clock_getres, libc::CLOCK_MONOTONIC_COARSE).max(SHORTEST_PERIOD)
-}
-
 /// The CPU time of this thread since the process was made.
 pub fn cpu_time() -> u64 {
-    nanoseconds(libc::clock_gettime, libc::CLOCK_THREAD_CPUTIME_ID)
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: the pointer is to a live timespec.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
+    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
 
 /// The CPU time of the children that have been waited for.
@@ -110,13 +128,4 @@ pub fn cpu_time_of_children() -> u64 {
     };
     let times = [usage.ru_utime, usage.ru_stime];
     times.iter().map(|time| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000).sum()
-}
-
-type ClockCall = unsafe extern "C" fn(libc::clockid_t, *mut libc::timespec) -> c_int;
-
-fn nanoseconds(call: ClockCall, clock: libc::clockid_t) -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: both calls that are passed here only fill the timespec.
-    unsafe { call(clock, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }

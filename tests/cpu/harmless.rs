@@ -1,0 +1,128 @@
+//! The compiler does with the sampler exactly what it does without.
+
+use std::fs;
+
+use crate::common::{Run, command, source};
+use crate::project::{Project, SUM, TREE, cplusplus_compilers, declarations};
+
+const LIBRARY_USER: &str = "#include <map>\n#include <string>
+int count(const char *s) { std::map<std::string, int> m; return [&] { return ++m[s]; }(); }\n";
+
+/// Runs the script both ways, and compares what it prints and the file `made`.
+#[track_caller]
+fn assert_same(project: &Project, script: &str) {
+    let script = format!("({script}) >printed 2>&1");
+    let [plain, recorded] = [project.plain(&script), project.recorded(&script)].map(|mut build| {
+        let status = build.output().unwrap().status;
+        let printed = fs::read_to_string(project.path("printed")).unwrap();
+        assert!(status.success(), "{printed}");
+        let made = fs::read(project.path("made")).unwrap();
+        fs::remove_file(project.path("made")).unwrap();
+        (printed, made)
+    });
+    assert_eq!(plain.0, recorded.0);
+    assert!(plain.1 == recorded.1, "the output differs");
+}
+
+fn build_witness(project: &Project) {
+    let mut gcc = command("gcc");
+    gcc.args(["-shared", "-fPIC", "-Wall", "-Wextra", "-Werror", "-o"]);
+    gcc.args([project.path("witness.so"), source("tests/cpu/witness.c")]).succeed();
+}
+
+#[test]
+fn objects_are_the_same_under_forced_collection() {
+    for compiler in cplusplus_compilers() {
+        let project = Project::new(compiler, &[("main.cc", LIBRARY_USER)]);
+        let often = "--param ggc-min-heapsize=0 --param ggc-min-expand=20";
+        assert_same(&project, &format!("$CC -O2 -g {often} -c main.cc -o made"));
+        assert!(project.by("phase").seconds("collection") > 0.0);
+        assert!(project.by("family").0.iter().any(|(name, _)| name.starts_with("std::map")));
+    }
+}
+
+#[test]
+fn the_handler_never_allocates() {
+    let main = format!("{LIBRARY_USER}{SUM}constexpr long answer = slow::sum(50);");
+    let project = Project::new(cplusplus_compilers().next().unwrap(), &[("main.cc", &main)]);
+    build_witness(&project);
+    project
+        .recorded("LD_PRELOAD=$LD_PRELOAD:$PWD/witness.so $CC -std=c++14 -g -S main.cc")
+        .succeed();
+    assert!(project.by("phase").seconds("instantiation") > 0.0);
+}
+
+#[test]
+fn a_plugin_sleeps_undisturbed_and_its_child_has_the_same_signals() {
+    for compiler in cplusplus_compilers() {
+        let project = Project::new(compiler, &[("main.c", &declarations("d", 5000))]);
+        build_witness(&project);
+        assert_same(&project, "$CC -fplugin=./witness.so -S main.c -o made");
+        assert!(project.by("header").seconds("main.c") > 0.0);
+    }
+}
+
+#[test]
+fn messages_about_a_constant_keep_their_notes() {
+    let main = format!(
+        "{SUM}constexpr long bad(long n) {{ return slow::sum(n) / (n - n); }}\nconstexpr long x = bad(60);"
+    );
+    for compiler in cplusplus_compilers() {
+        let project = Project::new(compiler, &[("main.cc", &main), ("good.c", "int x;")]);
+        assert_same(&project, "! $CC -std=c++14 -S main.cc; $CC -S good.c -o made");
+        assert!(project.by("phase").total() > 0.0);
+    }
+}
+
+#[test]
+fn a_precompiled_header_is_made_and_used() {
+    let early = "#include \"tree.h\"\ntemplate <int N> int size() { return sizeof(Tree<N, 1>); }\n";
+    let files = [
+        ("tree.h", TREE),
+        ("early.h", early),
+        ("late.h", &declarations("l", 10_000)),
+        ("main.cc", "#include \"early.h\"\n#include \"late.h\"\nint n = size<11>();\n"),
+    ];
+    for compiler in cplusplus_compilers() {
+        let project = Project::new(compiler, &files);
+        project.recorded("$CC -g -x c++-header early.h; echo '#error unused' >early.h").succeed();
+        assert_same(&project, "$CC -g -c main.cc -o made");
+        project.by("site").assert_first("main.cc:3");
+        let headers = project.by("header");
+        assert!(
+            headers.seconds("late.h") > 0.0
+                && headers.seconds("main.cc") > headers.seconds("late.h")
+        );
+    }
+}
+
+#[test]
+fn a_module_is_made_and_used() {
+    let module = format!("export module trees;\nexport {{\n{TREE}}}\n");
+    let main = "import trees;\nint n = sizeof(Tree<11, 1>);\n";
+    for compiler in cplusplus_compilers().filter(|compiler| compiler.major >= 11) {
+        let project = Project::new(compiler, &[("trees.cc", &module), ("main.cc", main)]);
+        assert_same(&project, "$CC -std=c++20 -fmodules-ts -c trees.cc main.cc; cat *.o >made");
+        project.by("template").assert_first("Tree<11, 1>");
+        project.by("site").assert_first("main.cc:2");
+    }
+}
+
+#[test]
+fn deep_recursion_keeps_the_ends_of_its_chain() {
+    let main = format!(
+        "{TREE}template <int N, bool = N == 0> struct Down {{ Down<N - 1> next; }};
+        template <int N> struct Down<N, true> {{ Tree<11 + N, 1> tree; }};
+        int n = sizeof(Down<500, false>);"
+    );
+    for compiler in cplusplus_compilers() {
+        let project = Project::new(compiler, &[("main.cc", &main)]);
+        assert_same(&project, "$CC -S main.cc -o made");
+        let templates = project.by("template");
+        assert!(templates.seconds("Down<500, false>") >= project.by("family").seconds("Tree"));
+        assert!(
+            templates.0.iter().all(|(name, _)| !name.starts_with("Down<250,")),
+            "{templates:?}"
+        );
+    }
+}
