@@ -210,6 +210,14 @@ fn filters_narrow_the_rules() {
 }
 
 #[test]
+fn the_table_against_a_baseline_ignores_lines_that_moved() {
+    let code = function("f", &[&good("a")]);
+    let project = builds((&code, "-O3"), (&format!("\n{code}"), "-O3"));
+    let shown = project.dropstat(&format!("diff baseline.json new {RULES}")).text();
+    assert!(shown.contains("No differences"), "{shown}");
+}
+
+#[test]
 fn a_baseline_without_anchors_goes_by_order() {
     let old = function("f", &[&good("a"), &bad("b")]);
     for (new, lost) in [

@@ -19,7 +19,7 @@ use crate::analysis::diff::rule::Demand;
 use crate::analysis::diff::setting;
 use crate::analysis::filter::Filter;
 use crate::analysis::measure::COUNT;
-use crate::analysis::totals::Query;
+use crate::analysis::totals::{Query, Totals};
 
 /// Show what went up or down between two builds, and gate on it
 #[derive(clap::Args)]
@@ -88,7 +88,10 @@ pub fn main(
         gate.print_sarif(sides.each_ref(), &verdict)?;
     } else {
         let compilers_differ = setting::compilers(censuses).is_some();
-        let shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
+        let mut shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
+        if query.by.is_empty() && format.is_for_people() {
+            leave_out_machine_keys(&mut shown);
+        }
         rows::print(shown, measure, &filter, &options, compilers_differ)?;
     }
     let paths = [&old, &new].map(slice::from_ref);
@@ -106,6 +109,21 @@ pub fn main(
         .write(path)?;
     }
     Ok(verdict.announce(old.census.is_sound() && new.census.is_sound()))
+}
+
+/// A baseline has the keys that a measure keeps for JSON, such as the line of a remark. By those,
+/// one added line would show as a change in every row below it.
+fn leave_out_machine_keys(sides: &mut [Totals; 2]) {
+    let declared = sides.iter().flat_map(|side| &side.declarations);
+    let hidden: Vec<_> =
+        declared.flat_map(|it| it.default_keys.iter().skip(it.brief_keys)).copied().collect();
+    let mut by = sides[0].by.clone();
+    by.retain(|key| !hidden.contains(key));
+    if !by.is_empty() && by.len() < sides[0].by.len() {
+        for side in sides {
+            (side.table, side.by) = (side.table.regrouped(&by), by.clone());
+        }
+    }
 }
 
 /// Answers the same queries of both sides, with the same keys.

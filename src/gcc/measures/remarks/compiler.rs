@@ -1,106 +1,25 @@
-//! Views of GCC's source locations, call graph and loops, as they are from GCC 9 to 16.
+//! Views of GCC's source locations, call graph and loops.
 //!
 //! GCC has one thread. No view is kept past the call from GCC in which it was made.
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::hash::BuildHasher;
 use std::sync::OnceLock;
 use std::{iter, ptr};
 
 use foldhash::fast::FixedState;
 
-use crate::gcc::measures::events::{function, variable};
-
-/// The address of one of GCC's objects.
-pub type Address = usize;
+use super::layout::{
+    Address, BLOCK, Expanded, Layout, NARROW, UserLocation, WIDE, address, at, elements, follow,
+    read, text,
+};
+use crate::gcc::measures::events::function;
 
 /// `location_t`. Before GCC 15 the upper half is 0.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Location(u64);
-
-/// Byte offsets that are the same in every release.
-mod at {
-    pub const EDGE_CALLER: usize = 8;
-    pub const EDGE_CALLEE: usize = 16;
-    pub const EDGE_NEXT_CALLEE: usize = 48;
-    pub const EDGE_STATEMENT: usize = 56;
-    pub const EDGE_INLINE_FAILED: usize = 80;
-    pub const DECL_LOCATION: usize = 24;
-    pub const IDENTIFIER_TEXT: usize = 24;
-    pub const PASS_NAME: usize = 16;
-    pub const FUNCTION_LOOPS: usize = 32;
-    pub const LOOPS_ARRAY: usize = 8;
-    /// One of these is a node's declaration. It moved in GCC 16.
-    pub const NODE_DECL: [usize; 2] = [16, 40];
-}
-
-/// Byte offsets that moved when locations grew to 64 bits, in GCC 15.
-pub struct Layout {
-    is_wide: bool,
-    statement_location: usize,
-    statement_block: usize,
-    block_call_site: usize,
-    block_parent: usize,
-    block_origin: usize,
-    decl_name: usize,
-    decl_symbol: usize,
-    decl_node: usize,
-    node_calls: usize,
-    node_indirect_calls: usize,
-    pub item_text: usize,
-}
-
-const NARROW: Layout = Layout {
-    is_wide: false,
-    statement_location: 8,
-    statement_block: 16,
-    block_call_site: 20,
-    block_parent: 56,
-    block_origin: 64,
-    decl_name: 32,
-    decl_symbol: 120,
-    decl_node: 128,
-    node_calls: 120,
-    node_indirect_calls: 136,
-    item_text: 8,
-};
-
-const WIDE: Layout = Layout {
-    is_wide: true,
-    statement_location: 16,
-    statement_block: 24,
-    block_call_site: 24,
-    block_parent: 64,
-    block_origin: 72,
-    decl_name: 40,
-    decl_symbol: 128,
-    decl_node: 136,
-    node_calls: 128,
-    node_indirect_calls: 144,
-    item_text: 16,
-};
-
-/// The tree code of a scope.
-const BLOCK: u16 = 4;
-
-/// `expanded_location`
-#[repr(C)]
-struct Expanded {
-    file: *const c_char,
-    line: c_int,
-    column: c_int,
-    block: Address,
-    is_system: bool,
-}
-
-/// `dump_user_location_t`
-#[repr(C)]
-struct UserLocation {
-    _count: u64,
-    location: u64,
-}
 
 pub type EdgeListener = extern "C" fn(Address, *mut c_void);
 
@@ -350,46 +269,5 @@ impl Compiler {
             let find = || at::NODE_DECL.into_iter().find(|offset| decl == read(node + offset));
             self.node_decl.get_or_init(find).map(|_| node)
         }
-    }
-}
-
-pub fn address(variable_name: &CStr) -> Option<Address> {
-    variable::<c_void>(variable_name).map(|found| found.as_ptr().expose_provenance())
-}
-
-/// # Safety
-/// A `T` is at the address.
-pub unsafe fn read<T>(address: Address) -> T {
-    // SAFETY: the caller's promise.
-    unsafe { ptr::with_exposed_provenance::<T>(address).read() }
-}
-
-/// The pointer at an offset in an object, or null for no object.
-///
-/// # Safety
-/// The object is null, or live and that long.
-pub unsafe fn follow(object: Address, offset: usize) -> Address {
-    // SAFETY: the caller's promise.
-    if object == 0 { 0 } else { unsafe { read(object + offset) } }
-}
-
-/// # Safety
-/// The address is null or that of a C string which outlives the result.
-pub unsafe fn text<'a>(address: Address) -> &'a [u8] {
-    let start = ptr::with_exposed_provenance(address);
-    // SAFETY: the caller's promise.
-    if address == 0 { b"" } else { unsafe { CStr::from_ptr(start) }.to_bytes() }
-}
-
-/// # Safety
-/// The address is null or that of one of GCC's vectors of pointers, which outlives the result.
-pub unsafe fn elements<'a>(vector: Address) -> &'a [Address] {
-    if vector == 0 {
-        return &[];
-    }
-    // SAFETY: the caller's promise. The capacity and the length come before the elements.
-    unsafe {
-        let length = read::<u32>(vector + 4) as usize;
-        std::slice::from_raw_parts(ptr::with_exposed_provenance(vector + 8), length)
     }
 }

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod compiler;
+mod layout;
 mod log;
 mod tap;
 mod variadic;
@@ -15,7 +16,8 @@ mod wording;
 use std::ffi::c_void;
 use std::sync::{Mutex, OnceLock};
 
-use self::compiler::{Address, Compiler};
+use self::compiler::Compiler;
+use self::layout::Address;
 use self::log::Log;
 use self::tap::Tap;
 use self::verdicts::{MEASURE, Outcome};

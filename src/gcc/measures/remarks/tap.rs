@@ -10,7 +10,8 @@ use std::ffi::{CStr, c_int};
 use std::io::Write;
 use std::ptr;
 
-use super::compiler::{Address, Compiler, Location, address, elements, follow, read, text};
+use super::compiler::{Compiler, Location};
+use super::layout::{Address, address, elements, follow, read, text};
 use super::variadic::{self, Arguments};
 use crate::gcc::measures::events::function;
 use crate::sys::image::Image;
