@@ -1,6 +1,7 @@
 // Every table has the command's rows.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { it } from "node:test";
 import { json, text } from "./command.mjs";
 
@@ -154,6 +155,16 @@ export function rowTests(visitor) {
     assert.deepEqual(await counters(), ["Statements removed 5 9"]);
     await visitor.follow("1 in one compiler only");
     assert.deepEqual(await counters(), ["Dropped 7 0"]);
+  });
+
+  it("compares a build with a saved report, by the keys that it was saved with", async () => {
+    writeFileSync("saved.json", text("report old --measure size --by source --format json"));
+    await visitor.open("diff saved.json new --measure size");
+    assertRows(await visitor.rows(), json("diff saved.json new --measure size"), ["source"]);
+    writeFileSync("sums.json", text("report old --by function --format json"));
+    await visitor.open("report sums.json");
+    assert.equal(await visitor.text(".whole"), "");
+    assert.match(await visitor.text(".notes"), /add up unlike things/);
   });
 
   it("says in words what a table leaves out", async () => {

@@ -8,7 +8,7 @@ import { counted, grouped, measureTitle, percent, phrase, span, spoken } from ".
 import { histograms } from "./histograms.js";
 import { choose, groupings, hasChanged, list, usualKeys } from "./listing.js";
 import { choice, link, name, notes, paging, tab, tabs, textBox, toggle, unknown } from "./parts.js";
-import { movement } from "./rows.js";
+import { lacksCounters, movement } from "./rows.js";
 import { matcher } from "./search.js";
 import { sourceLink } from "./source.js";
 import { sorted, table } from "./table.js";
@@ -159,7 +159,7 @@ export function whyEmpty({ measure, rows, length, bookkeeping }) {
 /** @param {Listing} listing */
 function explanations(listing) {
   const { measure, by, keys, kind, outside, bookkeeping, withBookkeeping } = listing;
-  const hasLeaders = keys.length > by.length;
+  const hasLeaders = keys.length > by.length && listing.length > 0;
   const rest = measure.isMaximum ? undefined : outside?.sides[0].sum;
   return [
     !!rest && `${phrase(measure.unit, rest)} belongs to no ${by.map(spoken).join(" or ")}.`,
@@ -169,8 +169,7 @@ function explanations(listing) {
       "These rows leave out what lies inside the chosen name.",
     hasLeaders &&
       `Counters count unlike things, so each row shows ${isDiff ? "the one that changed most" : "its largest"}.`,
-    measure.name === "count" &&
-      measure.counterKeys.length === 0 &&
+    lacksCounters(measure) &&
       "A saved report has no counters, so these figures add up unlike things.",
     !hasLeaders &&
       !withBookkeeping &&

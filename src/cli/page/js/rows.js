@@ -85,7 +85,7 @@ export function group(slice, scope, by) {
   for (const [side, columns] of columnsOf(slice).entries()) {
     const names = by.map((key) => columns.names[slice.keys.indexOf(key)]);
     const isWanted = inScope(slice, columns, scope);
-    const add = adder(columns);
+    const add = adder(columns, slice.kind === "inclusive");
     for (let row = 0; row < columns.sum.length; row++) {
       if (!isWanted(row)) continue;
       let place = 0;
@@ -104,13 +104,13 @@ export function group(slice, scope, by) {
   return rows;
 }
 
-/** @param {Columns} columns @returns {(row: number, to: Side, group: number) => void} */
-function adder(columns) {
+/** @param {Columns} columns @param {boolean} hasTotals @returns {(row: number, to: Side, group: number) => void} */
+function adder(columns, hasTotals) {
   /** @type {Map<number, {largest: bigint, files: number}>} */
   const counted = new Map();
   return (row, to, group) => {
     to.sum += BigInt(columns.sum[row]);
-    if (row < columns.total.length) to.total += BigInt(columns.total[row]);
+    if (hasTotals && row < columns.total.length) to.total += BigInt(columns.total[row]);
     if (row < columns.repeated.length) to.repeated += BigInt(columns.repeated[row]);
     to.units += columns.units.at(row) ?? 0;
     to.variance += columns.variance.at(row) ?? 0;
@@ -133,9 +133,15 @@ function adder(columns) {
   };
 }
 
+/** Whether counts come from a report that was saved without their counters. @param {Measure} measure */
+export const lacksCounters = (measure) =>
+  measure.name === "count" && measure.counterKeys.length === 0;
+
 /** All of the scope as one row, unless that would add up unlike counters. @param {Measure} measure @param {Scope} scope */
 export function whole(measure, scope) {
-  const isAlike = measure.counterKeys.every((key) => scope.some(([chosen]) => chosen === key));
+  const isAlike =
+    !lacksCounters(measure) &&
+    measure.counterKeys.every((key) => scope.some(([chosen]) => chosen === key));
   const slice = isAlike ? findSlice(measure, scope, []) : undefined;
   return slice && group(slice, scope, []).at(0);
 }
