@@ -17,7 +17,7 @@ fn main() {
     let templates = vec![source("benches/cpu/templates.cc"); 2];
     compare("Lua at -O2", &["-O2"], &lua_files());
     compare("Lua at -O0 -g", &["-g"], &lua_files());
-    compare("Template-heavy C++ at -O0", &["-O0"], &templates);
+    compare("Template-heavy C++ at -O0", &["-std=c++17", "-O0"], &templates);
 }
 
 fn compare(what: &str, options: &[&str], files: &[PathBuf]) {

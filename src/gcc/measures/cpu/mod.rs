@@ -37,6 +37,7 @@ use self::peek::Peek;
 use self::phase::Phase;
 pub use self::profile::CPU;
 use self::profile::{Activity, Profile};
+use self::stack::Unwinder;
 use self::ticker::Ticker;
 use super::{events, facts};
 use crate::gcc::compile;
@@ -59,6 +60,8 @@ struct Sampler {
     /// That of the children of a script that became this process.
     earlier_children: u64,
     is_collecting: bool,
+    /// Made before any plugin or character set is loaded, and kept for the observer.
+    unwinder: Option<Unwinder>,
     /// These two come once the compiler has started up.
     observer: Option<Observer>,
     checkpoints: Option<Checkpoints>,
@@ -130,6 +133,7 @@ impl Sampler {
             latest: (0, Activity::of(Phase::StartUp)),
             earlier_children: ticker::cpu_time_of_children(),
             is_collecting: false,
+            unwinder: Some(Unwinder::new()),
             observer: None,
             checkpoints: None,
             includes: Includes::default(),
@@ -181,6 +185,8 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     let compiler = Compiler::find(layout).ok_or(UNKNOWN)?;
     events::listen(c"PLUGIN_GGC_START", |_| on_collection(true))?;
     events::listen(c"PLUGIN_GGC_END", |_| on_collection(false))?;
+    // Ada's runtime may have set a small one since, and from now on samples need more.
+    ticker::provide_stack().ok_or("the system refused a stack for signals")?;
     let peek = &Peek::new();
     if compiler.has_preprocessor() {
         events::listen(c"PLUGIN_INCLUDE_FILE", |_| follow_preprocessor(Includes::catch_up))?;
@@ -192,7 +198,9 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     let (_, unit) = compile::recorder().ok_or("the compile is not being recorded")?;
     with_sampler(|sampler| {
         sampler.end_start_up();
-        sampler.observer = Some(Observer::new(compiler, peek, &mut sampler.profile, &unit));
+        let unwinder = sampler.unwinder.take()?;
+        sampler.observer =
+            Some(Observer::new(compiler, unwinder, peek, &mut sampler.profile, &unit));
         let (path, announcement) = compile::partial(explain)?;
         sampler.checkpoints = Checkpoints::new(path, announcement, ticker::LONGEST_PERIOD);
         Some(())

@@ -31,12 +31,18 @@ pub struct Observer {
 }
 
 impl Observer {
-    pub fn new(compiler: Compiler, peek: &Peek, profile: &mut Profile, unit: &[u8]) -> Self {
+    pub fn new(
+        compiler: Compiler,
+        unwinder: Unwinder,
+        peek: &Peek,
+        profile: &mut Profile,
+        unit: &[u8],
+    ) -> Self {
         let debug_hooks = compiler.debug_hooks(peek);
         Self {
             headers: Headers::new(compiler.lines(peek), profile, unit),
             templates: Templates::new(),
-            unwinder: Unwinder::new(),
+            unwinder,
             landmarks: Landmarks::find(peek, debug_hooks),
             otherwise: if phase::is_link_time() { Phase::Streaming } else { Phase::Parsing },
             // The end of the debug information is reached by a jump, which leaves no landmark.

@@ -42,7 +42,7 @@ struct Step {
 }
 
 impl Unwinder {
-    /// Knows the program and the libraries that it started with, which are never unloaded.
+    /// Knows what is loaded now. Call it before the compiler loads anything that it could unload.
     pub fn new() -> Self {
         let remembered = vec![Step::default(); REMEMBERED_STEPS];
         Self { tables: Table::loaded(), context: Box::new(UnwindContext::new_in()), remembered }

@@ -7,9 +7,10 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
+use std::panic::{self, AssertUnwindSafe};
 use std::{mem, ptr};
 
-use crate::sys::{guard, process};
+use crate::sys::process;
 
 /// The handler has a stack of its own, as the compiler may be at the very end of its one.
 const STACK_BYTES: usize = 256 << 10;
@@ -20,7 +21,8 @@ const SCHEDULE: [(u64, u64); 3] =
     [(0, 3_900_000), (500_000_000, 8_000_000), (2_000_000_000, LONGEST_PERIOD)];
 pub const LONGEST_PERIOD: u64 = 16_000_000;
 
-/// Is given the state of the thread where it was interrupted. It must be async-signal-safe.
+/// Is given the state of the thread where it was interrupted. It must be async-signal-safe,
+/// which rules out thread-local variables.
 pub trait Handler {
     fn tick(context: &libc::mcontext_t);
 }
@@ -36,7 +38,9 @@ impl Ticker {
         extern "C" fn handle<H: Handler>(_: c_int, _: *mut libc::siginfo_t, context: *mut c_void) {
             // SAFETY: this is what the kernel passes to a handler installed with `SA_SIGINFO`.
             let context = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext };
-            process::preserving_errno(|| guard::catching(|| H::tick(context)));
+            // Not the usual guard: its thread-local variable may allocate after a `dlopen`.
+            let tick = AssertUnwindSafe(|| H::tick(context));
+            process::preserving_errno(|| drop(panic::catch_unwind(tick)));
         }
         let signal = unused_signal()?;
         provide_stack()?;
@@ -102,8 +106,15 @@ fn unused_signal() -> Option<c_int> {
     })
 }
 
-/// Only handlers that ask for the alternate stack run on it, and none of GCC's does.
-fn provide_stack() -> Option<()> {
+/// Sets an alternate stack, unless there is one as large. Only handlers that ask for it run on it.
+pub fn provide_stack() -> Option<()> {
+    let mut present = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: the call only fills the local.
+    if unsafe { libc::sigaltstack(ptr::null(), &mut present) } == 0
+        && present.ss_size >= STACK_BYTES
+    {
+        return Some(());
+    }
     let memory = Vec::<u8>::with_capacity(STACK_BYTES).leak().as_mut_ptr();
     let stack = libc::stack_t { ss_sp: memory.cast(), ss_flags: 0, ss_size: STACK_BYTES };
     // SAFETY: the memory is never freed, and has no other use.
