@@ -53,10 +53,10 @@ export function useTests(visitor) {
       ["eliminated", "counterEliminated"],
       ["loops", "unitlib/loops.c"],
       ["UNBOUNDED", "functionunbounded"],
-      ["stl_tree", /^header.*bits\/stl_tree\.h$/],
+      ["shared.h", "headersrc/shared.h"],
     ]) {
       await visitor.go(`#find=${query}`);
-      assert.match((await visitor.texts(".found li"))[0], new RegExp(expected));
+      assert.equal((await visitor.texts(".found li"))[0], expected);
     }
     await visitor.go("#find=scale");
     await visitor.follow("scale");

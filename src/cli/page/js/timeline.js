@@ -43,7 +43,8 @@ function lanes({ jobs, lanes }, scale, height, wanted) {
   const pixels = Math.max(3, Math.min(24, Math.floor(height / lanes)));
   const across = (/** @type {number} */ microseconds) => (100 * microseconds) / scale;
   const matches = (/** @type {Job} */ job) => job.unit.toLowerCase().includes(wanted);
-  const ranked = longestFirst(jobs).sort((a, b) => Number(matches(b)) - Number(matches(a)));
+  const rank = (/** @type {Job} */ job) => Number(matches(job)) + Number(job.kind !== "compile");
+  const ranked = longestFirst(jobs).sort((a, b) => rank(b) - rank(a));
   const boxes = ranked.slice(0, MOST_LINKS).map((job, at) => {
     const { unit, kind, start, lane, assembling } = job;
     const assembler = assembling > 0 ? `, the last ${time(assembling)} in the assembler` : "";
