@@ -139,7 +139,7 @@ impl Printer<'_> {
     fn scope(&mut self, context: Option<usize>) -> Option<()> {
         // The global namespace is named `::`, and the unit around it is of no kind that we know.
         let is_shown = |&context: &usize| match self.trees.kind(context) {
-            Kind::Namespace => !self.name(context).is_some_and(|name| self.start(name)[0] == b':'),
+            Kind::Namespace => self.name(context).is_none_or(|name| self.start(name)[0] != b':'),
             kind => kind != Kind::Unknown,
         };
         let Some(context) = context.filter(is_shown) else { return Some(()) };
