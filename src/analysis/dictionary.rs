@@ -71,6 +71,12 @@ impl Dictionary {
         known(id)
     }
 
+    /// The frame that this one was first met in, and then those that it is linked to.
+    pub fn parents(&self, id: FrameId) -> impl Iterator<Item = FrameId> {
+        let frame = self.frame(id).into_iter();
+        frame.flat_map(|frame| [&frame.parent].into_iter().chain(&frame.other_parents)).copied()
+    }
+
     /// The frame, and then every one that it lies in, through any parent.
     pub fn enclosing(&self, id: FrameId) -> Vec<FrameId> {
         let (mut found, mut seen) = (vec![id], HashSet::from_iter([id, FrameId::default()]));

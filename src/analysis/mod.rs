@@ -16,5 +16,6 @@ pub mod measure;
 pub mod name;
 pub mod remarks;
 mod search;
+pub mod summary;
 pub mod symbol;
 pub mod totals;

@@ -43,7 +43,9 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
     }
     if census.compiles().next().is_some() {
         print_opening(arguments, &opening);
-    } else if missing.is_none() && recorded.unmarked == 0 {
+    } else if missing.is_some() {
+        opening.lines.iter().for_each(|line| indented(line));
+    } else if recorded.unmarked == 0 {
         explain_nothing(arguments, status);
     }
     if recorded.kept_previous {

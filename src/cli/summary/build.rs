@@ -13,6 +13,7 @@ use crate::analysis::census::Process;
 use crate::analysis::key::Key;
 use crate::analysis::measure::TIME;
 use crate::analysis::name::Name;
+use crate::analysis::summary::{Nesting, is_own};
 use crate::analysis::totals::{self, Sum, Totals};
 use crate::cli::amounts::{self, Amounts};
 use crate::cli::text::{self, counted};
@@ -36,8 +37,13 @@ const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
 /// A phase that takes more than one part in this many is shown, even past the usual rows.
 const NOTABLE_PHASE: Sum = 10;
 
-/// It has no advice, which takes a read of its own.
-pub fn summarise(answers: Answers, commands: &Commands, top: Option<usize>) -> Summary {
+/// All but the advice and the warnings.
+pub fn summarise(
+    answers: Answers,
+    nesting: &Nesting,
+    commands: &Commands,
+    top: Option<usize>,
+) -> Summary {
     let census = &answers.reading.census;
     let has_phases = answers.get(PHASES).is_some();
     let topics = answers.topics.iter().filter(|topic| !has_phases || !STAND_INS.contains(topic));
@@ -50,7 +56,7 @@ pub fn summarise(answers: Answers, commands: &Commands, top: Option<usize>) -> S
         measure: topic.measure,
         keys: totals.table.keys().into(),
         command: commands.listing(topic.measure, totals),
-        rows: rows(topic, totals, &units, most, top.is_none()),
+        rows: rows(topic, totals, &units, nesting, most, top.is_none()),
     };
     let sections = unfinished(answers, commands, most).into_iter();
     let sections = sections.chain(topics.into_iter().map(section));
@@ -69,7 +75,10 @@ fn figure(answers: Answers, measure: &'static str, subject: &str) -> Option<Figu
     let totals = answers.of_measure(measure)?;
     let (amounts, (sum, _)) = (Amounts::new(measure, &[totals]), totals.table.whole());
     let text = match amounts::about(&[totals]).first() {
-        Some(about) => format!("{subject}: {} ({about}).", amounts.text(sum)),
+        Some(about) => match about.as_str().strip_prefix("the bytes ") {
+            Some(rest) => format!("{subject}: {} {rest}.", amounts.phrase(sum)),
+            None => format!("{subject}: {} ({about}).", amounts.phrase(sum)),
+        },
         None => format!("{subject}: {}.", amounts.phrase(sum)),
     };
     Some(Figure {
@@ -83,6 +92,7 @@ fn rows(
     topic: Topic,
     totals: &Totals,
     units: &HashSet<Name>,
+    nesting: &Nesting,
     mut most: usize,
     may_grow: bool,
 ) -> Vec<Row> {
@@ -96,13 +106,25 @@ fn rows(
         detail if amounts.is_inclusive => detail.total_error(),
         detail => detail.error(),
     };
-    let ranked = totals::ranked(table, sum).into_iter().map(|place| table.row(place));
+    let ranked = totals::ranked(table, |row| (sum(row), row.sum()))
+        .into_iter()
+        .map(|place| table.row(place));
     // What a few samples hit is as likely chance as cost.
     let ranked = ranked.filter(|&row| sum(row) > error(row) && topic.is_worth_naming(row, units));
     if topic == PHASES && may_grow {
         most = most.max(ranked.clone().filter(|row| row.sum() * NOTABLE_PHASE > whole).count());
     }
-    let ranked: Vec<_> = ranked.take(most.saturating_add(1)).collect();
+    // <istream>, <ostream> and <ios> would tell one story three times.
+    let mut told = HashSet::default();
+    let is_news = |row: &totals::Row| {
+        let header = row.name(Key::HEADER);
+        let is_news = !told.contains(&header);
+        if is_news && !is_own(header) {
+            told.extend(nesting.inside(header).into_iter().filter(|&inner| !is_own(inner)));
+        }
+        is_news
+    };
+    let ranked: Vec<_> = ranked.filter(is_news).take(most.saturating_add(1)).collect();
 
     let could_swap = |pair: &[totals::Row]| {
         let spread = (error(pair[0]) as f64).hypot(error(pair[1]) as f64);
@@ -116,11 +138,13 @@ fn rows(
         let flags = notes::flags(&amounts, &row.detail());
         let remarks = [
             is_in_doubt.then(|| format!("±{}", amounts.text(error(row)))),
-            repeats.map(|units| format!("in {}", counted(units as usize, "unit", "units"))),
+            repeats
+                .filter(|_| units.len() > 1)
+                .map(|units| format!("in {}", counted(units as usize, "unit", "units"))),
         ];
         Row {
             labels: row.labels().iter().map(|label| label.name()).collect(),
-            amount: amounts.phrase(sum(row)),
+            amount: notes::phrase(&amounts, sum(row)),
             share: if has_shares { text::share(sum(row), whole) } else { String::new() },
             note: notes::row_note(remarks.into_iter().flatten(), &flags),
             reasons: Vec::new(),

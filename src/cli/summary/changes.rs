@@ -186,7 +186,7 @@ fn rows(
         ];
         Row {
             labels: change.labels().iter().map(|label| label.name()).collect(),
-            amount: format!("{} {}", direction(delta).0, amounts.phrase(delta.abs())),
+            amount: format!("{} {}", direction(delta).0, notes::phrase(amounts, delta.abs())),
             share: percent([old, value.new]),
             note: notes::row_note(remarks.into_iter().flatten(), &value.flags),
             reasons: Vec::new(),

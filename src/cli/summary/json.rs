@@ -76,8 +76,7 @@ pub fn array(summary: &Summary) -> String {
 }
 
 fn advice(advice: &Advice) -> Object {
-    let mut code =
-        advice.steps.iter().filter(|it| !it.lines.is_empty()).map(|it| it.lines.join("\n"));
+    let code: Vec<_> = advice.steps.iter().flat_map(|step| &step.lines).map(|it| &**it).collect();
     let units: Vec<_> = advice.units.iter().map(|unit| unit.as_str()).collect();
     let steps = advice.steps.iter().flat_map(|step| [&step.text].into_iter().chain(&step.lines));
     let text: Vec<_> = [&advice.title].into_iter().chain(steps).map(|line| &**line).collect();
@@ -86,7 +85,6 @@ fn advice(advice: &Advice) -> Object {
         .with(format!("saving_{NANOSECONDS}"), number(advice.saving))
         .with(format!("error_{NANOSECONDS}"), number(advice.error))
         .with("applies_to", units.join("\n"))
-        .with_some("lines", code.next())
-        .with_some("lines_once", code.next())
+        .with("lines", code.join("\n"))
         .with("text", text.join("\n"))
 }

@@ -1,5 +1,6 @@
 //! `dropstat summary`.
 
+mod advice;
 mod build;
 mod changes;
 mod commands;
@@ -129,8 +130,11 @@ fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Re
 
     let answers = Answers { topics: &build::TOPICS, reading: &reading, filter: &filter };
     let commands = Commands::new(paths, &[answers]);
-    let page_sections = build::summarise(answers, &commands, top.or(Some(PAGE_ROWS))).sections;
-    let mut summary = build::summarise(answers, &commands, top);
+    let survey = advice::survey(paths, answers);
+    let summarise = |top| build::summarise(answers, &survey.nesting, &commands, top);
+    let page_sections = summarise(top.or(Some(PAGE_ROWS))).sections;
+    let mut summary = summarise(top);
+    advice::add(&mut summary, survey, &reading.census, top);
     summary.warnings = [reading::gaps(&reading.census), shortfalls].concat();
     Ok(Outcome { summary, page_sections, readings: vec![reading], filter })
 }

@@ -11,7 +11,7 @@ use super::topics::{Answers, CPU, MEMORY, SIZE, STACK};
 use crate::analysis::census::{Census, Process};
 use crate::analysis::key::Key;
 use crate::analysis::measure::{COUNT, NANOSECONDS};
-use crate::analysis::totals::Detail;
+use crate::analysis::totals::{Detail, Sum};
 use crate::cli::amounts::Amounts;
 use crate::cli::reading::Reading;
 use crate::cli::text::{self, counted};
@@ -34,13 +34,22 @@ pub fn extent(census: &Census) -> String {
     };
     let admitted = census.compiles().filter(|process| process.is_admitted);
     let compilers: BTreeSet<_> = admitted.clone().filter_map(name).collect();
-    match (units, Vec::from_iter(compilers).join(" and ")) {
+    let finished = match (units, Vec::from_iter(compilers).join(" and ")) {
         (0, _) if admitted.clone().next().is_some() => counted(admitted.count(), "file", "files"),
         (_, compilers) if compilers.is_empty() => counted(units, "unit", "units"),
         (_, compilers) => {
             format!("{}, compiled by {}", counted(units, "unit", "units"), text::brief(&compilers))
         }
+    };
+    match census.missing().count() {
+        0 => finished,
+        missing => format!("{finished}, and {missing} missing"),
     }
+}
+
+/// A value with its unit. Memory is always in MiB, which is as near as two runs agree.
+pub fn phrase(amounts: &Amounts, sum: Sum) -> String {
+    if amounts.measure == MEMORY { text::mebibytes(sum) } else { amounts.phrase(sum) }
 }
 
 pub fn flags(amounts: &Amounts, detail: &Detail) -> Vec<Key> {

@@ -35,7 +35,7 @@ pub fn read(files: &[PathBuf], folder: &PathBuf) -> Opening {
     let (reading, filter) = read_build(files, &Filter::default(), &queries);
     let answers = Answers { topics: &TOPICS, reading: &reading, filter: &filter };
     let commands = Commands::new(slice::from_ref(folder), &[answers]);
-    let mut summary = build::summarise(answers, &commands, Some(ROWS));
+    let mut summary = build::summarise(answers, &Default::default(), &commands, Some(ROWS));
     summary.sections.truncate(SECTIONS_SHOWN);
 
     let figures = summary.headline.iter().map(|figure| terminal::plain(&figure.text));

@@ -7,10 +7,10 @@ use crate::analysis::filter::Filter;
 use crate::analysis::key::Key;
 use crate::analysis::measure::{COUNT, TIME};
 use crate::analysis::name::Name;
+pub use crate::analysis::summary::CPU;
 use crate::analysis::totals::{Query, Row, Totals};
 use crate::cli::reading::Reading;
 
-pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
 pub const SIZE: &str = "size";
 pub const STACK: &str = "stack";
