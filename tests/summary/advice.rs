@@ -27,8 +27,8 @@ fn text<'a>(advice: &'a Value, field: &str) -> &'a str {
 
 #[test]
 fn a_header_is_precompiled_for_the_units_that_it_pays_for() {
-    let header = repeated(6000, "struct S# { int a, b; int sum() const { return a * # + b; } };\n");
-    let project = project(&header, 10, "int u#(S1 s) { return s.sum(); }");
+    let header = repeated(5000, "struct S# { int a, b; int sum() const { return a * # + b; } };\n");
+    let project = project(&header, 20, "int u#(S1 s) { return s.sum(); }");
     project.write("other.cc", "#include \"shared.h\"");
     project.record(&[], "g++ -O1 -c u*.cc; g++ -O2 -c other.cc");
 
@@ -37,7 +37,7 @@ fn a_header_is_precompiled_for_the_units_that_it_pays_for() {
     };
     assert_eq!(advice["lines"], "#include \"shared.h\"");
     let units: Vec<_> = text(advice, "applies_to").lines().collect();
-    assert!(units.len() == 10 && !units.contains(&"other.cc"), "{units:?}");
+    assert!(units.len() == 20 && !units.contains(&"other.cc"), "{units:?}");
     project.write("pch.h", text(advice, "lines"));
     let script = "g++ -O1 -x c++-header pch.h; g++ -O1 -include pch.h -H -c u0.cc 2>&1";
     assert_says(&project.shell(script).text(), &["! ./pch.h.gch"]);
@@ -53,8 +53,8 @@ fn a_header_is_precompiled_for_the_units_that_it_pays_for() {
 
 #[test]
 fn the_librarys_headers_are_named_as_people_include_them() {
-    let project = project("", 9, "int u#;");
-    for unit in 0..9 {
+    let project = Project::new();
+    for unit in 0..20 {
         project.write(&format!("u{unit}.cc"), "#include <string>\n");
     }
     project.record(&[], "g++ -c u*.cc");

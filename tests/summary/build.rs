@@ -48,7 +48,7 @@ fn each_planted_cost_comes_first_in_its_section() {
     assert_eq!(summary.first("size")["bytes"], size_of(project, "hog.o", "hog(int*, int)"));
 
     let usage = fs::read_to_string(project.path().join("a.su")).unwrap();
-    assert_eq!(summary.first("stack")["function"], "deep(int)");
+    assert_eq!(summary.first("stack")["source"], "deep(int)");
     assert_eq!(summary.first("stack")["bytes"].to_string(), usage.split('\t').nth(1).unwrap());
 }
 
@@ -61,7 +61,7 @@ fn it_fits_a_screen_and_every_command_on_it_works() {
     assert!(project.paste_commands(&text).len() > 8, "{text}");
 
     let summary = project.json(&[RECORDING]);
-    let keys = ["unit", "header", "family", "source", "function", "phase"];
+    let keys = ["unit", "header", "family", "source", "phase"];
     for row in ["phases", "memory", "headers", "templates", "stack"].map(|it| summary.first(it)) {
         let name = keys.iter().find_map(|&key| row[key].as_str()).unwrap();
         assert_says(&project.shell(row["command"].as_str().unwrap()).text(), &[name]);
@@ -85,7 +85,7 @@ fn probes_are_left_out_unless_there_is_nothing_else() {
     assert_says(&project.paste_commands(note)[0], &["<probe>/conftest.c"]);
 
     assert_says(&project.record(&["-o", "probes"], "gcc -c conftest.c"), &["recorded: 1 unit "]);
-    assert_eq!(project.json(&["probes"]).first("stack")["function"], "probe");
+    assert_eq!(project.json(&["probes"]).first("stack")["source"], "probe");
 }
 
 #[test]

@@ -137,7 +137,7 @@ fn rows(
         let repeats = amounts.is_inclusive.then_some(row.detail().units);
         let flags = notes::flags(&amounts, &row.detail());
         let remarks = [
-            is_in_doubt.then(|| format!("±{}", amounts.text(error(row)))),
+            (is_in_doubt && error(row) > 0).then(|| format!("±{}", amounts.text(error(row)))),
             repeats
                 .filter(|_| units.len() > 1)
                 .map(|units| format!("in {}", counted(units as usize, "unit", "units"))),

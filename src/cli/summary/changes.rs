@@ -120,7 +120,8 @@ impl Judge {
 
     fn is_real(&self, value: &Value) -> bool {
         let old = value.old.unwrap_or(0) as f64;
-        let noise = match value.error {
+        // The assembler's and the linker's times are clocked, and so have no sampling error.
+        let noise = match value.error.filter(|&error| error > 0) {
             Some(error) => error as f64,
             None if self.amounts.measure == MEMORY => old * MEMORY_JITTER,
             None if value.unit == NANOSECONDS => {

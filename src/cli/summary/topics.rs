@@ -51,7 +51,7 @@ pub const SECTIONS: Topic =
 pub const SYMBOLS: Topic =
     topic("size", ["Largest functions and data", "Size by function"], SIZE, Key::SOURCE);
 pub const FRAMES: Topic =
-    topic("stack", ["Largest stack frames", "Stack by function"], STACK, Key::FUNCTION);
+    topic("stack", ["Largest stack frames", "Stack by function"], STACK, Key::SOURCE);
 pub const COUNTERS: Topic =
     Topic { id: "counters", titles: ["Highest counters", "Counters"], measure: COUNT, key: None };
 
