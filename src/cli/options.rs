@@ -116,7 +116,7 @@ pub fn spell(filter: &Filter) -> Vec<String> {
         match NAMED_FILTERS.contains(key) {
             true if text.starts_with('-') => format!("--{key}={}", shell::quoted(&text)),
             true => format!("--{key} {}", shell::quoted(&text)),
-            false => format!("--where {}", shell::quoted(&format!("{key}={text}"))),
+            false => format!("--where {}", shell::quoted(format!("{key}={text}"))),
         }
     };
     let switches = [(filter.no_probes, "--no-probes"), (filter.system_headers, "--system-headers")];
