@@ -5,8 +5,8 @@ mod common;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use common::{Run, dropstat, scratch};
-use dropstat::record::{Origin, Timing, Writer};
+use common::{Run, dropstat, scratch, source};
+use dropstat::record::{Effort, Origin, Timing, Writer};
 use serde_json::{Value, json};
 
 const SIZES: [i64; 10] = [8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096];
@@ -170,23 +170,165 @@ fn passes_are_ranked_and_the_function_above_the_curve_is_named() {
     let build = scratch();
     timed_build(build.path(), true);
     let rows = fit(build.path(), &[]);
-    let mut ranking = fields(&rows, &["subject", "metric", "class", "samples", "worst_function"]);
-    ranking.as_array_mut().unwrap()[2..4].sort_by_key(Value::to_string);
     assert_eq!(
-        ranking,
+        fields(&rows, &["subject", "metric", "class", "samples", "finding"]),
         json!([
-            ["pre", "Insertions", "n^2", 300, null],
-            ["pre", "time", "n^2", 300, null],
-            ["dce", "time", "n", 300, "culprit(int)"],
-            ["lower", "time", "n", 300, null],
-            ["tiny", "time", "n^2", 300, null],
+            ["pre", "time", "n^2", 300, true],
+            ["dce", "time", "n", 300, true],
+            ["lower", "time", "n", 300, false],
+            ["pre", "Insertions", "n^2", 300, true],
+            ["tiny", "time", "n^2", 300, false],
         ])
     );
-    let table = dropstat().arg("fit").arg(build.path()).env_remove("COLUMNS").text();
-    assert!(table.lines().all(|line| line.chars().count() <= 100), "{table}");
-    let last: Vec<_> = table.lines().last().unwrap().split_whitespace().collect();
-    assert_eq!(last[..5], ["culprit(int)", "1.c", "dce", "time", "200"]);
+    assert_eq!(rows[1]["worst_function"], "culprit(int)");
+    let text = dropstat().arg("fit").arg(build.path()).env_remove("COLUMNS").text();
+    assert!(text.contains("1. pre takes") && text.contains("2. dce takes"), "{text}");
+    assert!(text.contains("One function carries the evidence: culprit(int) in 1.c"), "{text}");
+    assert!(!text.contains("tiny") && !text.contains("lower"), "{text}");
+    let table = dropstat().arg("fit").arg(build.path()).args(["--top", "0"]).text();
+    assert!(table.contains("tiny") && table.contains("Insertions"), "{table}");
     assert_eq!(fit(build.path(), &["--unit", "2.c", "--top", "1"])[0]["samples"], 100);
+}
+
+/// One unit of straight-line functions, on which `dse` is quadratic in time and in bytes.
+fn straight_lines(folder: &Path, sizes: impl IntoIterator<Item = u32>) {
+    let mut writer = Writer::new(Origin { host: b"gcc", program: b"cc1", route: b"patch" });
+    writer.unit(b"a.c");
+    let [dse, expand, ira] = ["dse", "expand", "ira"].map(|it| writer.pass(it.as_bytes(), b""));
+    for (number, size) in sizes.into_iter().enumerate() {
+        writer.function(format!("f{number}").as_bytes());
+        let n = u64::from(size);
+        for (pass, statements, cost) in [(dse, size, n * n), (expand, size, n), (ira, 7 * size, n)]
+        {
+            let timing = Timing { nanoseconds: 1000 * cost, blocks: 3, edges: 2 };
+            writer.timing_with(pass, timing, Effort { statements, allocated_bytes: 8 * cost });
+        }
+    }
+    fs::write(folder.join("a.dropstat"), writer.finish()).unwrap();
+}
+
+#[test]
+fn statements_are_the_size_and_bytes_are_a_metric() {
+    let build = scratch();
+    straight_lines(build.path(), (0..8).map(|doublings| 20 << doublings));
+    let rows = fit(build.path(), &[]);
+    assert_eq!(
+        fields(&rows[..2], &["subject", "metric", "class", "curve", "size"]),
+        json!([
+            ["dse", "time", "n^2", "1000 n^2", "statements"],
+            ["dse", "bytes", "n^2", "8 n^2", "statements"],
+        ])
+    );
+    // The middle of the seven smaller functions has 160 statements, and 8 * 160 bytes for each.
+    let excess: u64 = [320, 640, 1280, 2560].map(|n| 8 * n * n - 8 * 160 * n).iter().sum();
+    assert_eq!(rows[1]["excess"], excess);
+    assert!(rows.iter().all(|row| row["max_size"] == 2560), "{rows:?}");
+}
+
+#[test]
+fn a_huge_function_that_is_compiled_twice_is_still_one_function() {
+    let build = scratch();
+    for copy in ["static.dropstat", "shared.dropstat"] {
+        fs::copy(recording("one-huge-function-1"), build.path().join(copy)).unwrap();
+    }
+    assert_eq!(fit(build.path(), &[])[0]["reason"], "one function");
+    assert_says(
+        build.path(),
+        &["--max-exponent", "2"],
+        1,
+        "dispatch in gen.c, which alone carries",
+    );
+}
+
+#[test]
+fn an_inliner_is_judged_by_the_function_that_it_makes() {
+    let build = scratch();
+    let mut writer = Writer::new(Origin { host: b"gcc", program: b"cc1", route: b"patch" });
+    let [einline, ccp] = ["einline", "ccp"].map(|it| writer.pass(it.as_bytes(), b""));
+    for (before, after) in [(5, 5), (10, 10), (20, 20), (30, 9000), (40, 40), (80, 80)] {
+        writer.function(format!("f{before}").as_bytes());
+        for (pass, statements) in [(einline, before), (ccp, after)] {
+            let timing = Timing { nanoseconds: 100_000 * u64::from(after), blocks: 3, edges: 2 };
+            writer.timing_with(pass, timing, Effort { statements, allocated_bytes: 0 });
+        }
+    }
+    fs::write(build.path().join("a.dropstat"), writer.finish()).unwrap();
+    let rows = fit(build.path(), &["--pass", "einline"]);
+    assert_eq!(fields(&rows, &["class", "excess", "max_size"]), json!([["n", 0, 9000]]));
+}
+
+#[test]
+fn a_pass_with_too_few_sizes_is_named() {
+    let build = scratch();
+    straight_lines(build.path(), [5000]);
+    let text = dropstat().arg("fit").arg(build.path()).text();
+    assert!(text.contains("dse has too few sizes") && text.contains("f0 in a.c"), "{text}");
+    assert_says(build.path(), &["--max-exponent", "1"], 2, "too few sizes");
+}
+
+fn recording(name: &str) -> PathBuf {
+    source(&format!("tests/fixtures/fit/{name}.dropstat"))
+}
+
+/// In both, `cprop` takes over 20 s on one function and under 1 ms on each of the other 40.
+#[test]
+fn one_huge_function_is_named_gets_no_interval_and_trips_the_gate() {
+    for path in ["one-huge-function-1", "one-huge-function-2"].map(recording) {
+        let first = &fit(&path, &[])[..1];
+        assert_eq!(
+            fields(first, &["subject", "reason", "exponent_low", "scatter", "worst_function"]),
+            json!([["cprop", "one function", null, null, "dispatch"]])
+        );
+        assert_eq!(first[0]["cost_at_max"], first[0]["worst_cost"]);
+        assert_says(&path, &["--max-exponent", "2"], 1, "failed: cprop: time");
+        assert_says(&path, &["--max-exponent", "3.7"], 0, "One function carries the evidence");
+    }
+}
+
+/// Recorded from `examples/scaling/generate` with GCC 12, on a busy machine.
+#[test]
+fn real_recordings_blame_the_right_pass_with_figures_that_agree() {
+    for (shape, pass) in [
+        ("if-chain", Some("cprop")),
+        ("nested-loops", Some("cunroll")),
+        ("live-values", Some("ira")),
+        ("arithmetic", None),
+    ] {
+        let rows = fit(&recording(shape), &[]);
+        let leader = rows.iter().find(|row| row["finding"] == true && row["metric"] == "time");
+        assert_eq!(leader.and_then(|row| row["subject"].as_str()), pass, "{shape}");
+        for row in rows.iter().filter(|row| row["curve"].is_string()) {
+            let number = |field: &str| row[field].as_f64().unwrap();
+            let power = row["curve"].as_str().unwrap().split_once('n').map_or("^0", |it| it.1);
+            let power = power.strip_prefix('^').map_or(1.0, |power| power.parse().unwrap());
+            assert!((power - number("exponent")).abs() < 0.051, "{row}");
+            if row["worst_size"] == row["max_size"] && row["metric"] == "time" {
+                assert!((number("cost_at_max") / number("worst_cost")).ln().abs() < 0.7, "{row}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_page_has_an_index_a_legend_the_warnings_and_the_filters() {
+    let (build, out) = (scratch(), scratch());
+    timed_build(build.path(), true);
+    fs::write(build.path().join("gcc-1.partial"), "").unwrap();
+    fs::write(build.path().join("torn.dropstat"), "dropstat\x02\0\0\0\x09").unwrap();
+    let page = out.path().join("fit.html");
+    assert_says(build.path(), &["--pass", "dce", "--html", page.to_str().unwrap()], 2, "torn");
+    let page = fs::read_to_string(page).unwrap();
+    for part in [
+        "1 compile is missing",
+        "1 file could not be read",
+        "Filtered by --pass",
+        r##"<a href="#c0">dce</a>"##,
+        r#"id="c0""#,
+        "95% confidence interval",
+        "<li>culprit(int) in 1.c",
+    ] {
+        assert!(page.contains(part), "{part}: {page}");
+    }
 }
 
 #[test]
@@ -196,6 +338,7 @@ fn the_gate_ignores_passes_that_take_no_time() {
     let (status, errors) = outcome(build.path(), &["--max-exponent", "1.5"]);
     assert_eq!((status, errors.matches("failed: pre:").count()), (1, 2), "{errors}");
     assert_eq!(errors.matches("failed").count(), 2, "{errors}");
+    assert!(errors.contains("not surely above exponent 1.5, but dce takes"), "{errors}");
     let steep = ["--max-exponent", "0.5", "--pass", "dce"];
     assert_says(build.path(), &steep, 1, "peaks on culprit(int) in 1.c");
     assert_says(

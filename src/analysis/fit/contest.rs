@@ -33,6 +33,9 @@ pub enum Doubt {
     Between,
     Emerging,
     Misfit,
+    Scattered,
+    /// The exponent rests on one function that is far larger than the rest, and has no interval.
+    OneFunction,
 }
 
 impl Doubt {
@@ -53,6 +56,8 @@ impl Doubt {
             Self::Between => "in between".into(),
             Self::Emerging => "steepens late".into(),
             Self::Misfit => "poor fit".into(),
+            Self::Scattered => "too scattered".into(),
+            Self::OneFunction => "one function".into(),
         }
     }
 }

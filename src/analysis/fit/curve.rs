@@ -1,5 +1,7 @@
 //! Growth classes, and the curves that stand for them.
 
+use std::f64::consts::LN_2;
+
 /// How a cost grows with the size of the input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
@@ -84,6 +86,10 @@ impl Shape {
             Self::Linearithmic => format!("{size} log {size}"),
             Self::Power(1.0) => size.into(),
             Self::Power(exponent) => format!("{size}^{}", three_digits(exponent)),
+            // Three digits of such a base say nothing: it would be 1.
+            Self::Exponential(rate @ ..0.1) => {
+                format!("2^({size} / {})", three_digits(LN_2 / rate))
+            }
             Self::Exponential(rate) => format!("{}^{size}", three_digits(rate.exp())),
         }
     }

@@ -22,8 +22,9 @@ const MARGIN: f64 = 4.0;
 const VISIBLE_SHARE: f64 = 0.35;
 
 /// Costs against one size.
+#[derive(Default)]
 pub struct Projection<'a> {
-    /// What the size is: an argument, or a formula of several.
+    /// What the size is: an argument, or a formula of several. Empty if there is none.
     pub size: String,
     /// The terms that drive the cost, if any was found.
     pub drivers: Option<String>,

@@ -16,6 +16,19 @@ pub struct Exponent {
     pub high: f64,
 }
 
+impl Exponent {
+    fn new(estimate: f64, low: f64, high: f64) -> Self {
+        // Adding 0 turns -0 into 0.
+        let [estimate, low, high] =
+            [estimate, low, high].map(|k| (k * 100.0).round() / 100.0 + 0.0);
+        Self { estimate, low, high }
+    }
+
+    pub fn around(estimate: f64, margin: f64) -> Self {
+        Self::new(estimate, estimate - margin, estimate + margin)
+    }
+}
+
 /// Frees the exponent of the winning curve's leading term, and profiles the misfit along it.
 pub fn estimate(problem: &mut Problem, winner: &Curve, is_exact: bool) -> Exponent {
     if problem.is_flat() {
@@ -55,13 +68,7 @@ pub fn estimate(problem: &mut Problem, winner: &Curve, is_exact: bool) -> Expone
         }
         inside
     };
-    // Adding 0 turns -0 into 0.
-    let round = |exponent: f64| (exponent * 100.0).round() / 100.0 + 0.0;
-    Exponent {
-        estimate: round(estimate),
-        low: round(edge(low, below)),
-        high: round(edge(high, above)),
-    }
+    Exponent::new(estimate, edge(low, below), edge(high, above))
 }
 
 /// The rungs of the [`LADDER`] that stay in the curve beside `b n^k`.

@@ -1,16 +1,20 @@
 //! Fits one cost against one size.
 
+use std::f64::consts::LN_2;
+
+use statrs::statistics::Statistics;
+
 use super::contest::{Contest, Doubt};
-use super::curve::{Class, Curve};
+use super::curve::{Class, Curve, Shape};
 use super::exponent::{self, Exponent};
 use super::numeric::{log_ratio, robust_deviation};
 use super::points;
 
-const SIZES_FOR_EXPONENT: usize = 4;
-const SIZES_FOR_CLASS: usize = 5;
+pub const SIZES_FOR_EXPONENT: usize = 4;
+pub const SIZES_FOR_CLASS: usize = 5;
 /// The largest size over the smallest.
-const RANGE_FOR_EXPONENT: f64 = 2.0;
-const RANGE_FOR_CLASS: f64 = 4.0;
+pub const RANGE_FOR_EXPONENT: f64 = 2.0;
+pub const RANGE_FOR_CLASS: f64 = 4.0;
 /// A cost that rises this many times over may be exponential, which shows in a narrow range.
 const STEEP_RISE: f64 = 30.0;
 
@@ -25,7 +29,10 @@ pub struct Growth {
 
 #[derive(Clone, Debug)]
 pub struct Trend {
-    pub curve: Curve,
+    /// `None` if the exponent or the largest samples contradict it.
+    pub curve: Option<Curve>,
+    /// The size from which the curve and the exponent hold.
+    pub from: f64,
     pub exponent: Exponent,
     /// The standard deviation of the samples about the curve, as a natural logarithm.
     pub scatter: f64,
@@ -82,36 +89,63 @@ impl Growth {
             Err(Doubt::Tie(..)) if falls_short(exponent.high) => Err(Doubt::Emerging),
             verdict => verdict,
         };
-        let errors: Vec<_> =
-            used.iter().map(|&i| log_ratio(costs[i], curve.at(sizes[i]))).collect();
-        let r_squared =
-            r_squared(&used.iter().map(|&i| costs[i].ln_1p()).collect::<Vec<_>>(), &errors);
-        let scatter = robust_deviation(errors.into_iter());
-        Self {
-            class,
-            trend: Some(Trend { curve, exponent, scatter, r_squared }),
-            range: Some(range),
-        }
+        let top = points[points.len() - 1];
+        let is_borne_out = class.is_ok()
+            || log_ratio(top.cost, curve.at(top.size)).abs() <= LN_2
+                && match curve.leading() {
+                    Shape::Exponential(_) => is_steep,
+                    Shape::Log => true,
+                    shape => {
+                        (exponent.low - 0.25..=exponent.high + 0.25).contains(&shape.steepness())
+                    }
+                };
+        let samples = used.iter().map(|&i| (sizes[i], costs[i]));
+        let mut trend = Trend::new(curve, range.0, exponent, samples);
+        trend.curve.take_if(|_| !is_borne_out);
+        Self { class, trend: Some(trend), range: Some(range) }
+    }
+
+    pub fn curve(&self) -> Option<&Curve> {
+        self.trend.as_ref()?.curve.as_ref()
+    }
+
+    /// The trend, if it rests on enough samples to have an interval and a scatter.
+    pub fn spread(&self) -> Option<&Trend> {
+        self.trend.as_ref().filter(|_| self.class != Err(Doubt::OneFunction))
     }
 
     /// Whether the cost surely grows faster than `n^limit`.
     pub fn exceeds(&self, limit: f64) -> bool {
-        match (self.class, &self.trend) {
-            (_, None) => false,
-            (Ok(Class::Exponential), _) => true,
-            // One interval in forty lies wholly above the truth, which the class then gives.
-            (
-                Ok(Class::Constant | Class::Linear | Class::Quadratic | Class::Cubic),
-                Some(trend),
-            ) if trend.curve.leading().steepness() <= limit => false,
-            (_, Some(trend)) => trend.exponent.low > limit,
-        }
+        // One interval in forty lies wholly above the truth, which the class then gives.
+        let degree = match self.class {
+            Ok(Class::Exponential) => return true,
+            Ok(Class::Constant) => 0.0,
+            Ok(Class::Linear) => 1.0,
+            Ok(Class::Quadratic) => 2.0,
+            Ok(Class::Cubic) => 3.0,
+            _ => f64::INFINITY,
+        };
+        self.trend.as_ref().is_some_and(|trend| trend.exponent.low.min(degree) > limit)
     }
 }
 
-fn r_squared(values: &[f64], errors: &[f64]) -> f64 {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let total: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    let unexplained: f64 = errors.iter().map(|error| error * error).sum();
-    if unexplained < 1e-12 { 1.0 } else { (1.0 - unexplained / total).max(0.0) }
+impl Trend {
+    /// Judges a curve by the sizes and costs of the samples.
+    pub fn new(
+        curve: Curve,
+        from: f64,
+        exponent: Exponent,
+        samples: impl Iterator<Item = (f64, f64)>,
+    ) -> Self {
+        let (logs, errors): (Vec<_>, Vec<_>) =
+            samples.map(|(size, cost)| (cost.ln_1p(), log_ratio(cost, curve.at(size)))).unzip();
+        let unexplained = (&errors).quadratic_mean().powi(2);
+        let r_squared = if unexplained < 1e-14 {
+            1.0
+        } else {
+            (1.0 - unexplained / logs.population_variance()).max(0.0)
+        };
+        let scatter = robust_deviation(errors.into_iter());
+        Self { curve: Some(curve), from, exponent, scatter, r_squared }
+    }
 }

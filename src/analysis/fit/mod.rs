@@ -10,29 +10,32 @@ mod points;
 mod problem;
 mod regression;
 pub mod samples;
+mod series;
+mod slope;
 #[cfg(test)]
 mod suite;
 mod terms;
 
-use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
 pub use self::contest::Doubt;
 use self::curve::Class;
+use self::drivers::Projection;
 pub use self::growth::{Growth, Trend};
-use self::samples::{Heading, Kind, Place, Samples, Table};
+use self::samples::{Heading, Kind, Samples, Subject, Table};
+pub use self::series::{Excess, Sample};
 use super::name::Name;
 
-/// A time that stays under this many nanoseconds is mostly the effects of caches.
-const LEAST_TIME: f64 = 1e6;
-/// A counter that stays under this says more about the functions than about the pass.
-const LEAST_COUNT: f64 = 100.0;
-/// How many functions above the curve are kept for each fit.
-const MAX_EXCESSES: usize = 10;
+/// A cost matters from this share of the whole build's.
+const LEAST_SHARE: f64 = 0.01;
+/// Up to this exponent, growth may be no more than a logarithm or the processor's caches.
+const NEARLY_LINEAR: f64 = 1.15;
+/// A function that costs this many times what linear growth gives it needs no trend behind it.
+const GLARING_RATIO: f64 = 3.0;
 
-/// One metric of one subject.
+/// One metric of one pass or procedure.
 pub struct Fit<'a> {
     pub kind: Kind,
     pub subject: Name,
@@ -40,134 +43,123 @@ pub struct Fit<'a> {
     pub samples: usize,
     /// Whether every cost is 0.
     pub is_zero: bool,
-    /// What `n` is, if any size was measured.
-    pub size: Option<String>,
-    /// The size arguments, or terms in them, on which the cost depends.
-    pub drivers: Option<String>,
-    /// Whether the other arguments' part has been taken out of `costs`.
-    pub is_partial: bool,
     /// What `growth` was fitted to.
-    pub sizes: Cow<'a, [f64]>,
-    pub costs: Cow<'a, [f64]>,
+    pub data: Projection<'a>,
     pub growth: Growth,
-    /// The functions that cost the most beyond what the curve expects, the farthest first.
+    /// All zero for a procedure.
+    pub burden: Burden,
+}
+
+/// What a pass costs its build.
+#[derive(Default)]
+pub struct Burden {
+    pub total: f64,
+    /// How much of `total` lies above linear growth.
+    pub excess: f64,
+    /// What all passes cost together, or 0 for a counter.
+    pub whole: f64,
+    /// The functions above linear growth, the farthest first.
     pub above: Vec<Excess>,
-    /// The function that costs the most, which may well be on the curve.
-    pub costliest: Option<Place>,
+    pub costliest: Option<Sample>,
+    /// Whether the cost is too small for its growth to mean anything.
+    pub is_slight: bool,
+    /// Whether the excess both matters and is more than scatter.
+    pub is_finding: bool,
 }
 
-#[derive(Clone, Copy)]
-pub struct Excess {
-    pub place: Place,
-    pub size: f64,
-    pub cost: f64,
-    pub expected: f64,
-}
-
-/// Fits each metric that is `wanted`, and ranks the fits with the steepest growth first.
-pub fn fit_all(samples: &Samples, wanted: impl Fn(Name) -> bool) -> Vec<Fit<'_>> {
-    let mut series = Vec::new();
-    for (heading, table) in &samples.tables {
-        let metrics = (0..heading.metrics.len()).filter(|&metric| wanted(heading.metrics[metric]));
-        series.extend(metrics.map(|metric| (heading, table, metric)));
-    }
-    // Equal ranks stay in this order: by name, with a procedure's metrics as it gave them.
-    series.sort_by_key(|&(heading, _, metric)| {
-        (heading.subject, heading.kind, &heading.sizes, &heading.metrics, metric)
+/// Fits each metric that is `wanted`. Procedures come first, by their growth; then passes, by
+/// their cost above linear growth.
+pub fn fit_all(samples: &Samples, wanted: impl Fn(Name) -> bool + Sync) -> Vec<Fit<'_>> {
+    let calls = samples.calls.par_iter().flat_map(|(heading, table)| {
+        let metrics = heading.metrics.par_iter().enumerate().filter(|metric| wanted(*metric.1));
+        metrics.map(move |(metric, _)| Fit::of_procedure(heading, table, metric))
     });
-    let fit = |(heading, table, metric)| Fit::new(heading, table, metric);
-    let mut fits: Vec<_> = series.into_par_iter().map(fit).collect();
+    let mut subjects: Vec<_> = samples.passes.keys().filter(|it| wanted(it.metric)).collect();
+    subjects.sort();
+    let passes = subjects.into_par_iter().map(|subject| Fit::of_pass(*subject, samples));
+    let mut fits: Vec<_> = calls.chain(passes).collect();
     fits.sort_by(|a, b| b.rank().partial_cmp(&a.rank()).unwrap_or(Ordering::Equal));
     fits
 }
 
 impl<'a> Fit<'a> {
-    fn new(heading: &Heading, table: &'a Table, metric: usize) -> Self {
+    fn of_procedure(heading: &Heading, table: &'a Table, metric: usize) -> Self {
         let costs = &table.costs[metric];
-        let costliest = table.places.iter().zip(costs).max_by(|a, b| a.1.total_cmp(b.1));
-        let mut fit = Self {
-            kind: heading.kind,
-            subject: heading.subject,
-            metric: heading.metrics[metric],
-            samples: costs.len(),
-            is_zero: costs.iter().all(|&cost| cost == 0.0),
-            size: None,
-            drivers: None,
-            is_partial: false,
-            sizes: Cow::default(),
-            costs: Cow::default(),
-            growth: Growth::unknown(Doubt::NoSize, None),
-            above: Vec::new(),
-            costliest: costliest.map(|(&place, _)| place),
+        let (mut data, mut growth) = (Projection::default(), Growth::unknown(Doubt::NoSize, None));
+        if !heading.sizes.is_empty() {
+            let names = argument_names(&heading.sizes);
+            let names: Vec<_> = names.iter().map(String::as_str).collect();
+            data = drivers::project(&names, &table.sizes, costs);
+            growth = Growth::fit(&data.sizes, &data.costs);
+        }
+        let (subject, metric) = (heading.procedure, heading.metrics[metric]);
+        let (samples, is_zero) = (costs.len(), costs.iter().all(|&cost| cost == 0.0));
+        let (kind, burden) = (Kind::Calls, Burden::default());
+        Self { kind, subject, metric, samples, is_zero, data, growth, burden }
+    }
+
+    fn of_pass(subject: Subject, all: &Samples) -> Self {
+        let (Subject { pass, kind, metric, size }, series) = (subject, &all.passes[&subject]);
+        let (sizes, costs): (Vec<_>, Vec<_>) =
+            series.drawn().map(|it| (it.size, it.cost())).unzip();
+        let growth = slope::fit(&sizes, &costs, series.ends_in_one_function());
+        let (sizes, costs) = (sizes.into(), costs.into());
+        let data = Projection { size: size.into(), sizes, costs, ..Projection::default() };
+
+        // The build's cost, the least that matters in any build, and what always does on one function.
+        let (whole, least, alone) = match kind {
+            Kind::Time => (all.nanoseconds, 2e7, 1e9),
+            Kind::Bytes => (all.bytes, 2e7, 2.5e8),
+            Kind::Counter | Kind::Calls => (0.0, 100.0, f64::INFINITY),
         };
-        if heading.sizes.is_empty() {
-            return fit;
-        }
-        let names = argument_names(&heading.sizes);
-        let names: Vec<_> = names.iter().map(String::as_str).collect();
-        let projection = drivers::project(&names, &table.sizes, costs);
-        fit.growth = Growth::fit(&projection.sizes, &projection.costs);
-        let grows = fit.growth.trend.as_ref().is_some_and(|trend| trend.exponent.low > 0.0)
-            && fit.growth.class != Ok(Class::Constant);
-        fit.drivers = projection.drivers.or_else(|| grows.then(|| projection.size.clone()));
-        fit.size = Some(projection.size);
-        (fit.is_partial, fit.sizes, fit.costs) =
-            (projection.is_partial, projection.sizes, projection.costs);
-        fit.above = fit.excesses(&table.places);
-        fit
+        let time = all.passes.get(&Subject::time(pass, size)).map_or(0.0, |time| time.total);
+        let takes_time = time >= LEAST_SHARE * all.nanoseconds;
+        let matters = |sum: f64, most: f64| {
+            most >= alone || takes_time && sum >= f64::max(least, LEAST_SHARE * whole)
+        };
+        let ((excess, above), costliest) = (series.excess(), series.costliest());
+        let glaring = above.iter().filter(|it| it.sample.total >= GLARING_RATIO * it.linear);
+        let most = above.first().map_or(0.0, Excess::amount);
+        let is_clear = growth.exceeds(NEARLY_LINEAR) || excess > series.total / 2.0;
+        let shown = if is_clear { excess } else { glaring.map(Excess::amount).sum() };
+        let is_slight = !matters(series.total, costliest.map_or(0.0, |sample| sample.total));
+        let is_finding = matters(shown.min(excess), most.min(shown));
+        let (total, samples) = (series.total, series.functions);
+        let burden = Burden { total, excess, whole, above, costliest, is_slight, is_finding };
+        Self { kind, subject: pass, metric, samples, is_zero: false, data, growth, burden }
     }
 
-    /// The curve's cost at the largest size.
-    pub fn peak(&self) -> Option<f64> {
-        Some(self.growth.trend.as_ref()?.curve.at(self.growth.range?.1))
+    /// The size arguments, or terms in them, on which the cost depends.
+    pub fn drivers(&self) -> Option<&str> {
+        let grows = self.growth.exceeds(0.0).then_some(&*self.data.size);
+        self.data.drivers.as_deref().or(grows)
     }
 
-    /// Whether a pass's time or count stays too small for its growth to mean anything.
-    pub fn is_slight(&self) -> bool {
-        self.peak().is_some_and(|peak| peak < self.least_cost())
+    pub fn is_superlinear(&self) -> bool {
+        self.growth.exceeds(NEARLY_LINEAR)
     }
 
-    fn least_cost(&self) -> f64 {
-        match self.kind {
-            Kind::Calls => f64::MIN,
-            Kind::Time => LEAST_TIME,
-            Kind::Counter => LEAST_COUNT,
-        }
+    /// The function that has most of the excess, if no trend among the others bears it out.
+    pub fn culprit(&self) -> Option<&Excess> {
+        let has_trend = self.growth.curve().is_some() && self.is_superlinear();
+        let is_alone = self.growth.class == Err(Doubt::OneFunction) || !has_trend;
+        let Burden { above, excess, .. } = &self.burden;
+        let first = above.first().filter(|_| is_alone)?;
+        let copies =
+            above.iter().filter(|it| it.sample.place.function == first.sample.place.function);
+        (copies.map(Excess::amount).sum::<f64>() > excess / 2.0).then_some(first)
     }
 
-    /// By the low end of the interval, so that a wild estimate does not lead.
-    fn rank(&self) -> Option<(bool, bool, f64, f64)> {
-        let exponent = self.growth.trend.as_ref()?.exponent;
+    /// Higher comes first. A procedure goes by the low end of its interval, so that a wild
+    /// estimate does not lead.
+    fn rank(&self) -> impl PartialOrd {
+        let Burden { excess, total, is_slight, is_finding, .. } = self.burden;
         let is_exponential = self.growth.class == Ok(Class::Exponential);
-        Some((!self.is_slight(), is_exponential, exponent.low, exponent.estimate))
-    }
-
-    fn excesses(&self, places: &[Place]) -> Vec<Excess> {
-        let Some(trend) = &self.growth.trend else { return Vec::new() };
-        let least_ratio = (2.0 * trend.scatter).exp().max(1.5);
-        let samples = places.iter().zip(self.sizes.iter().zip(self.costs.iter()));
-        let mut above: Vec<_> = samples
-            .map(|(&place, (&size, &cost))| Excess {
-                place,
-                size,
-                cost,
-                expected: trend.curve.at(size).max(1.0),
-            })
-            .filter(|sample| sample.cost >= least_ratio * sample.expected)
-            .collect();
-        above.sort_by(|a, b| b.amount().total_cmp(&a.amount()).then(a.place.cmp(&b.place)));
-        above.truncate(MAX_EXCESSES);
-        above
-    }
-}
-
-impl Excess {
-    pub fn amount(&self) -> f64 {
-        self.cost - self.expected
-    }
-
-    pub fn ratio(&self) -> f64 {
-        self.cost / self.expected
+        let trend = self.growth.trend.as_ref();
+        let growth = trend.map(|it| (is_exponential, it.exponent.low, it.exponent.estimate));
+        let leads = is_finding && self.kind != Kind::Counter;
+        let tier = (self.kind == Kind::Calls, leads, !is_slight, std::cmp::Reverse(self.kind));
+        (tier, excess, total, growth)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Small numerical tools.
 
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
 /// The middle value, or 0 if there is none.
 pub fn median(values: impl Iterator<Item = f64>) -> f64 {
     let mut values: Vec<_> = values.collect();
@@ -42,7 +44,7 @@ pub fn minimise(mut low: f64, mut high: f64, mut function: impl FnMut(f64) -> f6
     inner
 }
 
-/// The 97.5th percentile of Student's t, within 2% from two degrees of freedom up.
+/// The 97.5th percentile of Student's t.
 pub fn student_t(freedom: f64) -> f64 {
-    1.96 + 2.37 / freedom + 2.82 / freedom.powi(2) + 3.5 / freedom.powi(3)
+    StudentsT::new(0.0, 1.0, freedom).map_or(f64::INFINITY, |t| t.inverse_cdf(0.975))
 }

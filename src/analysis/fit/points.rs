@@ -22,13 +22,18 @@ pub struct Point {
     pub relative_variance: f64,
 }
 
-/// The indices of the samples in each band of sizes, 16 bands to a doubling, smallest first.
+/// The number of a size's band. There are 16 bands to a doubling.
+#[inline]
+pub fn band(size: f64) -> usize {
+    // The exponent and the first four bits of the mantissa are a logarithm for free.
+    ((size.to_bits() >> 48) as usize).wrapping_sub(1023 << 4)
+}
+
+/// The indices of the samples in each band of sizes, smallest first.
 ///
 /// A band with more than `limit` samples gives an even spread of about that many. Sizes under 1
 /// have no place on a logarithmic scale and are left out.
 pub fn bands(sizes: &[f64], limit: usize) -> Vec<Vec<usize>> {
-    // The exponent and the first four bits of the mantissa are a logarithm for free.
-    let band = |size: f64| ((size.to_bits() >> 48) as usize).wrapping_sub(1023 << 4);
     let mut counts = [0_u64; 16 * 192];
     for &size in sizes {
         if let Some(count) = counts.get_mut(band(size)) {

@@ -3,6 +3,8 @@
 //! The products of the columns are computed once, so trying another subset costs the same
 //! however many rows there are.
 
+use la_stack::{Matrix, Vector};
+
 /// The most columns in one solution.
 pub const MAX_TERMS: usize = 4;
 
@@ -52,30 +54,26 @@ impl Regression {
         self.columns.pop();
     }
 
-    /// Solves by Cholesky's method. `None` if a column is empty or the others explain it.
+    /// `None` if a column is empty or the others explain it.
     pub fn solve(&self, chosen: &[usize]) -> Option<Solution> {
-        let mut lower = [[0.0; MAX_TERMS]; MAX_TERMS];
-        let mut solved = [0.0; MAX_TERMS];
+        let (mut products, mut with_target) = (Matrix::identity(), [0.0; MAX_TERMS]);
         for (i, &column) in chosen.iter().enumerate() {
+            with_target[i] = self.columns[column].with_target;
             for (j, &other) in chosen[..i].iter().enumerate() {
                 let product =
-                    self.columns[column.max(other)].with_earlier.get(column.min(other))?;
-                lower[i][j] = (product - dot(&lower[i][..j], &lower[j][..j])) / lower[j][j];
+                    *self.columns[column.max(other)].with_earlier.get(column.min(other))?;
+                let product = Some(product).filter(|product| product.is_finite())?;
+                products.set(i, j, product);
+                products.set(j, i, product);
             }
-            let unexplained = 1.0 - dot(&lower[i][..i], &lower[i][..i]);
-            lower[i][i] = Some(unexplained).filter(|&part| part > 1e-9)?.sqrt();
-            let known = dot(&lower[i][..i], &solved[..i]);
-            solved[i] = (self.columns[column].with_target - known) / lower[i][i];
         }
-        let misfit = Some(self.target_square - dot(&solved, &solved)).filter(|m| m.is_finite())?;
-        for i in (0..chosen.len()).rev() {
-            let known: f64 = (i + 1..chosen.len()).map(|j| lower[j][i] * solved[j]).sum();
-            solved[i] = (solved[i] - known) / lower[i][i];
-        }
-        for (coefficient, &column) in solved.iter_mut().zip(chosen) {
+        let solved = products.ldlt(1e-9).ok()?.solve_vec(Vector::new(with_target)).ok()?;
+        let mut coefficients = solved.into_array();
+        let misfit = self.target_square - dot(&coefficients, &with_target);
+        for (coefficient, &column) in coefficients.iter_mut().zip(chosen) {
             *coefficient /= self.columns[column].length;
         }
-        Some(Solution { coefficients: solved, misfit: misfit.max(0.0) })
+        misfit.is_finite().then_some(Solution { coefficients, misfit: misfit.max(0.0) })
     }
 }
 

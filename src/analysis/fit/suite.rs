@@ -247,7 +247,7 @@ fn what_real_counters_give_is_classed() {
     }
     assert_eq!(exact(14..=22, f64::exp2).class, Ok(Exponential));
     assert_eq!(
-        exact(1..=50, |n| n * (n - 1.0) / 2.0).trend.unwrap().curve.formula(),
+        exact(1..=50, |n| n * (n - 1.0) / 2.0).curve().unwrap().formula(),
         "0.5 n^2 - 0.5 n"
     );
 }

@@ -3,15 +3,17 @@
 use anstyle::AnsiColor;
 use anyhow::bail;
 
+use super::findings::{self, place};
 use super::rows::interval;
 use crate::analysis::fit::Fit;
 use crate::analysis::fit::curve::Class;
+use crate::analysis::fit::samples::Kind;
 use crate::cli::messages;
 use crate::cli::text::counted;
 
 /// Names each cost that surely grows faster than `n^limit`, and says what could not be checked.
 pub fn trips(fits: &[Fit], limit: f64) -> anyhow::Result<bool> {
-    let fitted: Vec<_> = fits.iter().filter_map(|f| Some((f, f.growth.trend.as_ref()?))).collect();
+    let fitted: Vec<_> = fits.iter().filter(|fit| fit.growth.trend.is_some()).collect();
     if fitted.is_empty() {
         let reason = fits.iter().find_map(|fit| fit.growth.class.err());
         bail!(
@@ -19,23 +21,40 @@ pub fn trips(fits: &[Fit], limit: f64) -> anyhow::Result<bool> {
             reason.map(|reason| reason.explanation()).unwrap_or_default()
         );
     }
-    let checked: Vec<_> = fitted.iter().filter(|(fit, _)| !fit.is_slight()).collect();
+    let checked: Vec<_> = fitted.iter().filter(|fit| !fit.burden.is_slight).collect();
     let (mut over, mut unsure) = (0, 0);
-    for (fit, trend) in &checked {
-        if !fit.growth.exceeds(limit) {
-            unsure += usize::from(fit.growth.class.is_err() && trend.exponent.estimate > limit);
+    for fit in fits.iter().filter(|fit| !fit.burden.is_slight) {
+        let estimate = fit.growth.trend.as_ref().map(|trend| trend.exponent.estimate);
+        // What a pass counts on one function says more of that function than of growth.
+        let is_anecdote = fit.kind == Kind::Counter && fit.growth.spread().is_none();
+        if fit.growth.exceeds(limit) && !is_anecdote {
+            over += 1;
+            let growth = match fit.growth.class {
+                Ok(Class::Exponential) => "exponentially".into(),
+                _ => format!("with exponent {}", interval(fit)),
+            };
+            let place = match (fit.culprit(), &fit.burden.costliest) {
+                (Some(it), _) => {
+                    format!("; it peaks on {}, which alone carries the evidence", place(&it.sample))
+                }
+                (None, Some(sample)) => format!("; it peaks on {}", place(sample)),
+                (None, None) => String::new(),
+            };
+            let message =
+                format!("{}: {} grows {growth}, above {limit}{place}", fit.subject, fit.metric);
+            messages::say("failed", AnsiColor::Red, message);
             continue;
         }
-        over += 1;
-        let growth = match fit.growth.class {
-            Ok(Class::Exponential) => "exponentially".into(),
-            _ => format!("with exponent {}", interval(trend)),
-        };
-        let mut message = format!("{}: {} grows {growth}, above {limit}", fit.subject, fit.metric);
-        if let Some(place) = fit.costliest {
-            message += &format!("; it peaks on {} in {}", place.function, place.unit);
+        let may_exceed = fit.growth.class.is_err() && estimate.is_some_and(|k| k > limit);
+        unsure += usize::from(may_exceed);
+        let is_unexplained =
+            fit.culprit().is_some() && (fit.growth.spread().is_some() || estimate.is_none());
+        if fit.burden.is_finding && fit.kind != Kind::Counter && (may_exceed || is_unexplained) {
+            let [cost, growth] = findings::describe(fit);
+            messages::warning(format_args!(
+                "not surely above exponent {limit}, but {cost} {growth}"
+            ));
         }
-        messages::say("failed", AnsiColor::Red, message);
     }
 
     let mut summary =

@@ -1,5 +1,6 @@
 //! `dropstat fit`.
 
+mod findings;
 mod gate;
 mod page;
 mod plot;
@@ -11,12 +12,13 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 
 use super::options::FilterOptions;
-use super::table::Format;
+use super::page::Page;
+use super::table::{self, Format};
 use super::text::counted;
 use super::{ERROR_STATUS, messages, reading};
 use crate::analysis::census::Census;
 use crate::analysis::filter::Filter;
-use crate::analysis::fit::samples::Samples;
+use crate::analysis::fit::samples::{Kind, Samples};
 use crate::analysis::fit::{self, Fit};
 use crate::analysis::input::DEFAULT_FOLDER;
 use crate::analysis::key::Key;
@@ -25,11 +27,12 @@ use crate::analysis::key::Key;
 #[derive(clap::Args)]
 #[command(
     mut_arg("counter", |counter| {
-        counter.visible_alias("metric").help("Only this metric: words, cells, ticks, time or a counter")
+        counter.visible_alias("metric").help("Only this metric: words, cells, ticks, time, bytes or a counter")
     }),
     after_help = "\
 Examples:
-  dropstat run --time -- make && dropstat fit          rank GCC's passes by how they grow
+  dropstat run --time -- make && dropstat fit          which passes blow up, and on which functions
+  dropstat fit --top 20                                the ranking of every pass and metric
   dropstat fit --metric time --max-exponent 1.5        fail if a pass's time outgrows n^1.5
   dropstat fit --pass pre                              one pass, and the functions that it labours on
   dropstat fit ComplexityData --html fit.html          Mercury's samples, with plots
@@ -40,7 +43,7 @@ pub struct Arguments {
     /// Recordings or Mercury's ComplexityData, as files or folders
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
     paths: Vec<PathBuf>,
-    /// Print the first N rows, or all for 0 [default: 30 in a table or Markdown, otherwise all]
+    /// Print the first N rows, or all for 0 [default in a table or Markdown: GCC's findings alone, or 30 procedures]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// How to print the rows
@@ -66,7 +69,8 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (source, filter) = (reading::describe(&paths), filter.build());
     let (samples, mut census) = reading::with_progress(&paths, &filter, Samples::read);
     reading::check_input(&census)?;
-    let metrics = samples.tables.keys().flat_map(|heading| &heading.metrics);
+    let metrics = samples.calls.keys().flat_map(|heading| &heading.metrics);
+    let metrics = metrics.chain(samples.passes.keys().map(|subject| &subject.metric));
     census.candidates.extend(metrics.map(|&metric| (Key::COUNTER, metric)));
     let filters_match = reading::check_filters(&filter, &[&census]);
     let fits = fit::fit_all(&samples, |metric| {
@@ -74,13 +78,35 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     });
     check_samples(&samples, &census, &fits, &filter, &source)?;
 
-    rows::print(&fits, format, top)?;
+    let (limit, warnings) = (format.row_limit(top), &reading::gaps(&census));
+    let (procedures, passes) = fits.split_at(fits.partition_point(|fit| fit.kind == Kind::Calls));
+    table::print_notices(format, warnings)?;
+    if !format.is_for_people() {
+        rows::print_fields(&fits, format, limit)?;
+    } else if !procedures.is_empty() {
+        rows::print_ranking(procedures, format, limit)?;
+    }
+    if format.is_for_people() && !passes.is_empty() {
+        findings::print(passes, &samples, format, limit)?;
+        if top.is_some() || filter.selects(Key::PASS) || filter.selects(Key::COUNTER) {
+            table::print_lines(format, &[String::new()])?;
+            rows::print_ranking(passes, format, limit)?;
+        } else {
+            table::print_footer(
+                format,
+                "--top N ranks every pass and metric, and --html FILE plots them.",
+            )?;
+        }
+    }
     if let Some(path) = html {
-        page::write(&path, &fits, &source)?;
+        let title = &format!("How cost grows in {source}");
+        let frame = Page { title, filter: Some(&filter), warnings, ..Page::default() };
+        page::write(&path, &fits, &samples, frame)?;
     }
     let tripped = match max_exponent {
         Some(limit) => {
             ensure!(filters_match, "--max-exponent cannot check what a filter fails to match");
+            findings::blind_spots(&fits, &samples).into_iter().for_each(messages::warning);
             gate::trips(&fits, limit)?
         }
         None => false,

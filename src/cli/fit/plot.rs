@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use crate::analysis::fit::Fit;
 use crate::analysis::fit::samples::Kind;
+use crate::analysis::fit::{Fit, Trend};
 
 const WIDTH: f64 = 400.0;
 const HEIGHT: f64 = 260.0;
@@ -14,7 +14,7 @@ const TOP: f64 = 8.0;
 const BOTTOM: f64 = HEIGHT - 22.0;
 const MAX_TICKS: usize = 7;
 const CURVE_STEPS: u32 = 48;
-/// How many functions above the curve are ringed and numbered.
+/// How many functions above linear growth are ringed and numbered.
 pub const MARKED: usize = 3;
 
 /// A logarithmic scale from a range of values to a range of pixels.
@@ -53,8 +53,12 @@ impl Axis {
 }
 
 /// A round number, briefly.
-fn label(value: f64, is_time: bool) -> String {
-    let units = if is_time { [" ns", " µs", " ms", " s"] } else { ["", "k", "M", "G"] };
+fn label(value: f64, kind: Kind) -> String {
+    let units = match kind {
+        Kind::Time => [" ns", " µs", " ms", " s"],
+        Kind::Bytes => [" B", " kB", " MB", " GB"],
+        Kind::Calls | Kind::Counter => ["", "k", "M", "G"],
+    };
     let thousands = ((value.log10() + 0.01) / 3.0) as usize;
     match units.get(thousands) {
         Some(unit) => format!("{}{unit}", (value / 1e3_f64.powi(thousands as i32)).round()),
@@ -64,8 +68,9 @@ fn label(value: f64, is_time: bool) -> String {
 
 /// Writes nothing if no sample has a place on logarithmic axes.
 pub fn write(svg: &mut String, fit: &Fit) -> fmt::Result {
-    let samples = fit.sizes.iter().copied().zip(fit.costs.iter().copied());
-    let samples = samples.filter(|&(size, cost)| size >= 1.0 && cost > 0.0);
+    let marked = fit.burden.above.iter().take(MARKED).map(|it| (it.sample.size, it.sample.cost()));
+    let samples = fit.data.sizes.iter().copied().zip(fit.data.costs.iter().copied());
+    let samples = samples.chain(marked.clone()).filter(|&(size, cost)| size >= 1.0 && cost > 0.0);
     if samples.clone().next().is_none() {
         return Ok(());
     }
@@ -74,12 +79,12 @@ pub fn write(svg: &mut String, fit: &Fit) -> fmt::Result {
     let title = "Cost against size, both on logarithmic scales";
     write!(svg, r#"<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{title}">"#)?;
     for tick in x.ticks() {
-        let (at, label, below) = (x.pixel(tick), label(tick, false), HEIGHT - 7.0);
+        let (at, label, below) = (x.pixel(tick), label(tick, Kind::Counter), HEIGHT - 7.0);
         write!(svg, r#"<path class="grid" d="M{at:.0} {TOP}V{BOTTOM}"/>"#)?;
         write!(svg, r#"<text x="{at:.0}" y="{below}" text-anchor="middle">{label}</text>"#)?;
     }
     for tick in y.ticks() {
-        let (at, label, beside) = (y.pixel(tick), label(tick, fit.kind == Kind::Time), LEFT - 6.0);
+        let (at, label, beside) = (y.pixel(tick), label(tick, fit.kind), LEFT - 6.0);
         write!(svg, r#"<path class="grid" d="M{LEFT} {at:.0}H{RIGHT}"/>"#)?;
         write!(svg, r#"<text x="{beside}" y="{at:.0}" dy="4" text-anchor="end">{label}</text>"#)?;
     }
@@ -94,21 +99,22 @@ pub fn write(svg: &mut String, fit: &Fit) -> fmt::Result {
     }
     svg.push_str(r#""/>"#);
 
-    if let (Some(trend), Some((smallest, largest))) = (&fit.growth.trend, fit.growth.range) {
+    if let Some(Trend { curve: Some(curve), from, .. }) = &fit.growth.trend
+        && let Some((_, largest)) = fit.growth.range
+    {
         let dashed = if fit.growth.class.is_err() { " unsure" } else { "" };
         write!(svg, r#"<polyline class="curve{dashed}" points=""#)?;
         for step in 0..=CURVE_STEPS {
-            let size =
-                smallest * (largest / smallest).powf(f64::from(step) / f64::from(CURVE_STEPS));
-            let cost = trend.curve.at(size);
+            let size = from * (largest / from).powf(f64::from(step) / f64::from(CURVE_STEPS));
+            let cost = curve.at(size);
             if x.holds(size) && y.holds(cost) {
                 write!(svg, "{:.1},{:.1} ", x.pixel(size), y.pixel(cost))?;
             }
         }
         svg.push_str(r#""/>"#);
     }
-    for (number, excess) in (1..=MARKED).zip(&fit.above) {
-        let (x, y) = (x.pixel(excess.size), y.pixel(excess.cost));
+    for (number, (size, cost)) in (1..).zip(marked) {
+        let (x, y) = (x.pixel(size), y.pixel(cost));
         write!(svg, r#"<circle cx="{x:.0}" cy="{y:.0}" r="5"/>"#)?;
         write!(svg, r#"<text class="mark" x="{x:.0}" y="{y:.0}" dx="-14" dy="4">{number}</text>"#)?;
     }
