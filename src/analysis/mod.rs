@@ -6,6 +6,7 @@ pub mod cube;
 pub mod cursor;
 mod dictionary;
 pub mod diff;
+pub mod export;
 pub mod filter;
 pub mod fit;
 pub mod import;

@@ -5,6 +5,7 @@ mod cc;
 mod completions;
 mod diff;
 mod doctor;
+mod export;
 mod fit;
 mod messages;
 mod options;
@@ -43,6 +44,7 @@ enum Command {
     Diff(diff::Arguments),
     Why(why::Arguments),
     Fit(fit::Arguments),
+    Export(export::Arguments),
     Doctor(doctor::Arguments),
     Cc(cc::Arguments),
     Completions(completions::Arguments),
@@ -56,6 +58,7 @@ pub fn main() -> ExitCode {
         Command::Diff(arguments) => diff::main(arguments),
         Command::Why(arguments) => why::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
+        Command::Export(arguments) => export::main(arguments),
         Command::Doctor(arguments) => doctor::main(arguments),
         Command::Cc(arguments) => cc::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),

@@ -1,12 +1,15 @@
 //! Reads the input of a command, and says what is amiss with it.
 
 use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use dropstat::record::{Combine, fact};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tempfile::TempDir;
 
 use super::messages;
 use super::text::{self, counted};
@@ -48,6 +51,26 @@ pub fn with_progress<T>(paths: &[PathBuf], filter: &Filter, read: impl FnOnce(In
         }
     };
     read(Input { paths, filter, progress: &progress })
+}
+
+/// Swaps each pipe for a copy of what it carries, for a command that reads its input twice.
+/// The copies last as long as the folders that are returned.
+pub fn keep_pipes<'a>(
+    paths: impl IntoIterator<Item = &'a mut PathBuf>,
+) -> anyhow::Result<Vec<TempDir>> {
+    let is_pipe =
+        |path: &&mut PathBuf| fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir());
+    let copy = |path: &mut PathBuf| -> io::Result<_> {
+        let folder = tempfile::tempdir()?;
+        let copy = folder.path().join(path.file_name().unwrap_or_default());
+        io::copy(&mut File::open(&path)?, &mut File::create(&copy)?)?;
+        *path = copy;
+        Ok(folder)
+    };
+    let keep = |path: &mut PathBuf| {
+        copy(path).with_context(|| format!("cannot copy {}", text::path(path)))
+    };
+    paths.into_iter().filter(is_pipe).map(keep).collect()
 }
 
 impl Reading {

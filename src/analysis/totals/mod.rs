@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::file::FileTotals;
 pub use self::table::{Detail, Row, Sum, Table};
-use super::census::Census;
+use super::census::{Census, Process};
 use super::cursor::{Cursor, Needs};
 use super::input::Input;
 use super::key::{self, Key};
@@ -61,7 +61,7 @@ pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
     let empty = || Mutex::new(queries.iter().map(|_| Totals::default()).collect::<Vec<_>>());
     let (whole, shares) =
         (empty(), Vec::from_iter((0..rayon::current_num_threads()).map(|_| empty())));
-    let census = read_files(input, queries, |cursor, files| {
+    let census = read_files(input, queries, |_, cursor, files| {
         let mut share = shares[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
         for (index, (file, totals)) in files.into_iter().zip(share.iter_mut()).enumerate() {
             file.finish(cursor, totals);
@@ -80,20 +80,32 @@ pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
 
 /// Hands `take` each file's answer to each query, with the query's place, and adds nothing up.
 pub fn read_each(input: Input, queries: &[Query], take: impl Fn(usize, Table) + Sync) {
-    read_files(input, queries, |cursor, files| {
-        for (index, file) in files.into_iter().enumerate() {
+    read_apart(input, queries, |_, _, tables| {
+        tables.into_iter().enumerate().for_each(|(index, table)| take(index, table));
+    });
+}
+
+/// Hands `take` each file's number, its process, and its answers to all the queries.
+pub fn read_apart(
+    input: Input,
+    queries: &[Query],
+    take: impl Fn(usize, &Process, Vec<Table>) + Sync,
+) -> Census {
+    read_files(input, queries, |number, cursor, files| {
+        let answer = |(file, query): (FileTotals, &Query)| {
             let mut totals = Totals::default();
             file.finish(cursor, &mut totals);
-            totals.settle(&queries[index]);
-            take(index, totals.table);
-        }
-    });
+            totals.settle(query);
+            totals.table
+        };
+        take(number, cursor.process(), files.into_iter().zip(queries).map(answer).collect());
+    })
 }
 
 fn read_files(
     input: Input,
     queries: &[Query],
-    keep: impl Fn(&Cursor, Vec<FileTotals>) + Sync,
+    keep: impl Fn(usize, &Cursor, Vec<FileTotals>) + Sync,
 ) -> Census {
     let measures: Vec<_> = queries.iter().map(|query| query.measure).collect();
     let needs = Needs {
@@ -102,7 +114,7 @@ fn read_files(
         instances: reads_field(input, queries, place::INSTANCE),
     };
     let start = || queries.iter().map(FileTotals::new).collect::<Vec<_>>();
-    input.read(needs, start, |_, cursor, files| keep(cursor, files))
+    input.read(needs, start, keep)
 }
 
 /// Whether grouping or filtering counts or times may need the field at this place.

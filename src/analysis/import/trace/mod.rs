@@ -28,7 +28,9 @@ const CPU: Measure = Measure {
 };
 
 pub fn starts_trace(text: &[u8]) -> bool {
-    text.starts_with(b"{") && text.contains_str(r#""traceEvents""#)
+    // What `dropstat export` wrote may lie among clang's traces.
+    let is_ours = text.starts_with(br#"{"otherData":{"writer":"dropstat""#);
+    text.starts_with(b"{") && text.contains_str(r#""traceEvents""#) && !is_ours
 }
 
 pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {

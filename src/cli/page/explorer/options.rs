@@ -1,13 +1,10 @@
 //! The options that ask for the page.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::PathBuf;
 
-use anyhow::Context;
 use tempfile::TempDir;
 
-use crate::cli::text;
+use crate::cli::reading;
 
 #[derive(clap::Args)]
 pub struct PageOptions {
@@ -20,25 +17,11 @@ pub struct PageOptions {
 }
 
 impl PageOptions {
-    /// Swaps each pipe for a copy of what it carries, since a page reads its input again.
-    /// The copies last as long as the folders that are returned.
+    /// A page reads its input again, so it needs [`reading::keep_pipes`].
     pub fn keep_pipes<'a>(
         &self,
         paths: impl IntoIterator<Item = &'a mut PathBuf>,
     ) -> anyhow::Result<Vec<TempDir>> {
-        let is_pipe = |path: &&mut PathBuf| {
-            self.html.is_some() && fs::metadata(path).is_ok_and(|it| !it.is_file() && !it.is_dir())
-        };
-        let copy = |path: &mut PathBuf| -> io::Result<_> {
-            let folder = tempfile::tempdir()?;
-            let copy = folder.path().join(path.file_name().unwrap_or_default());
-            io::copy(&mut File::open(&path)?, &mut File::create(&copy)?)?;
-            *path = copy;
-            Ok(folder)
-        };
-        let keep = |path: &mut PathBuf| {
-            copy(path).with_context(|| format!("cannot copy {}", text::path(path)))
-        };
-        paths.into_iter().filter(is_pipe).map(keep).collect()
+        reading::keep_pipes(paths.into_iter().filter(|_| self.html.is_some()))
     }
 }
