@@ -38,6 +38,19 @@ fn an_object_and_a_saved_report_give_sizes() {
 }
 
 #[test]
+fn a_row_that_adds_up_namesakes_says_so() {
+    let project = Project::new();
+    for unit in ["a", "b"] {
+        let source = format!(
+            "static char buf[500]; inline char shared[700]; char *{unit}[] = {{buf, shared}};"
+        );
+        project.write(&format!("{unit}.cc"), source);
+    }
+    project.record(&[], "g++ -std=c++17 -c a.cc b.cc");
+    assert_says(&project.summary(&[]), &["1,000 bytes", "buf  (sum over 2 units)\n", "  shared\n"]);
+}
+
+#[test]
 fn a_folder_of_clang_traces_and_objects_counts_each_unit_once() {
     if !have("clang++") {
         return;

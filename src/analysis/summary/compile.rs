@@ -20,7 +20,6 @@ const BACK_END: [&str; 3] = ["optimisation", "code generation", "debug informati
 pub struct Setting {
     program: Name,
     pub options: Name,
-    pub sampling_period: u64,
 }
 
 impl Setting {
@@ -79,6 +78,7 @@ impl Accumulator for Samples {
 pub struct Compile<'a> {
     pub unit: Name,
     pub setting: Setting,
+    pub sampling_period: u64,
     /// Whether what it made is a precompiled header.
     pub precompiles: bool,
     pub samples: Vec<Sample>,
@@ -94,11 +94,11 @@ impl<'a> Compile<'a> {
         let setting = Setting {
             program: process.program,
             options: Name::of_text(process.fact(fact::OPTIONS)?),
-            sampling_period: cursor.measures[samples.layout?.0.0 as usize].sampling_period,
         };
         (is_c_family && is_whole).then_some(Self {
             unit: *process.units.first()?,
             setting,
+            sampling_period: cursor.measures[samples.layout?.0.0 as usize].sampling_period,
             precompiles: process.fact(fact::OUTPUT).is_some_and(|it| it.contains(".gch")),
             samples: samples.all,
             cursor,

@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
-use super::Prediction;
-use super::compile::{Compile, Setting};
+use super::compile::Compile;
 use super::declaration::{self, Owner};
+use super::{Bar, Prediction};
 use crate::analysis::name::Name;
 use crate::analysis::symbol;
 
@@ -20,6 +20,9 @@ const FUNCTION_ONCE: f64 = 1.0;
 const CLASS_ONCE: f64 = 1.1;
 const UNUSED_MEMBERS: f64 = 200e6;
 
+/// Work that moves elsewhere, or different inlining, can undo a saving that is a smaller part than
+/// this of its units' time.
+const LEAST_SHARE_OF_UNITS: f64 = 0.03;
 const MOST_INSTANCES: usize = 3;
 
 pub struct Extern {
@@ -32,6 +35,8 @@ pub struct Extern {
 /// What one compile spent on templates.
 pub struct Work {
     unit: Name,
+    /// That of the whole compile.
+    time: f64,
     /// Each time would be spared by making any one of its owners `extern`.
     times: Vec<(Vec<Owner>, f64)>,
     /// The function templates that it compiled, with their signatures.
@@ -62,7 +67,8 @@ impl Work {
             *times.entry(Vec::from_iter(owners)).or_default() += time;
         }
         times.remove(&Vec::new());
-        Self { unit: compile.unit, times: times.into_iter().collect(), signatures }
+        let time = compile.samples.iter().map(|sample| sample.time as f64).sum();
+        Self { unit: compile.unit, time, times: times.into_iter().collect(), signatures }
     }
 }
 
@@ -94,10 +100,10 @@ impl Instances {
     }
 
     /// Takes whichever saves most, and then the best for the work that is left.
-    pub fn best(mut self, setting: Setting, least: f64) -> Vec<Extern> {
+    pub(super) fn best(mut self, bar: Bar) -> Vec<Extern> {
         let mut chosen = Vec::new();
         while chosen.len() < MOST_INSTANCES
-            && let Some((owner, best)) = self.next(setting, least)
+            && let Some((owner, best)) = self.next(bar)
         {
             for compile in &mut self.compiles {
                 compile.times.retain(|(owners, _)| !owners.contains(&owner));
@@ -107,25 +113,29 @@ impl Instances {
         chosen
     }
 
-    fn next(&self, setting: Setting, least: f64) -> Option<(Owner, Extern)> {
-        let mut spent = HashMap::<Owner, Vec<(Name, f64)>>::default();
+    fn next(&self, bar: Bar) -> Option<(Owner, Extern)> {
+        let mut spent = HashMap::<Owner, (Vec<(Name, f64)>, f64)>::default();
         for compile in &self.compiles {
             let mut own = HashMap::<_, f64>::default();
             for (owners, time) in &compile.times {
                 owners.iter().for_each(|&owner| *own.entry(owner).or_default() += time);
             }
             for (owner, time) in own {
-                spent.entry(owner).or_default().push((compile.unit, time));
+                let (units, their_time) = spent.entry(owner).or_default();
+                units.push((compile.unit, time));
+                *their_time += compile.time;
             }
         }
-        let judge = |(owner, spent): (Owner, Vec<(Name, f64)>)| {
+        let judge = |(owner, (spent, their_time)): (Owner, (Vec<(Name, f64)>, f64))| {
             let most = spent.iter().map(|unit| unit.1).fold(0.0, f64::max);
             let (name, cost) = match owner {
                 Owner::Function(name) => (name, FUNCTION_ONCE * most),
                 Owner::Class(name) => (name, CLASS_ONCE * most + UNUSED_MEMBERS),
             };
-            let prediction = Prediction::new(spent, cost, setting.sampling_period as f64);
-            let is_worth = prediction.units.len() > 1 && prediction.pays(least);
+            let prediction = Prediction::new(spent, cost, bar);
+            let is_worth = prediction.units.len() > 1
+                && prediction.pays(bar)
+                && prediction.saving as f64 >= their_time * LEAST_SHARE_OF_UNITS;
             let declarations = is_worth.then(|| self.declarations(owner))??;
             Some((owner, Extern { name, declarations, prediction }))
         };

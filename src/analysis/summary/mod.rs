@@ -48,23 +48,30 @@ pub struct Prediction {
     pub units: Vec<Name>,
 }
 
+/// What a saving is held against, in nanoseconds.
+#[derive(Clone, Copy)]
+struct Bar {
+    least: f64,
+    sampling_period: f64,
+}
+
 impl Prediction {
     /// `spent` has each unit with the time that it will not spend again.
-    fn new(mut spent: Vec<(Name, f64)>, cost: f64, sampling_period: f64) -> Self {
+    fn new(mut spent: Vec<(Name, f64)>, cost: f64, bar: Bar) -> Self {
         spent.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));
         let gross: f64 = spent.iter().map(|unit| unit.1).sum();
         let mut seen = foldhash::HashSet::default();
         Self {
             saving: (gross - cost) as Sum,
             cost: cost as Sum,
-            error: Detail { variance: gross * sampling_period, ..Detail::default() }.error(),
+            error: Detail { variance: gross * bar.sampling_period, ..Detail::default() }.error(),
             units: spent.into_iter().map(|unit| unit.0).filter(|&it| seen.insert(it)).collect(),
         }
     }
 
     /// Whether it would still pay if the samples and the guess at its cost were both unlucky.
-    fn pays(&self, least: f64) -> bool {
-        self.saving as f64 >= least && self.saving > self.error + self.cost / 3
+    fn pays(&self, bar: Bar) -> bool {
+        self.saving as f64 >= bar.least && self.saving > self.error + self.cost / 3
     }
 }
 
@@ -73,6 +80,8 @@ impl Prediction {
 struct Group {
     includes: Includes,
     instances: externs::Instances,
+    /// The longest. Each compile works out its own.
+    sampling_period: u64,
 }
 
 impl Survey {
@@ -87,13 +96,17 @@ impl Survey {
             let group = groups.entry(compile.setting).or_default();
             group.includes.add(headers);
             group.instances.add(work);
+            group.sampling_period = group.sampling_period.max(compile.sampling_period);
         });
 
         let least = LEAST_SAVING.max(build_time as f64 * LEAST_SHARE);
         let mut survey = Self { build_time, ..Self::default() };
-        for (setting, Group { includes, instances }) in groups.into_inner().unwrap() {
-            survey.precompiled.extend(precompile::best(&includes, setting, least));
-            survey.externs.extend(instances.best(setting, least));
+        for (setting, Group { includes, instances, sampling_period }) in
+            groups.into_inner().unwrap()
+        {
+            let bar = Bar { least, sampling_period: sampling_period as f64 };
+            survey.precompiled.extend(precompile::best(&includes, setting, bar));
+            survey.externs.extend(instances.best(bar));
             survey.nesting.merge(includes.nesting);
         }
         survey.precompiled.sort_by_key(|it| Reverse(it.prediction.saving));

@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashSet;
 
-use super::Prediction;
 use super::compile::Setting;
 use super::includes::{Header, Includes, is_own};
+use super::{Bar, Prediction};
 use crate::analysis::name::Name;
 
 /// What building the header and loading it take, as multiples of parsing its contents once.
@@ -39,12 +39,12 @@ pub struct Precompiled {
 }
 
 /// Adds whichever header saves most, for as long as one adds enough.
-pub fn best(includes: &Includes, setting: Setting, least: f64) -> Option<Precompiled> {
+pub(super) fn best(includes: &Includes, setting: Setting, bar: Bar) -> Option<Precompiled> {
     let candidates = candidates(includes);
     let (mut chosen, mut contents, mut saving) = (Vec::new(), HashSet::default(), 0);
     while chosen.len() < MOST_HEADERS {
         let trials = candidates.iter().map(|(name, inside)| {
-            (predict(includes, &(&contents | inside), setting).saving, *name, inside)
+            (predict(includes, &(&contents | inside), bar).saving, *name, inside)
         });
         let Some((best, name, inside)) = trials.max_by_key(|trial| (trial.0, Reverse(trial.1)))
         else {
@@ -72,8 +72,8 @@ pub fn best(includes: &Includes, setting: Setting, least: f64) -> Option<Precomp
         chosen.insert(0, prelude);
         contents.extend(inside);
     }
-    let prediction = predict(includes, &contents, setting);
-    prediction.pays(least).then_some(Precompiled {
+    let prediction = predict(includes, &contents, bar);
+    prediction.pays(bar).then_some(Precompiled {
         headers: chosen,
         is_cplusplus: setting.is_cplusplus(),
         existing: includes.existing,
@@ -104,7 +104,7 @@ fn candidates(includes: &Includes) -> Vec<(Name, HashSet<Name>)> {
     costliest.map(|(_, name)| (name, includes.nesting.inside(name))).collect()
 }
 
-fn predict(includes: &Includes, contents: &HashSet<Name>, setting: Setting) -> Prediction {
+fn predict(includes: &Includes, contents: &HashSet<Name>, bar: Bar) -> Prediction {
     let mean = |name| includes.headers[name].time / includes.headers[name].compiles as u128;
     let parsing = contents.iter().map(mean).sum::<u128>() as f64;
     let (building, loading) = (BUILDING * parsing, LOADING_FIXED + LOADING * parsing);
@@ -119,5 +119,5 @@ fn predict(includes: &Includes, contents: &HashSet<Name>, setting: Setting) -> P
         spared.retain(|unit| unit.1 > loading);
     }
     let cost = building + loading * spared.len() as f64;
-    Prediction::new(spared, cost, setting.sampling_period as f64)
+    Prediction::new(spared, cost, bar)
 }

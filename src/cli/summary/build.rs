@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use dropstat::record::fact;
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::commands::Commands;
 use super::model::{Figure, Row, Section, Summary, Value};
@@ -14,7 +14,7 @@ use crate::analysis::key::Key;
 use crate::analysis::measure::TIME;
 use crate::analysis::name::Name;
 use crate::analysis::summary::{Nesting, is_own};
-use crate::analysis::totals::{self, Sum, Totals};
+use crate::analysis::totals::{self, Query, Sum, Totals};
 use crate::cli::amounts::{self, Amounts};
 use crate::cli::text::{self, counted};
 
@@ -34,8 +34,16 @@ pub const TOPICS: [Topic; 12] = [
 ];
 /// These give way to where the time went, if that is known.
 const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
+const HAVE_NAMESAKES: [Topic; 2] = [FUNCTIONS, SYMBOLS];
 /// A phase that takes more than one part in this many is shown, even past the usual rows.
 const NOTABLE_PHASE: Sum = 10;
+
+/// Keeps the units apart too where unrelated things may share a name, as `main` or `buf` do.
+pub fn query(topic: Topic) -> Query {
+    let mut query = topic.query();
+    query.detail.extend(HAVE_NAMESAKES.contains(&topic).then_some(Key::UNIT));
+    query
+}
 
 /// All but the advice and the warnings.
 pub fn summarise(
@@ -54,7 +62,7 @@ pub fn summarise(
         id: topic.id,
         title: topic.titles[0].into(),
         measure: topic.measure,
-        keys: totals.table.keys().into(),
+        keys: if HAVE_NAMESAKES.contains(&topic) { &totals.by } else { totals.table.keys() }.into(),
         command: commands.listing(topic.measure, totals),
         rows: rows(topic, totals, &units, nesting, most, top.is_none()),
     };
@@ -96,7 +104,14 @@ fn rows(
     mut most: usize,
     may_grow: bool,
 ) -> Vec<Row> {
-    let (table, amounts) = (&totals.table, Amounts::new(topic.measure, &[totals]));
+    let merged = HAVE_NAMESAKES.contains(&topic).then(|| totals.table.regrouped(&totals.by));
+    let table = merged.as_ref().unwrap_or(&totals.table);
+    let amounts = Amounts::new(topic.measure, &[totals]);
+    let mut parts = HashMap::<_, (usize, Sum)>::default();
+    for row in totals.table.rows().filter(|_| merged.is_some()) {
+        let (units, largest) = parts.entry(row.labels()[0]).or_default();
+        (*units, *largest) = (*units + 1, row.sum().max(*largest));
+    }
     let (whole, _) = table.whole();
     let sum = |row: totals::Row| if amounts.is_inclusive { row.detail().total } else { row.sum() };
     // A unit's time is read from the clock. Only how it divides is sampled.
@@ -136,7 +151,10 @@ fn rows(
         let is_in_doubt = neighbours.windows(2).any(could_swap) || 4 * error(row) > sum(row);
         let repeats = amounts.is_inclusive.then_some(row.detail().units);
         let flags = notes::flags(&amounts, &row.detail());
+        // Copies of one inline function count once, and so are no sum.
+        let summed = parts.get(&row.labels()[0]).filter(|&&(_, largest)| largest < row.sum());
         let remarks = [
+            summed.map(|(units, _)| format!("sum over {units} units")),
             (is_in_doubt && error(row) > 0).then(|| format!("±{}", amounts.text(error(row)))),
             repeats
                 .filter(|_| units.len() > 1)

@@ -121,7 +121,7 @@ pub fn main(
 }
 
 fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Result<Outcome> {
-    let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(Topic::query));
+    let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(build::query));
     reading::check_input(&reading.census)?;
     reading::require_filter_keys(asked, reading.totals.iter())?;
     reading::check_filters(asked, &[&reading.census]);
