@@ -255,7 +255,6 @@ fn a_backend_needs_only_a_part_of_libfirm() {
 }
 
 #[test]
-#[cfg(target_arch = "x86_64")]
 fn a_library_that_only_shares_our_names_keeps_its_own_functions() {
     let folder = scratch();
     let compile = |file, options: &[&str]| compiler(&folder, file).args(options).succeed();

@@ -6,7 +6,7 @@ use std::process::Command;
 
 /// Every process of a build loads the gate, so it is small and looks up functions only as it calls
 /// them. rustc does that only when RELRO is not full.
-const OPTIONS: [&str; 9] = [
+const OPTIONS: [&str; 10] = [
     "opt-level=3",
     "lto",
     "codegen-units=1",
@@ -16,6 +16,8 @@ const OPTIONS: [&str; 9] = [
     "link-arg=-nostartfiles",
     "link-arg=-Wl,-z,lazy",
     "link-arg=-Wl,-z,defs",
+    // rustc names its own helpers after the C library, and on aarch64 they may need it.
+    "link-arg=-lc",
 ];
 
 pub fn build(out: &Path) {

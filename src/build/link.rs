@@ -33,20 +33,21 @@ pub fn set_options(out: &Path) {
 
     let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
     stubs += &leave_null(&Vec::from_iter(GCC_SYMBOLS.lines()));
-    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
-        stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
-    }
+    stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
     let file = out.join("imports.s");
     fs::write(&file, stubs).expect("OUT_DIR is writable");
     println!("cargo::rustc-link-arg-cdylib={}", file.display());
 }
 
-/// Rust calls the C library through the GOT, so the loader looks up each function at load, in every
-/// process of a build. This sends the listed ones through the PLT, which waits for the first call.
+/// On x86-64 Rust calls the C library through the GOT, so the loader looks up each function at load,
+/// in every process. This sends the listed ones through the PLT, which waits for the first call.
 /// A function missing from the list only costs its lookup. One that Rust declares weak must not be
 /// listed, because its stub would make it seem present.
 fn bind_lazily() -> String {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,lazy");
+    if !env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64") {
+        return String::new();
+    }
     let stub = |name| {
         println!("cargo::rustc-link-arg-cdylib=-Wl,--wrap={name}");
         format!(

@@ -8,7 +8,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::names::Name;
-use crate::sys::thread::words;
+use crate::sys::arch::words;
 
 /// Where an armed cell starts: too far from 0 for any count to lead there.
 const ARMED: u64 = 0x8000_0000_5bd1_e995;

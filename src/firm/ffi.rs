@@ -15,7 +15,7 @@ mod tables;
 
 /// Notes the register pressure of one class in a block. A snapshot shows the first value given for
 /// them, and a recording the highest.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_be_block_regpressure(
     irg: *mut ir_graph,
@@ -23,28 +23,23 @@ pub unsafe extern "C" fn stat_be_block_regpressure(
     pressure: c_int,
     class_name: *const c_char,
 ) {
-    yielding!(
-        c"stat_be_block_regpressure",
-        is_host,
-        session::pressure,
-        (irg, block, pressure, class_name)
-    )
+    yielding!(c"stat_be_block_regpressure", is_host, session::pressure)
 }
 
 /// Counts one scheduling step at which `num_ready` nodes were ready.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_be_block_sched_ready(
     irg: *mut ir_graph,
     block: *mut ir_node,
     num_ready: c_int,
 ) {
-    yielding!(c"stat_be_block_sched_ready", is_host, session::ready, (irg, block, num_ready))
+    yielding!(c"stat_be_block_sched_ready", is_host, session::ready)
 }
 
 /// Describes a permutation of `size` values, `real_size` of which change register, in a class of
 /// `n_regs` registers. The last description stands. `perm` is only a key.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_be_block_stat_perm(
     class_name: *const c_char,
@@ -54,17 +49,12 @@ pub unsafe extern "C" fn stat_be_block_stat_perm(
     size: c_int,
     real_size: c_int,
 ) {
-    yielding!(
-        c"stat_be_block_stat_perm",
-        is_host,
-        session::perm,
-        (class_name, n_regs, perm, block, size, real_size)
-    )
+    yielding!(c"stat_be_block_stat_perm", is_host, session::perm)
 }
 
 /// Counts one part of a permutation, of length `size`: a chain that took `n_ops` copies or, if
 /// `is_chain` is 0, a cycle that took `n_ops` exchanges.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_be_block_stat_permcycle(
     class_name: *const c_char,
@@ -74,27 +64,22 @@ pub unsafe extern "C" fn stat_be_block_stat_permcycle(
     size: c_int,
     n_ops: c_int,
 ) {
-    yielding!(
-        c"stat_be_block_stat_permcycle",
-        is_host,
-        session::part,
-        (class_name, perm, block, is_chain, size, n_ops)
-    )
+    yielding!(c"stat_be_block_stat_permcycle", is_host, session::part)
 }
 
 /// Whether statistics are on: libFirm's answer, or 1 without libFirm. While they are off, the four
 /// calls above and snapshots do nothing.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_is_active() -> c_int {
-    yielding!(c"stat_is_active", is_libfirm, session::is_active, ())
+    yielding!(c"stat_is_active", is_libfirm, session::is_active)
 }
 
 /// Writes all that has been noted so far to `firmstat-PHASE-FILE.txt` in the folder of `name`,
 /// whose last component is FILE. Nothing is cleared. NULL stands for the empty string. A failure is
 /// one line on standard error.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_dump_snapshot(name: *const c_char, phase: *const c_char) {
-    yielding!(c"stat_dump_snapshot", is_host, session::dump_snapshot, (name, phase))
+    yielding!(c"stat_dump_snapshot", is_host, session::dump_snapshot)
 }

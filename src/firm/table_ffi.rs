@@ -11,110 +11,110 @@ use crate::sys::interpose::yielding;
 
 /// Makes a table of objects, for `stat_delete_distrib_tbl` to free. A NULL `cmp` or `hash` goes by
 /// address. Neither may use the table.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_new_distrib_tbl(
     cmp: distrib_cmp_fun,
     hash: distrib_hash_fun,
 ) -> *mut Table {
-    yielding!(c"stat_new_distrib_tbl", is_host, of_objects, (cmp, hash))
+    yielding!(c"stat_new_distrib_tbl", is_host, of_objects)
 }
 
 /// Makes a table of integer keys, for `stat_delete_distrib_tbl` to free.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_new_int_distrib_tbl() -> *mut Table {
-    yielding!(c"stat_new_int_distrib_tbl", is_host, of_integers, ())
+    yielding!(c"stat_new_int_distrib_tbl", is_host, of_integers)
 }
 
 /// Frees a table and its entries, but not its objects.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_delete_distrib_tbl(tbl: *mut Table) {
-    yielding!(c"stat_delete_distrib_tbl", is_host, delete, (tbl))
+    yielding!(c"stat_delete_distrib_tbl", is_host, delete)
 }
 
 /// Adds `cnt` to the count of an object. A NULL `cnt` is 0.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_add_distrib_tbl(
     tbl: *mut Table,
     object: *const c_void,
     cnt: *const counter_t,
 ) {
-    yielding!(c"stat_add_distrib_tbl", is_host, add::<*const c_void>, (tbl, object, cnt))
+    yielding!(c"stat_add_distrib_tbl", is_host, add::<*const c_void>)
 }
 
 /// Adds `cnt` to the count of a key. A NULL `cnt` is 0.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_add_int_distrib_tbl(
     tbl: *mut Table,
     key: c_int,
     cnt: *const counter_t,
 ) {
-    yielding!(c"stat_add_int_distrib_tbl", is_host, add::<c_int>, (tbl, key, cnt))
+    yielding!(c"stat_add_int_distrib_tbl", is_host, add::<c_int>)
 }
 
 /// Adds 1 to the count of an object.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_inc_distrib_tbl(tbl: *mut Table, object: *const c_void) {
-    yielding!(c"stat_inc_distrib_tbl", is_host, step::<*const c_void, 1>, (tbl, object))
+    yielding!(c"stat_inc_distrib_tbl", is_host, step::<*const c_void, 1>)
 }
 
 /// Adds 1 to the count of a key.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_inc_int_distrib_tbl(tbl: *mut Table, key: c_int) {
-    yielding!(c"stat_inc_int_distrib_tbl", is_host, step::<c_int, 1>, (tbl, key))
+    yielding!(c"stat_inc_int_distrib_tbl", is_host, step::<c_int, 1>)
 }
 
 /// Gives an object a count of 0, unless it has a count.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_insert_distrib_tbl(tbl: *mut Table, object: *const c_void) {
-    yielding!(c"stat_insert_distrib_tbl", is_host, step::<*const c_void, 0>, (tbl, object))
+    yielding!(c"stat_insert_distrib_tbl", is_host, step::<*const c_void, 0>)
 }
 
 /// Gives a key a count of 0, unless it has a count.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_insert_int_distrib_tbl(tbl: *mut Table, key: c_int) {
-    yielding!(c"stat_insert_int_distrib_tbl", is_host, step::<c_int, 0>, (tbl, key))
+    yielding!(c"stat_insert_int_distrib_tbl", is_host, step::<c_int, 0>)
 }
 
 /// The sum of the counts, modulo 2^32.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_get_count_distrib_tbl(tbl: *mut Table) -> c_int {
-    yielding!(c"stat_get_count_distrib_tbl", is_host, total, (tbl))
+    yielding!(c"stat_get_count_distrib_tbl", is_host, total)
 }
 
 /// The mean count per object, or per integer from the lowest key to the highest. 0 if empty.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_calc_mean_distrib_tbl(tbl: *mut Table) -> f64 {
-    yielding!(c"stat_calc_mean_distrib_tbl", is_host, mean, (tbl))
+    yielding!(c"stat_calc_mean_distrib_tbl", is_host, mean)
 }
 
 /// The mean of the keys, weighted by their counts; for objects, the mean count. 0 if empty.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_calc_avg_distrib_tbl(tbl: *mut Table) -> f64 {
-    yielding!(c"stat_calc_avg_distrib_tbl", is_host, average, (tbl))
+    yielding!(c"stat_calc_avg_distrib_tbl", is_host, average)
 }
 
 /// Calls `eval` on each entry, in libFirm's order: keys from 0 to 255 ascend. `eval` may do
 /// anything to the table but delete it, and does not see the keys that it adds.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn stat_iterate_distrib_tbl(
     tbl: *const Table,
     eval: eval_distrib_entry_fun,
     env: *mut c_void,
 ) {
-    yielding!(c"stat_iterate_distrib_tbl", is_host, iterate, (tbl, eval, env))
+    yielding!(c"stat_iterate_distrib_tbl", is_host, iterate)
 }
 
 trait Key {

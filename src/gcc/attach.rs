@@ -8,8 +8,9 @@ use std::{env, ptr};
 
 use super::host::{self, Host};
 use super::invocation::Invocation;
-use super::shape::{Code, Shape};
+use super::shape::Shape;
 use super::{dump_route, ffi};
+use crate::sys::arch::Code;
 use crate::sys::image::Image;
 use crate::sys::log::verbose;
 use crate::sys::{guard, patch, process};
@@ -86,9 +87,6 @@ impl Originals {
 
     /// Redirects every way into the functions, or changes nothing and says why.
     fn redirect(&self, program: Image) -> Result<&'static str, String> {
-        if !cfg!(target_arch = "x86_64") {
-            return Err("only x86-64 code can be patched".into());
-        }
         let host = Host::find().ok_or("its symbols are not those of GCC 7 to 16")?;
         let plan = self.plan(program, host).ok_or("its code has an unknown shape")?;
         // SAFETY: `plan` checked the sites, and the program's own code has not started.
@@ -119,7 +117,7 @@ impl Originals {
         }
         let mut jumps: Vec<_> = self.0.iter().map(|(code, ours)| (code.start, *ours)).collect();
         let shape = |function: &Range<usize>| {
-            Code { start, bytes }.shape(function.clone(), host.dump_flags_address())
+            Shape::of(&Code { start, bytes }, function.clone(), host.dump_flags_address())
         };
         match (shape(&counter.0)?, shape(&histogram.0)?) {
             // Scattered functions have been through LTO, which may have made copies that we cannot see.

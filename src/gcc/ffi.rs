@@ -39,10 +39,10 @@ macro_rules! exports {
             Err(_) => unreachable!(),
         };
         const _: () = {
-            #[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+            #[unsafe(naked)]
             #[unsafe(export_name = $name)]
             unsafe extern "C" fn export($($argument: $type),*) {
-                yielding!($c_name, |_| false, $own, ($($argument),*))
+                yielding!($c_name, |_| false, $own)
             }
         };
     )*};

@@ -39,14 +39,12 @@ pub(super) fn visit(mut visitor: impl FnMut(Image)) {
 
 /// # Safety
 /// No other thread may unload a library meanwhile.
-#[cfg(target_arch = "x86_64")]
 pub(super) unsafe fn visit_unlocked(mut visitor: impl FnMut(Image)) {
     // SAFETY: the caller's promise.
     unsafe { loaded::visit_unlocked(&mut |object| visitor(Image::of(object))) };
 }
 
 /// Asks the image that holds `address`, without a lock. Before glibc 2.35 there is no answer.
-#[cfg(target_arch = "x86_64")]
 pub(super) fn at<T>(address: usize, ask: impl FnOnce(Image) -> T) -> Option<T> {
     Some(ask(Image::of(&loaded::describe(address)?)))
 }
@@ -153,7 +151,6 @@ impl<'a> Image<'a> {
         self.definition(name).map(|symbol| self.extent(symbol))
     }
 
-    #[cfg(target_arch = "x86_64")]
     pub(super) fn variable(self, name: &CStr) -> Option<Range<usize>> {
         let is_variable = |symbol: &&Elf64_Sym| symbol.st_info & 0xf == STT_OBJECT;
         self.definition(name).filter(is_variable).map(|symbol| self.extent(symbol))
@@ -171,7 +168,6 @@ impl<'a> Image<'a> {
     }
 
     /// Whether it exports a name with any of these hashes.
-    #[cfg(target_arch = "x86_64")]
     pub(super) fn may_define_any(self, hashes: &[u32]) -> bool {
         self.hash_table()
             .is_some_and(|table| hashes.iter().any(|&it| table.matches(it).next().is_some()))

@@ -42,7 +42,6 @@ pub fn object_at(address: usize) -> Option<Object> {
 
 /// Whether an address is known to be in an object that came with the program, and so is never
 /// unloaded. All that `dlopen` brings is listed after the dynamic linker.
-#[cfg(target_arch = "x86_64")]
 pub fn is_permanent(address: usize) -> bool {
     // SAFETY: no preconditions.
     let linker = unsafe { libc::getauxval(libc::AT_BASE) } as usize;
@@ -85,12 +84,10 @@ fn find(address: usize) -> Option<Found> {
 }
 
 /// It changes when its object is replaced, or when another is loaded right after that.
-#[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy, PartialEq)]
 pub struct Stamp([usize; 3]);
 
 /// Takes no lock, and does not touch the object, which another thread may be unloading.
-#[cfg(target_arch = "x86_64")]
 pub fn stamp(address: usize) -> Option<Stamp> {
     let Found { map, end, .. } = find(address)?;
     // SAFETY: the record was live a moment ago, and the pointer in it is not followed.
@@ -125,7 +122,6 @@ pub(super) fn describe(address: usize) -> Option<libc::dl_phdr_info> {
 /// The process that loaded the library, or 0 if that was not noted.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
 
-#[cfg(target_arch = "x86_64")]
 pub fn note_process() {
     PROCESS.store(std::process::id(), Relaxed);
 }

@@ -18,3 +18,8 @@ pub fn zeroed(bytes: usize) -> Option<NonNull<u8>> {
     }
     Some(start)
 }
+
+pub fn page_bytes() -> usize {
+    // SAFETY: it only reads a constant.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
+}

@@ -16,7 +16,6 @@ pub mod memory;
 pub mod patch;
 pub mod process;
 pub mod published;
-#[cfg(target_arch = "x86_64")]
 mod rebind;
 pub mod thread;
 pub mod vector;

@@ -1,10 +1,10 @@
-//! Redirects x86-64 functions in the running program.
+//! Redirects functions in the running program.
 
 use std::{io, ptr};
 
-/// The length of `movabs rax, target; jmp rax`. Only variadic functions take anything in rax.
-pub const JUMP_BYTES: usize = 12;
-const PAGE_BYTES: usize = 4096;
+use super::arch::code;
+pub use super::arch::code::JUMP_BYTES;
+use super::memory::page_bytes;
 
 /// Writes a jump at the start of each function: all of them or, on an error, none.
 ///
@@ -12,13 +12,8 @@ const PAGE_BYTES: usize = 4096;
 /// Each pair is a function and a replacement with its signature. The functions are at least
 /// [`JUMP_BYTES`] long, lie in one executable segment, and no thread is running them.
 pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
-    let jump = |&(site, target): &(usize, usize)| {
-        let mut jump = [0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0];
-        jump[2..10].copy_from_slice(&target.to_le_bytes());
-        (site, jump)
-    };
     // SAFETY: the caller's promise.
-    unsafe { overwrite(jumps.iter().map(jump)) }
+    unsafe { overwrite(jumps.iter().map(|&(site, target)| (site, code::jump_to(target)))) }
 }
 
 /// Puts back the bytes that a jump replaced.
@@ -35,7 +30,8 @@ unsafe fn overwrite(
 ) -> io::Result<()> {
     let sites = || changes.clone().map(|(site, _)| site);
     let (Some(first), Some(last)) = (sites().min(), sites().max()) else { return Ok(()) };
-    let start = first - first % PAGE_BYTES;
+    let start = first - first % page_bytes();
+    let usual = libc::PROT_READ | libc::PROT_EXEC | code::added_protection();
     let protect = |protection| {
         let pages = ptr::with_exposed_provenance_mut(start);
         // SAFETY: the pages are the program's code, and stay executable throughout. A system that
@@ -45,12 +41,13 @@ unsafe fn overwrite(
             _ => Err(io::Error::last_os_error()),
         }
     };
-    protect(libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC)?;
-    for (site, code) in changes {
+    protect(usual | libc::PROT_WRITE)?;
+    for (site, bytes) in changes {
         // SAFETY: the site is writable now, and long enough by the caller's promise.
-        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(code) };
+        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(bytes) };
+        code::flush(site..site + JUMP_BYTES);
     }
     // The code is in place, and works whether or not the pages become read-only again.
-    let _ = protect(libc::PROT_READ | libc::PROT_EXEC);
+    let _ = protect(usual);
     Ok(())
 }

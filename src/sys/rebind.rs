@@ -9,6 +9,7 @@ use std::{ptr, slice};
 use libc::Elf64_Rela;
 
 use super::image::Image;
+use super::memory::page_bytes;
 
 const DT_PLTRELSZ: usize = 2;
 const DT_RELA: usize = 7;
@@ -83,8 +84,7 @@ impl Link<'_> {
     fn unprotected(&self, bytes: usize, write: impl FnOnce()) -> bool {
         /// Only ever tried. Two threads could otherwise protect a page under each other.
         static TURN: Mutex<()> = Mutex::new(());
-        // SAFETY: it only reads a constant.
-        let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let page = page_bytes();
         let floor = |address: usize| address - address % page;
         let mut protected = self.image.segments(libc::PT_GNU_RELRO, |_| true);
         let Some(range) = protected.find(|it| (it.start..floor(it.end)).contains(&self.place))

@@ -84,8 +84,14 @@ fn a_compiler_that_is_too_old_gives_what_it_can_and_names_the_rest() {
 fn with_an_unknown_shape() {
     assert_altered_falls_back("unknown shape", |program, bytes| {
         let start = file_offset(program, "_Z26statistics_histogram_event");
-        // The guard now tests a second flag too, which no compile here sets.
-        bytes[start + find(&bytes[start..], &[0xf6, 0x05]) + 6] |= 0x20;
+        if cfg!(target_arch = "x86_64") {
+            // The guard now tests a second flag too, which no compile here sets.
+            bytes[start + find(&bytes[start..], &[0xf6, 0x05]) + 6] |= 0x20;
+        } else {
+            // Its `tbnz` now tests the next flag instead.
+            let words = bytes[start..].as_chunks_mut::<4>().0;
+            words.iter_mut().find(|word| word[3] == 0x37).unwrap()[2] |= 0x08;
+        }
     });
 }
 
@@ -93,8 +99,10 @@ fn with_an_unknown_shape() {
 fn with_an_unknown_layout() {
     assert_altered_falls_back("layout is not that of", |program, bytes| {
         let start = file_offset(program, "_ZNK3gcc12pass_manager15get_pass_for_id");
-        // mov %rdi, %rax; ret: every pass now reads as something else.
-        bytes[start..start + 4].copy_from_slice(&[0x48, 0x89, 0xf8, 0xc3]);
+        // It now returns its first argument, so every pass reads as something else.
+        let (x86_64, aarch64) = ([0x48, 0x89, 0xf8, 0xc3], [0xc0, 0x03, 0x5f, 0xd6]);
+        let code = if cfg!(target_arch = "x86_64") { x86_64 } else { aarch64 };
+        bytes[start..start + 4].copy_from_slice(&code);
     });
 }
 

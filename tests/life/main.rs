@@ -7,6 +7,5 @@ mod common;
 mod compiler;
 mod cycle;
 mod effort;
-#[cfg(target_arch = "x86_64")]
 mod namesakes;
 mod old_gcc;

@@ -39,14 +39,28 @@ fn a_library_keeps_its_variables() {
     }
 }
 
+/// The options for each kind of vector register that this CPU has, the narrowest first.
+#[cfg(target_arch = "x86_64")]
+fn widths() -> Vec<[&'static str; 2]> {
+    let avx = is_x86_feature_detected!("avx").then_some(["-DBYTES=32", "-mavx"]);
+    let avx512 = is_x86_feature_detected!("avx512f").then_some(["-DBYTES=64", "-mavx512f"]);
+    [["-DBYTES=16", "-msse2"]].into_iter().chain(avx).chain(avx512).collect()
+}
+
+#[cfg(target_arch = "aarch64")]
+fn widths() -> Vec<[&'static str; 2]> {
+    let sve = std::arch::is_aarch64_feature_detected!("sve");
+    let sve = sve.then_some(["-DSCALABLE", "-march=armv8.2-a+sve"]);
+    [["-DBYTES=16", "-march=armv8-a"]].into_iter().chain(sve).collect()
+}
+
 #[test]
 fn a_function_keeps_its_vector_arguments() {
-    if !is_x86_feature_detected!("avx") {
-        return skip("this CPU has no AVX");
-    }
     let folder = scratch();
-    let widest = is_x86_feature_detected!("avx512f").then_some(["-DBYTES=64", "-mavx512f"]);
-    for width in [["-DBYTES=16", "-msse2"], ["-DBYTES=32", "-mavx"]].into_iter().chain(widest) {
+    if widths().len() == 1 {
+        skip("this CPU has no wide vectors");
+    }
+    for width in widths() {
         for rest in [["-shared", "-fPIC", "-o", "own.so"], ["-DMAIN", "./own.so", "-o", "program"]]
         {
             compile(folder.path(), "vectors.c", &[&width[..], &rest].concat());

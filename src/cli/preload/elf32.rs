@@ -1,4 +1,6 @@
-//! The smallest shared library that a 32-bit x86 program will load.
+//! The smallest shared library that a 32-bit program will load.
+
+use super::platform::CPU;
 
 const HEADER_BYTES: u32 = 52;
 const SEGMENT_BYTES: u32 = 32;
@@ -19,7 +21,7 @@ pub fn empty_library() -> Vec<u8> {
         // Magic; 32-bit, little-endian, version 1; padding.
         &[u32::from_le_bytes(*b"\x7fELF"), 0x01_01_01, 0, 0],
         // Type and machine; version; entry; program headers; section headers; flags.
-        &[halves(libc::ET_DYN.into(), libc::EM_386.into()), 1, 0, HEADER_BYTES, 0, 0],
+        &[halves(libc::ET_DYN.into(), CPU.machine_32.into()), 1, 0, HEADER_BYTES, 0, CPU.flags_32],
         &[halves(HEADER_BYTES, SEGMENT_BYTES), halves(3, 0), 0],
         &segment(libc::PT_LOAD, 0, END, 4096),
         &segment(libc::PT_DYNAMIC, DYNAMIC, DYNAMIC_BYTES, 4),

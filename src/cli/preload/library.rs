@@ -14,6 +14,7 @@ use rustix::fs::{StatVfsMountFlags, statvfs};
 use rustix::process::geteuid;
 
 use super::elf32;
+use super::platform::CPU;
 use crate::cli::text;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("DROPSTAT_LIBRARIES"), "/libdropstat.so"));
@@ -25,10 +26,6 @@ const GATE_FILE: &str = "libdropstat-gate.so";
 /// test scripts overwrite the variable that would stop it. We replace no allocator, so we may
 /// come first. This is a link, because the true path must not hold that name.
 const PAST_ASAN: &str = "ahead-of-libasan.so";
-
-/// What the loader puts for `$PLATFORM` in 64-bit programs, and in 32-bit ones.
-const PLATFORMS_64: [&str; 3] = ["x86_64", "haswell", "xeon_phi"];
-const PLATFORMS_32: [&str; 3] = ["i386", "i586", "i686"];
 
 /// A folder's name that depends on the program that is loading. The loader replaces `$PLATFORM`
 /// and keeps the rest. If make or a shell expands the entry instead, all of this comes to nothing,
@@ -73,12 +70,9 @@ fn unpack(home: &Path) -> anyhow::Result<PathBuf> {
     place(&folder.join(LIBRARY_FILE), LIBRARY)?;
     place(&folder.join(GATE_FILE), GATE)?;
     link(".", &folder.join(PAST_ASAN))?;
-    if !cfg!(target_arch = "x86_64") {
-        return Ok(folder.join(PAST_ASAN).join(GATE_FILE));
-    }
     // A 32-bit program would complain of a library that it cannot load, so it gets an empty one.
     place(&trusted_folder(&folder.join("32"))?.join(GATE_FILE), &elf32::empty_library())?;
-    for (target, platforms) in [(".", PLATFORMS_64), ("32", PLATFORMS_32)] {
+    for (target, platforms) in [(".", CPU.platforms_64), ("32", CPU.platforms_32)] {
         for platform in platforms {
             link(target, &folder.join(platform_folder(platform)))?;
         }

@@ -7,6 +7,8 @@ mod library;
 #[allow(dead_code)]
 #[path = "../../gate/names.rs"]
 pub mod names;
+#[path = "../../sys/arch/platform.rs"]
+mod platform;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

@@ -12,56 +12,56 @@ use crate::sys::interpose::yielding;
 type HostFunction = c_void;
 
 /// Does nothing: the library starts on first use.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_early_init() {
-    yielding!(c"statistics_early_init", |_| false, init, ())
+    yielding!(c"statistics_early_init", |_| false, init)
 }
 
 /// Does nothing: the library starts on first use.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_init() {
-    yielding!(c"statistics_init", |_| false, init, ())
+    yielding!(c"statistics_init", |_| false, init)
 }
 
 /// Adds to the counter `id` in the calling thread's unit, function and pass. Does nothing if `id`
 /// is NULL. `function` is never read, and may be NULL: `dropstat_set_function` gives the name.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_counter_event(
     function: *mut HostFunction,
     id: *const c_char,
     increment: c_int,
 ) {
-    yielding!(c"statistics_counter_event", |_| false, count, (function, id, increment))
+    yielding!(c"statistics_counter_event", |_| false, count)
 }
 
 /// Adds one event to the bucket `value` of the histogram `id`. The other arguments are as for
 /// `statistics_counter_event`.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_histogram_event(
     function: *mut HostFunction,
     id: *const c_char,
     value: c_int,
 ) {
-    yielding!(c"statistics_histogram_event", |_| false, histogram, (function, id, value))
+    yielding!(c"statistics_histogram_event", |_| false, histogram)
 }
 
 /// Ends one run of the calling thread's pass, which ends its rows in a per-function dump. Naming
 /// another unit, function or pass does the same.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_fini_pass() {
-    yielding!(c"statistics_fini_pass", |_| false, finish_pass, ())
+    yielding!(c"statistics_fini_pass", |_| false, finish_pass)
 }
 
 /// Finishes any open dump, and does what `dropstat_flush` does. Counting may go on afterwards.
-#[cfg_attr(target_arch = "x86_64", unsafe(naked))]
+#[unsafe(naked)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn statistics_fini() {
-    yielding!(c"statistics_fini", |_| false, finish, ())
+    yielding!(c"statistics_fini", |_| false, finish)
 }
 
 extern "C" fn init() {}

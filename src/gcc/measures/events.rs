@@ -60,7 +60,7 @@ impl Events {
         let (events, are_on) = Self::find().ok_or("the compiler was built without plugins")?;
         let jump = (events.blame as usize, blame_only_real_plugins as *const () as usize);
         // SAFETY: `find` checked the length, and only an internal error runs the function.
-        if !cfg!(target_arch = "x86_64") || unsafe { patch::redirect(&[jump]) }.is_err() {
+        if unsafe { patch::redirect(&[jump]) }.is_err() {
             return Err("the compiler's code cannot be patched on this machine");
         }
         // SAFETY: this is GCC's own `bool`, and GCC has one thread.

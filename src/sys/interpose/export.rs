@@ -8,7 +8,8 @@ use std::sync::RwLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::{Definition, SONAME};
-use crate::sys::arch::{Resolve, relocation, resolve_and_jump};
+use crate::sys::arch::calls::resolve_and_jump;
+use crate::sys::arch::{Resolve, relocation};
 use crate::sys::image::{self, Image};
 use crate::sys::{guard, loaded, rebind};
 

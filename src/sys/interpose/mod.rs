@@ -4,15 +4,12 @@
 //! function of that name, whatever its signature. So such an export is one indirect jump, and its
 //! first call decides where the jump leads.
 
-#[cfg(target_arch = "x86_64")]
 mod export;
-#[cfg(target_arch = "x86_64")]
 mod variables;
 
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
-#[cfg(target_arch = "x86_64")]
 pub use export::Export;
 
 use super::image::{self, Image, Lookup};
@@ -21,36 +18,15 @@ use super::loaded;
 /// The body of an export that yields to another library's function of the same name, unless
 /// `$is_host` says that this other definition is the one we are here to replace.
 ///
-/// The export must be `#[cfg_attr(target_arch = "x86_64", unsafe(naked))]`, and `$own` an
-/// `extern "C"` function with the same signature. On other CPUs it always calls `$own`.
-#[cfg(target_arch = "x86_64")]
+/// The export must be naked, and `$own` an `extern "C"` function with the same signature.
 macro_rules! yielding {
-    ($name:expr, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
+    ($name:expr, $is_host:expr, $own:path) => {{
         static EXPORT: $crate::sys::interpose::Export =
             $crate::sys::interpose::Export::new($name, $own as *mut _, $is_host);
-        $crate::sys::arch::jump_through!(EXPORT)
+        $crate::sys::arch::calls::jump_through!(EXPORT)
     }};
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-macro_rules! yielding {
-    ($name:expr, $is_host:expr, $own:path, ($($argument:ident),*)) => {{
-        let _: fn($crate::sys::interpose::Definition) -> bool = $is_host;
-        let own = $own as unsafe extern "C" fn($($crate::sys::interpose::inferred!($argument)),*) -> _;
-        // SAFETY: the export's caller meets the same obligations.
-        unsafe { own($($argument),*) }
-    }};
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-macro_rules! inferred {
-    ($argument:ident) => {
-        _
-    };
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-pub(crate) use inferred;
 pub(crate) use yielding;
 
 const SONAME: &CStr = c"libdropstat.so.0";

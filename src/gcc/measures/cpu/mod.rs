@@ -14,7 +14,6 @@ mod headers;
 mod includes;
 mod layout;
 mod lines;
-mod machine;
 mod names;
 mod observer;
 mod peek;
@@ -42,6 +41,7 @@ use self::ticker::Ticker;
 use super::{events, facts};
 use crate::gcc::compile;
 use crate::record::Writer;
+use crate::sys::arch::machine;
 use crate::sys::{guard, lock};
 
 /// A sample that stands for more time than this was held up, and says nothing of that time.

@@ -1,20 +1,8 @@
-//! x86-64.
+//! Passes on a call of any signature.
 
 use std::sync::atomic::AtomicU32;
 
-/// The relocations that hold or copy a symbol's address.
-pub mod relocation {
-    pub const ADDRESS: u32 = 1;
-    pub const COPY: u32 = 5;
-    pub const GLOBAL_DATA: u32 = 6;
-    pub const JUMP_SLOT: u32 = 7;
-}
-
-/// What an export jumps through. It starts with the address to jump to.
-pub trait Resolve {
-    /// Where to send a call that will return to `caller`.
-    extern "C" fn resolve(&self, caller: usize) -> usize;
-}
+use crate::sys::arch::Resolve;
 
 /// The body of a naked function that jumps through a static that is [`Resolve`].
 ///
