@@ -23,7 +23,8 @@ const EXPORTS: &str = concat!(
 const MERCURY_TABLE: Name = Name::new(b"MR_complexity_procs");
 const FIRM_ACCESSORS: [Name; 2] = [Name::new(b"get_irn_node_nr"), Name::new(b"get_irn_irg")];
 
-// The loader runs one library's start-up code at a time, so these need no stronger ordering.
+// The loader runs one library's start-up code at a time, so loads and stores will do. On aarch64
+// a swap would bring in a constructor that probes the CPU.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
 static HAS_MERCURY: AtomicBool = AtomicBool::new(false);
 static HAS_FIRM: AtomicBool = AtomicBool::new(false);
@@ -31,16 +32,21 @@ static HAS_FIRM: AtomicBool = AtomicBool::new(false);
 /// Looks at the objects that have been loaded since the last call.
 pub fn bind_new_objects() {
     let (objects, loads) = object::census();
-    let new = loads - LOADS_SEEN.swap(loads, Relaxed);
+    let new = loads - LOADS_SEEN.load(Relaxed);
     if new == 0 {
         return;
     }
+    LOADS_SEEN.store(loads, Relaxed);
     // The newest come last.
     let old = objects.saturating_sub(new);
     let mut imports_ours = false;
     object::find_after(old, |object| {
-        HAS_MERCURY.fetch_or(object.defines(MERCURY_TABLE), Relaxed);
-        HAS_FIRM.fetch_or(FIRM_ACCESSORS.iter().any(|&name| object.defines(name)), Relaxed);
+        if object.defines(MERCURY_TABLE) {
+            HAS_MERCURY.store(true, Relaxed);
+        }
+        if FIRM_ACCESSORS.iter().any(|&name| object.defines(name)) {
+            HAS_FIRM.store(true, Relaxed);
+        }
         imports_ours = imports_ours || object.imports(is_export);
         None::<()>
     });

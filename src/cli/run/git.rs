@@ -9,15 +9,19 @@ const IGNORE: &str = "\
 # Written by dropstat. To commit this recording, use `git add -f` or empty this file.
 /.gitignore
 /*.dropstat
+/*.dropstep
 /*.partial
 /*.replaced
 ";
 
+pub fn is_in_checkout(folder: &Path) -> bool {
+    let has_git = |above: &Path| above.join(".git").exists();
+    folder.canonicalize().is_ok_and(|folder| folder.ancestors().any(has_git))
+}
+
 pub fn ignore_recording(folder: &Path) {
     let file = folder.join(".gitignore");
-    let is_in_checkout =
-        |folder: &Path| folder.ancestors().any(|above| above.join(".git").exists());
-    if !file.exists() && folder.canonicalize().is_ok_and(|folder| is_in_checkout(&folder)) {
+    if !file.exists() && is_in_checkout(folder) {
         // A folder that cannot be written holds nothing for Git to see.
         let _ = File::create_new(file).and_then(|mut file| file.write_all(IGNORE.as_bytes()));
     }

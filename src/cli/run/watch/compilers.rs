@@ -50,9 +50,11 @@ impl Compilers {
         self.events.as_ref().map(AsFd::as_fd)
     }
 
-    /// An event does not say who caused it, so it is only a reason to look.
-    pub fn forget_events(&self) {
-        self.events.as_ref().map(|events| rustix::io::read(events, &mut [0; 4096]));
+    /// How many there were since the last call. An event does not say who caused it, so it is only
+    /// a reason to look.
+    pub fn take_events(&self) -> usize {
+        let read = |events| rustix::io::read(events, &mut [0; 4096]).ok();
+        self.events.as_ref().and_then(read).unwrap_or(0) / size_of::<libc::inotify_event>()
     }
 }
 

@@ -12,7 +12,6 @@ use rustix::time::{ClockId, clock_gettime};
 use super::launch::{self, Launch};
 use super::message::{Command, Message};
 use super::reach::{self, Obstacle};
-use crate::cli::preload::names;
 use crate::cli::run::label::Label;
 
 const UNWRITABLE: &str = "it could not write to the folder";
@@ -69,7 +68,6 @@ impl Ledger {
             Message::Warning(text) => {
                 *self.warnings.entry(String::from_utf8_lossy(text).into()).or_default() += 1;
             }
-            Message::Begun { file, .. } | Message::Lost { file, .. } if is_binutils(file) => {}
             Message::Begun { file, unit } => {
                 *self.compiles.entry(unit.into()).or_default() += 1;
                 // A step may record into a folder of its own, and do with that as it likes.
@@ -77,7 +75,7 @@ impl Ledger {
                     self.begun.insert(file.into(), unit.into());
                 }
             }
-            Message::Lost { unit, .. } => self.miss(unit.into(), UNWRITABLE),
+            Message::Lost { unit } => self.miss(unit.into(), UNWRITABLE),
             Message::Withdrawn { file } => drop(self.begun.remove(file)),
             Message::Launch(command) => self.await_objects(&command),
             Message::Unloadable(command) => {
@@ -227,10 +225,4 @@ impl Ledger {
 
 fn is_probe(unit: &[u8]) -> bool {
     unit.starts_with(PROBE_PREFIX.as_bytes())
-}
-
-/// Whether the file is the assembler's or the linker's, neither of which is a compile.
-fn is_binutils(file: &Path) -> bool {
-    let name = names::file_name(file.as_os_str().as_bytes());
-    name.starts_with(b"as-") || name.starts_with(b"ld-")
 }

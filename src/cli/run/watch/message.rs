@@ -15,7 +15,6 @@ pub enum Message<'a> {
     },
     /// It could not.
     Lost {
-        file: &'a Path,
         unit: &'a [u8],
     },
     /// It has removed the file, having nothing to record.
@@ -59,7 +58,7 @@ impl<'a> Message<'a> {
         match word {
             b"warning" => Some(Self::Warning(text)),
             b"begun" => Some(Self::Begun { file, unit }),
-            b"lost" => Some(Self::Lost { file, unit }),
+            b"lost" => Some(Self::Lost { unit }),
             b"withdrawn" => Some(Self::Withdrawn { file }),
             _ => None,
         }

@@ -30,6 +30,8 @@ use super::{folder, git};
 
 /// From the opening of a compiler to the look at it. The shortest compile takes several times this.
 const AFTER_OPENING: Duration = Duration::from_millis(1);
+/// An opening that no compiler has come of in this time was not the start of one of the build's.
+const LONGEST_START: Duration = Duration::from_millis(100);
 /// Between looks otherwise, which find the compilers that lie in unexpected places.
 const IDLE: Duration = Duration::from_millis(20);
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
@@ -55,6 +57,7 @@ impl Watch {
             reach: Reach::default(),
             ledger: Ledger::new(folder.clone(), hints),
             folder,
+            is_in_checkout: None,
         };
         let thread = thread::Builder::new().spawn(move || watcher.run(&stopped))?;
         Ok(Self { address, stop, thread })
@@ -78,6 +81,8 @@ struct Watcher {
     reach: Reach,
     ledger: Ledger,
     folder: PathBuf,
+    /// Whether the folder is, as of the first compile.
+    is_in_checkout: Option<bool>,
 }
 
 impl Watcher {
@@ -85,6 +90,8 @@ impl Watcher {
         wake_promptly();
         let mut buffer = vec![0; MAX_MESSAGE_BYTES];
         let mut next_look = Instant::now() + AFTER_OPENING;
+        // The openings for which no compiler has been found yet, and the time of the last.
+        let (mut openings, mut last_opening) = (0, Instant::now());
         loop {
             let sources =
                 [Some(stopped.as_fd()), Some(self.socket.as_fd()), self.compilers.events()];
@@ -100,13 +107,16 @@ impl Watcher {
                 self.read_messages(&mut buffer);
             }
             if was_opened {
-                self.compilers.forget_events();
-                next_look = next_look.min(Instant::now() + AFTER_OPENING);
+                openings += self.compilers.take_events();
+                last_opening = Instant::now();
+                next_look = next_look.min(last_opening + AFTER_OPENING);
             }
             if has_stopped || Instant::now() >= next_look {
-                self.look();
-                let pause = if self.processes.some_are_starting() { AFTER_OPENING } else { IDLE };
-                next_look = Instant::now() + pause;
+                openings = openings.saturating_sub(self.look());
+                if !self.processes.some_are_starting() || last_opening.elapsed() > LONGEST_START {
+                    openings = 0;
+                }
+                next_look = Instant::now() + if openings > 0 { AFTER_OPENING } else { IDLE };
             }
             if has_stopped {
                 return self.ledger;
@@ -117,7 +127,9 @@ impl Watcher {
     fn read_messages(&mut self, buffer: &mut [u8]) {
         while let Ok(length) = self.socket.recv(buffer) {
             let Some(message) = Message::parse(&buffer[..length]) else { continue };
-            if matches!(message, Message::Begun { .. }) {
+            if matches!(message, Message::Begun { .. })
+                && *self.is_in_checkout.get_or_insert_with(|| git::is_in_checkout(&self.folder))
+            {
                 // The build may have removed the folder, which that compile has then made anew.
                 git::ignore_recording(&self.folder);
             }
@@ -125,16 +137,19 @@ impl Watcher {
         }
     }
 
-    fn look(&mut self) {
-        for started in self.processes.started_by_the_build() {
-            self.compilers.watch(&started.command.program);
-            if let Some(obstacle) =
-                self.reach.obstacle(&started.command.program, &started.environment)
+    /// Returns how many compilers and launchers it found.
+    fn look(&mut self) -> usize {
+        let found = self.processes.started_by_the_build();
+        for started in &found {
+            self.compilers.watch(&started.program);
+            if let Some(obstacle) = self.reach.obstacle(&started.program, &started.environment)
+                && let Some(command) = started.command()
             {
-                self.ledger.saw_unreached(started.command, obstacle);
+                self.ledger.saw_unreached(command, obstacle);
             }
         }
         self.ledger.check_recent_outputs();
+        found.len()
     }
 }
 
