@@ -52,6 +52,13 @@ impl Invocation {
         Self::new(env::args_os().collect(), Path::new(""))
     }
 
+    /// With the inputs that lto1 is given in a file.
+    pub fn with_listed_inputs(&self) -> Self {
+        let mut words = Vec::new();
+        expand(self.words.clone(), &self.folder, MAX_RESPONSE_DEPTH, &mut words);
+        Self { arguments: self.arguments.clone(), words, folder: self.folder.clone() }
+    }
+
     /// The options of the driver that started this process. They name none of its inputs.
     pub fn of_driver() -> Option<Self> {
         let options = split(env::var_os("COLLECT_GCC_OPTIONS")?.as_bytes());

@@ -45,6 +45,10 @@ impl Unit {
         })
     }
 
+    pub fn is_probe(&self) -> bool {
+        is_probe(&self.name)
+    }
+
     pub fn of_files(source: &Path, output: &Path, place: &Place) -> Self {
         Self { name: place.name(source), root: place.root(source), output: place.name(output) }
     }

@@ -28,12 +28,19 @@ pub use reader::{ReadError, read};
 pub use wire::{MAGIC, MAX_COLUMNS, MAX_KEYS, MAX_NAME_BYTES, VERSION};
 pub use writer::Writer;
 
-/// The extension of a complete file.
+/// The extension of a complete file, unless it is a [step's](STEP_EXTENSION). A compile has one.
 pub const EXTENSION: &str = "dropstat";
+/// The extension of a complete file from a host that serves a compile or the whole build.
+pub const STEP_EXTENSION: &str = "dropstep";
 /// The extension of a file whose process has not finished it. Each one is a missing compile.
 pub const PARTIAL_EXTENSION: &str = "partial";
 /// What the unit of a probe, such as one of configure's, starts with.
 pub const PROBE_PREFIX: &str = "<probe>/";
+
+/// The extension of this host's complete files. The assembler, the linker and `run` are steps.
+pub fn extension_of(host: &[u8]) -> &'static str {
+    if matches!(host, b"as" | b"ld" | b"run") { STEP_EXTENSION } else { EXTENSION }
+}
 
 /// A pass, numbered from 0 in the order of a file's [`Record::Pass`] records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

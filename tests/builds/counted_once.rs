@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
 use crate::common::{Run, have, report};
-use crate::project::{Project, assert_says};
+use crate::project::{Project, Units, assert_says};
 
 #[test]
 fn thirty_two_parallel_compiles_give_the_totals_of_a_serial_run() {
@@ -35,6 +35,8 @@ fn namesakes_are_two_units_and_two_builds_of_one_source_both_count() {
         [("d1/u.c".into(), at_o2 + at_o1), ("d2/u.c".into(), at_o2)].into()
     );
     assert_eq!(project.files_of("gcc").len(), 3);
+    // Scripts take each such file for a compile.
+    assert_eq!(project.plain("ls dropstat.out/*.dropstat").text().lines().count(), 3);
 }
 
 #[test]
@@ -129,4 +131,52 @@ fn names_may_hold_anything() {
         let units: Vec<_> = rows.iter().map(|row| row["unit"].as_str().unwrap()).collect();
         assert_eq!(units, ["a 'b\" \n\\xfd.c", "a 'b\" \n\\xfe.c"]);
     }
+}
+
+#[test]
+fn the_code_of_a_fat_object_counts_until_a_link_makes_it_anew() {
+    let project = Project::new();
+    project.source("used.c", "used").source("unused.c", "unused");
+    project.write("main.c", "int used(); int main(int n, char **v) { return used(v, n); }");
+    let recorded = || {
+        let mut report = project.plain("$DROPSTAT report --measure size --by unit --format csv");
+        let rows = report.text();
+        let rows = rows.lines().skip(1).map(|row| row.split(',').take(2).collect::<Vec<_>>());
+        rows.map(|row| (row[0].to_owned(), row[1].parse().unwrap())).collect::<Units>()
+    };
+    let listed = |files: &[(&str, &str)]| {
+        let bytes = |file| {
+            let symbols = project.plain(&format!("nm -f sysv {file}")).text();
+            let size = |line: &str| i64::from_str_radix(line.split('|').nth(4)?, 16).ok();
+            symbols.lines().filter_map(size).sum()
+        };
+        files.iter().map(|(unit, file)| (unit.to_string(), bytes(file))).collect::<Units>()
+    };
+    // With one seed, the objects' sections have the same names.
+    let gcc = "gcc -O2 -g -flto -ffat-lto-objects -frandom-seed=1";
+    let link = "-nostdlib -e main -o prog main.o lib.a";
+    let compile =
+        format!("{gcc} -c *.c && objcopy -R .comment main.o && ar rc lib.a unused.o used.o");
+    project.plain("gcc -O2 -c *.c").succeed();
+    let objects = listed(&[("main.c", "main.o"), ("used.c", "used.o"), ("unused.c", "unused.o")]);
+    project.run(&format!("{compile} && gcc -fno-lto {link}")).succeed();
+    assert_eq!(recorded(), objects);
+
+    for (option, unit) in [("", "prog.ltrans0"), ("-flto-partition=none", "prog.lto")] {
+        project.run(&format!("{compile} && {gcc} {option} {link}")).succeed();
+        let mut expected = listed(&[(unit, "prog")]);
+        expected.insert("unused.c".into(), objects["unused.c"]);
+        assert_eq!(recorded(), expected);
+        let again = format!("{gcc} -c main.c && {gcc} {option} {link}");
+        project.run_with(["--update", "--", "sh", "-c", &again]).succeed();
+        assert_eq!(recorded(), expected);
+    }
+}
+
+#[test]
+fn a_source_with_a_name_from_mktemp_is_a_probe_of_one_name() {
+    let project = Project::new();
+    project.source("tmp.c", "real").source("tmp.1rKR7vCNjL.c", "a").source("tmp.emeAHZ7STz.c", "b");
+    project.run("gcc -O2 -c *.c").succeed();
+    assert_eq!(project.unit_names(), ["<probe>/tmp.c", "tmp.c"]);
 }

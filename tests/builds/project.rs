@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
+use dropstat::record::extension_of;
 use tempfile::TempDir;
 
 use crate::common::{self, Run, command, dropstat, entries, report, scratch};
@@ -78,7 +79,7 @@ impl Project {
         let mut files = entries(&self.recording());
         files.retain(|file| {
             let name = file.file_name().unwrap().to_str().unwrap();
-            name.starts_with(&format!("{host}-")) && name.ends_with(".dropstat")
+            name.starts_with(&format!("{host}-")) && name.ends_with(extension_of(host.as_bytes()))
         });
         files
     }

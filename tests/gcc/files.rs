@@ -25,7 +25,7 @@ pub fn files(recording: &Path, host: &str) -> Vec<File> {
     let paths = entries(recording);
     let has = |path: &Path, extension| path.extension().is_some_and(|found| found == extension);
     assert!(!paths.iter().any(|path| has(path, record::PARTIAL_EXTENSION)), "{paths:?}");
-    let complete = paths.iter().filter(|path| has(path, record::EXTENSION));
+    let complete = paths.iter().filter(|path| has(path, record::extension_of(host.as_bytes())));
     let mut files: Vec<_> = complete.map(|path| read(path)).filter(|it| it.host == host).collect();
     files.sort_by_key(|file| (file.unit.clone(), file.facts.get("output").cloned()));
     files

@@ -47,7 +47,7 @@ impl Format {
             return Some(Self::ComplexityData);
         }
         match path.extension()?.to_str()? {
-            record::EXTENSION => Some(Self::Recording),
+            record::EXTENSION | record::STEP_EXTENSION => Some(Self::Recording),
             "statistics" => Some(Self::GccDump),
             "ev" => Some(Self::FirmEvents),
             "stats" => Some(Self::LlvmStats),

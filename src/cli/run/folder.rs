@@ -6,7 +6,7 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
-use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, Writer, fact};
+use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer, fact};
 
 use super::git;
 use super::label::RUN;
@@ -86,7 +86,7 @@ pub fn note<T: AsRef<[u8]>>(folder: &Path, fact: &str, values: impl IntoIterator
         && let Ok((path, mut file)) = create(folder, RUN)
     {
         let written = file.write_all(&writer.finish());
-        if written.and_then(|()| fs::rename(&path, path.with_extension(EXTENSION))).is_err() {
+        if written.and_then(|()| fs::rename(&path, path.with_extension(STEP_EXTENSION))).is_err() {
             remove([path]);
         }
     }
@@ -109,13 +109,13 @@ pub fn remove(files: impl IntoIterator<Item: AsRef<Path>>) {
     files.into_iter().for_each(|file| drop(fs::remove_file(file)));
 }
 
-/// `<host>-<32 hex digits>.dropstat` or `.partial`.
+/// `<host>-<32 hex digits>.dropstat`, `.dropstep` or `.partial`.
 pub fn has_our_name(file: &Path) -> bool {
     let id = file.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
     id.is_some_and(|(_, id)| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
         && file
             .extension()
-            .is_some_and(|extension| extension == EXTENSION || extension == PARTIAL_EXTENSION)
+            .is_some_and(|it| it == EXTENSION || it == STEP_EXTENSION || it == PARTIAL_EXTENSION)
 }
 
 /// Whether we gave the name, and the file starts as ours do, as far as it goes.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use super::Run;
+use super::fat::Fingerprint;
 use crate::gcc::invocation::Invocation;
 use crate::gcc::unit::{self, Unit};
 use crate::record::Writer;
@@ -31,9 +32,20 @@ fn write_sizes(writer: &mut Writer, unit: &Unit, object: &Path) -> Result<(), St
     let file = fs::read(object).map_err(|error| error.to_string())?;
     let sizes = Sizes::read(&file, &[&unit.name[..], &unit.output].join(&b' '))?;
     // Its code is made at link time, and until then is not known to be none.
-    if !sizes.is_slim {
+    if sizes.is_slim {
+        return Ok(());
+    }
+    let write = |writer: &mut Writer| {
         let size = writer.measure(SIZE);
         sizes.write(writer, size);
+    };
+    match Fingerprint::of(&file[..]) {
+        Some(fingerprint) => {
+            let mut apart = super::object_writer(unit);
+            write(&mut apart);
+            fingerprint.put(apart);
+        }
+        None => write(writer),
     }
     Ok(())
 }

@@ -18,9 +18,9 @@ use crate::gcc::invocation::Invocation;
 use crate::gcc::unit::Unit;
 use crate::record::elf::SIZE;
 use crate::record::selection::Selection;
-use crate::record::{self, EXTENSION, Origin, Record, Writer, fact, store};
+use crate::record::{self, Record, fact};
 use crate::sys::log::warning;
-use crate::sys::{files, process};
+use crate::sys::process;
 
 const NOT_ASSEMBLED: &str = "the compile stopped at assembly, as with -S, or its assembler failed \
     or is one that the library cannot be loaded into";
@@ -46,21 +46,14 @@ pub fn start(invocation: &Invocation) {
 /// Call in a compiler that has succeeded.
 pub fn leave(invocation: &Invocation, unit: &Unit) {
     let name = PIPE.get().copied().or_else(|| Name::of_file(invocation.output()?));
-    let Some(path) = name.unwrap_or_else(|| Name(process::random() as u64)).path() else { return };
-    let selection = Selection::current();
-    let mut writer = Writer::new(Origin { host: b"as", program: b"", route: b"" });
-    writer.unit(&unit.name);
-    writer.fact(fact::MEASURES, selection.names().as_bytes());
-    writer.fact(fact::ROOT, unit.root.as_os_str().as_bytes());
-    writer.fact(fact::OUTPUT, &unit.output);
-    if selection.has(SIZE.name) {
+    let mut writer = super::object_writer(unit);
+    if Selection::current().has(SIZE.name) {
         writer.absent(SIZE.name, NOT_ASSEMBLED);
     }
-    let write = || {
-        path.parent().filter(|folder| !folder.exists()).map_or(Ok(()), fs::create_dir_all)?;
-        files::without_signals(|| fs::write(&path, writer.finish()))
-    };
-    if let Err(error) = write() {
+    let id = name.map_or_else(process::random, |name| name.0.into());
+    let Some(path) = super::file_path(b"as", id) else { return };
+    // With no `*.partial` file first, since the compile has its own to mark a loss.
+    if let Err(error) = super::write(&path, writer) {
         warning!("cannot write {path:?}: {error}");
         // Half a file would make the whole recording unreadable.
         let _ = fs::remove_file(&path);
@@ -77,7 +70,7 @@ impl Name {
 
     /// The unit of the compile that left word under this name. Its file is removed.
     pub(super) fn take(self) -> Option<Unit> {
-        let path = self.path()?;
+        let path = super::file_path(b"as", self.0.into())?;
         let mut unit = Unit { name: Vec::new(), root: PathBuf::new(), output: Vec::new() };
         record::read(File::open(&path).ok()?, |record| match record {
             Record::Unit(name) => unit.name = name.into(),
@@ -104,9 +97,5 @@ impl Name {
         let mut hasher = DefaultHasher::new();
         key.hash(&mut hasher);
         Self(hasher.finish())
-    }
-
-    fn path(self) -> Option<PathBuf> {
-        Some(store::folder()?.join(format!("as-{:032x}.{EXTENSION}", self.0)))
     }
 }

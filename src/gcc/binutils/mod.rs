@@ -1,13 +1,15 @@
 //! The assembler and the linker as hosts. They are only watched: each writes a file when it exits.
 
 mod assembler;
+pub mod fat;
 pub mod handoff;
 
 use std::ffi::c_int;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
+use std::{fs, io};
 
 use super::ffi;
 use super::invocation::Invocation;
@@ -16,9 +18,12 @@ use super::unit::{DEFAULT_OUTPUT, Unit};
 use crate::record::selection::Selection;
 use crate::record::store::{self, Exit, Forks, Life};
 use crate::record::unit::Place;
-use crate::record::{Field, Key, KeyKind, Measure, Origin, Writer};
+use crate::record::{
+    Field, Key, KeyKind, Measure, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer,
+};
 use crate::sys::image::Image;
-use crate::sys::{guard, process};
+use crate::sys::log::warning;
+use crate::sys::{files, guard, process};
 
 const CPU: Measure = Measure { keys: &[Key::new("phase", KeyKind::Text)], ..cpu::CPU };
 
@@ -106,10 +111,38 @@ impl Run {
             writer.row(cpu, &[Field::Text(phase)], cpu_nanoseconds());
         }
         facts::write_process(&mut writer, unit, self.start);
-        if let Some(draft) = LIFE.take_or_begin(origin, &unit.name) {
-            draft.complete(writer);
-        }
+        put(host, process::random(), writer);
     }
+}
+
+/// Starts a file about the object of a unit, apart from the assembler's run.
+fn object_writer(unit: &Unit) -> Writer {
+    let mut writer = Writer::new(Origin { host: b"as", program: b"", route: b"" });
+    writer.unit(&unit.name);
+    facts::write_unit(&mut writer, unit);
+    writer
+}
+
+fn file_path(host: &[u8], id: u128) -> Option<PathBuf> {
+    Some(store::folder()?.join(format!("{}-{id:032x}.{STEP_EXTENSION}", host.escape_ascii())))
+}
+
+/// Writes a file that is known in full. Announcing it, as a compile does, would only wake `run`.
+fn put(host: &[u8], id: u128, writer: Writer) {
+    let Some(path) = file_path(host, id) else { return };
+    let partial = path.with_extension(PARTIAL_EXTENSION);
+    if let Err(error) = write(&partial, writer).and_then(|()| fs::rename(&partial, &path)) {
+        warning!("cannot write {path:?}: {error}");
+        // Empty, it marks the loss and gives a full disk its space back.
+        let _ = fs::File::create(partial);
+    }
+}
+
+fn write(path: &Path, writer: Writer) -> io::Result<()> {
+    let bytes = writer.finish();
+    let write = || files::without_signals(|| fs::write(path, &bytes));
+    // The build may have removed the folder.
+    write().or_else(|_| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write()))
 }
 
 #[allow(unsafe_code)]

@@ -28,11 +28,16 @@ const LEAVE_CODE: &[&str] = &[
     "-fworking-directory", "-fwpa", "-gnatO",
 ];
 
-/// Writes what every file of the toolchain says, for a process that is about to end.
-pub fn write_process(writer: &mut Writer, unit: &Unit, start: SystemTime) {
+/// Writes what every file of the toolchain says.
+pub fn write_unit(writer: &mut Writer, unit: &Unit) {
     writer.fact(fact::MEASURES, Selection::current().names().as_bytes());
     writer.fact(fact::ROOT, unit.root.as_os_str().as_bytes());
     writer.fact(fact::OUTPUT, &unit.output);
+}
+
+/// The same, with the times of a process that is about to end.
+pub fn write_process(writer: &mut Writer, unit: &Unit, start: SystemTime) {
+    write_unit(writer, unit);
     for (name, time) in [(fact::START, start), (fact::END, SystemTime::now())] {
         let nanoseconds = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
         writer.fact(name, itoa::Buffer::new().format(nanoseconds).as_bytes());

@@ -11,7 +11,7 @@ mod stack;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use super::binutils::handoff;
+use super::binutils::{fat, handoff};
 use super::invocation::Invocation;
 use super::unit::Unit;
 use crate::record::Writer;
@@ -50,6 +50,10 @@ pub fn finish(writer: &mut Writer) {
     }
     if watches_assembler(&selection) && invocation.feeds_assembler() {
         handoff::leave(&invocation, unit);
+    }
+    let links_objects = invocation.is_link_time() && !invocation.has("-fltrans");
+    if selection.has("size") && links_objects && !unit.is_probe() {
+        fat::forget_inputs(&invocation);
     }
     partitions::finish(writer, &invocation);
     facts::write_compiler(writer, &invocation);

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::record::{EXTENSION, Origin, PARTIAL_EXTENSION, Writer, fact};
+use crate::record::{Origin, PARTIAL_EXTENSION, Writer, extension_of, fact};
 use crate::sys::guard::{self, uncancellable};
 use crate::sys::log::{Fate, tell_fate, warning};
 use crate::sys::{files, process};
@@ -90,7 +90,7 @@ impl Draft {
                 self.create()?;
             }
             files::overwrite(&self.partial, &bytes)?;
-            fs::rename(&self.partial, self.partial.with_extension(EXTENSION))
+            fs::rename(&self.partial, self.partial.with_extension(extension_of(self.origin.host)))
         };
         if let Err(error) = uncancellable(write) {
             warning!("cannot write {:?}: {error}", self.partial);

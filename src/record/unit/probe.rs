@@ -7,6 +7,9 @@ use std::path::Path;
 /// The lasting name of a probe, if this file is one or is compiled in a probe's folder.
 pub fn name(here: &Path, folder: &Path, file: &OsStr) -> Option<Vec<u8>> {
     let file = file.as_bytes();
+    if let Some(extension) = after_random_stem(file) {
+        return Some([b"tmp", extension].concat());
+    }
     let (stem, extension) = file.split_at(memchr::memchr(b'.', file).unwrap_or(file.len()));
     let is_numbered = |prefix: &[u8]| stem.strip_prefix(prefix).is_some_and(is_process_id);
     let stem: &[u8] = match stem {
@@ -21,6 +24,13 @@ pub fn name(here: &Path, folder: &Path, file: &OsStr) -> Option<Vec<u8>> {
         _ => return None,
     };
     Some([stem, extension].concat())
+}
+
+/// The extension of a file that `mktemp` named: `tmp.1rKR7vCNjL.c`.
+fn after_random_stem(file: &[u8]) -> Option<&[u8]> {
+    let (random, extension) = file.strip_prefix(b"tmp.")?.split_at_checked(10)?;
+    let is_whole = extension.first().is_none_or(|&byte| byte == b'.');
+    (is_whole && random.iter().all(u8::is_ascii_alphanumeric)).then_some(extension)
 }
 
 fn is_for_probes(folder: &Path) -> bool {
