@@ -19,13 +19,11 @@ use crate::record::selection::Selection;
 use crate::record::store::{self, Exit, Forks, Life};
 use crate::record::unit::Place;
 use crate::record::{
-    Field, Key, KeyKind, Measure, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer,
+    Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer,
 };
 use crate::sys::image::Image;
 use crate::sys::log::warning;
 use crate::sys::{files, guard, process};
-
-const CPU: Measure = Measure { keys: &[Key::new("phase", KeyKind::Text)], ..cpu::CPU };
 
 #[allow(unsafe_code)]
 #[used]
@@ -106,9 +104,16 @@ impl Run {
         writer.unit(&unit.name);
         add(&mut writer);
         if Selection::current().has("cpu") {
-            let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
+            let (cpu, phase) = (writer.measure(cpu::CPU), writer.text(phase.as_bytes()));
+            // With every key, so that a filter on a function or a header leaves this row out.
+            let field = |key: &Key| match key.kind {
+                _ if key.name == "phase" => Field::Text(phase),
+                KeyKind::Chain => Field::Chain(FrameId::default()),
+                _ => Field::Text(TextId::default()),
+            };
+            let fields: Vec<_> = cpu::CPU.keys.iter().map(field).collect();
             // The compilers that a linker starts for link-time optimisation have files of their own.
-            writer.row(cpu, &[Field::Text(phase)], cpu_nanoseconds());
+            writer.row(cpu, &fields, cpu_nanoseconds());
         }
         facts::write_process(&mut writer, unit, self.start);
         put(host, process::random(), writer);
