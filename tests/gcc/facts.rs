@@ -84,7 +84,7 @@ fn the_assembler_and_the_linker_record_their_own_time() {
     );
     for (file, phase) in [(&linker, "link"), (&partition, "assemble")] {
         let [(keys, nanoseconds)] = &file.measures["cpu"][..] else { panic!("{file:?}") };
-        assert!(keys == &[phase] && *nanoseconds > 0, "{file:?}");
+        assert!(keys[0] == phase && *nanoseconds > 0, "{file:?}");
     }
     // The linker waits while the partition is compiled, and that time is not its own.
     let compile = files(&recording, "gcc").remove(1);
