@@ -7,5 +7,7 @@ mod common;
 mod compiler;
 mod cycle;
 mod effort;
+#[cfg(target_arch = "aarch64")]
+mod landing_pads;
 mod namesakes;
 mod old_gcc;
