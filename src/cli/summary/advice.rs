@@ -24,8 +24,10 @@ const NAME_WIDTH: usize = 44;
 pub fn survey(paths: &[PathBuf], answers: Answers) -> Survey {
     // A filter on anything but units hides part of what a change would touch.
     let is_whole = answers.filter.keys().iter().all(|&key| key == Key::UNIT);
+    // A pipe has nothing more to give.
+    let lasts = paths.iter().all(|path| path.is_dir() || path.is_file());
     match answers.of_measure(CPU) {
-        Some(times) if is_whole && times.is_sampled() && times.saved.is_empty() => {
+        Some(times) if is_whole && lasts && times.is_sampled() && times.saved.is_empty() => {
             let (build_time, _) = times.table.whole();
             reading::with_progress(paths, answers.filter, |input| Survey::new(input, build_time))
         }
