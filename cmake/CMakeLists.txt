@@ -20,7 +20,8 @@ execute_process(COMMAND "${DROPSTAT_CARGO}" --version --verbose
 if(NOT about_cargo MATCHES "host: ([^\n]+)")
   message(FATAL_ERROR "${DROPSTAT_CARGO} does not run.")
 endif()
-set(DROPSTAT_RUST_TARGET "${CMAKE_MATCH_1}" CACHE STRING "The Rust target to build for")
+set(cargo_host "${CMAKE_MATCH_1}")
+set(DROPSTAT_RUST_TARGET "${cargo_host}" CACHE STRING "The Rust target to build for")
 option(DROPSTAT_BUILD_COMMAND "Build and install the dropstat command" ON)
 
 set(built "${PROJECT_BINARY_DIR}/cargo/${DROPSTAT_RUST_TARGET}/release")
@@ -55,6 +56,22 @@ add_custom_command(OUTPUT "${staged}/libdropstat.a" "${staged}/${shared_file}"
   COMMENT "Sealing libdropstat.a" VERBATIM)
 add_custom_target(dropstat-libraries ALL DEPENDS "${staged}/libdropstat.a")
 add_dependencies(dropstat-libraries dropstat-cargo)
+
+# The command writes its own man pages and completions, so it must be able to run here.
+if(DROPSTAT_BUILD_COMMAND AND DROPSTAT_RUST_TARGET STREQUAL cargo_host)
+  set(help "${PROJECT_BINARY_DIR}/help")
+  add_custom_target(dropstat-help ALL
+    COMMAND "${built}/dropstat" man "${help}/man1"
+    COMMAND "${built}/dropstat" completions bash > "${help}/dropstat"
+    COMMAND "${built}/dropstat" completions zsh > "${help}/_dropstat"
+    COMMAND "${built}/dropstat" completions fish > "${help}/dropstat.fish"
+    VERBATIM)
+  add_dependencies(dropstat-help dropstat-cargo)
+  install(DIRECTORY "${help}/man1" TYPE MAN)
+  install(FILES "${help}/dropstat" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")
+  install(FILES "${help}/_dropstat" DESTINATION "${CMAKE_INSTALL_DATADIR}/zsh/site-functions")
+  install(FILES "${help}/dropstat.fish" DESTINATION "${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d")
+endif()
 
 # Installed files find each other by relative paths, so the tree can be moved.
 file(RELATIVE_PATH include_from_lib "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")

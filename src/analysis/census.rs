@@ -139,7 +139,10 @@ impl Census {
         let lacks = |process: &&Process| match process.why_absent(measure) {
             Some(_) => !process.is_probe(),
             None => {
-                process.is_compile() && !process.has(measure) && !process.was_asked_for(measure)
+                // An object or a trace stands for one measure, and another file may have the rest.
+                let is_of_another = process.fact(fact::MEASURES).is_none() && !process.has(COUNT);
+                let is_due = process.is_compile() && !is_of_another;
+                is_due && !process.has(measure) && !process.was_asked_for(measure)
             }
         };
         let finished = self.processes.iter().filter(|it| it.is_admitted && !it.is_missing);

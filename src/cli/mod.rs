@@ -7,6 +7,7 @@ mod diff;
 mod doctor;
 mod export;
 mod fit;
+mod man;
 mod messages;
 mod options;
 mod page;
@@ -27,7 +28,7 @@ use clap::{Parser, Subcommand};
 /// The exit status of any error. 1 is for a gate that tripped.
 const ERROR_STATUS: u8 = 2;
 
-/// See what the optimiser did across a build, what changed, and what scales badly.
+/// See why a build is slow, why its code changed, and what scales badly.
 #[derive(Parser)]
 #[command(name = "dropstat", version, arg_required_else_help = true)]
 struct Arguments {
@@ -48,6 +49,7 @@ enum Command {
     Doctor(doctor::Arguments),
     Cc(cc::Arguments),
     Completions(completions::Arguments),
+    Man(man::Arguments),
 }
 
 pub fn main() -> ExitCode {
@@ -62,6 +64,7 @@ pub fn main() -> ExitCode {
         Command::Doctor(arguments) => doctor::main(arguments),
         Command::Cc(arguments) => cc::main(arguments),
         Command::Completions(arguments) => completions::main(arguments),
+        Command::Man(arguments) => man::main(arguments),
     };
     result.unwrap_or_else(|error| {
         messages::error(format_args!("{error:#}"));

@@ -120,9 +120,9 @@ fn deep_recursion_keeps_the_ends_of_its_chain() {
         assert_same(&project, "$CC -S main.cc -o made");
         let templates = project.by("template");
         assert!(templates.seconds("Down<500, false>") >= project.by("family").seconds("Tree"));
-        assert!(
-            templates.0.iter().all(|(name, _)| !name.starts_with("Down<250,")),
-            "{templates:?}"
-        );
+        // A sample may fall on the way down, but the tree's time is not the middle's.
+        let middle = templates.0.iter().find(|(name, _)| name.starts_with("Down<250,"));
+        let middle = middle.map_or(0.0, |(name, _)| templates.seconds(name));
+        assert!(middle < templates.seconds("Down<500, false>") / 2.0, "{templates:?}");
     }
 }

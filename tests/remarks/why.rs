@@ -145,6 +145,15 @@ fn two_builds_show_only_what_changed_with_both_reasons() {
 }
 
 #[test]
+fn a_summary_explains_a_body_that_went_by_the_calls_to_it() {
+    let code = large_function("static void g", 6) + &function("f", &["  g(a);\n", "  g(b);\n"]);
+    let project = builds((&code, "-O2"), (&code, "-O2 --param max-inline-insns-auto=100"));
+    let shown = project.dropstat("summary old new").text();
+    let below = shown.lines().skip_while(|line| !line.contains("gone  g")).nth(1);
+    assert!(below.is_some_and(|line| line.contains("g: now inlined")), "{shown}");
+}
+
+#[test]
 fn a_change_inside_an_inlined_callee_is_shown_for_its_caller() {
     let code = |head| {
         format!(

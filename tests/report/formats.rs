@@ -116,10 +116,13 @@ fn a_closed_pipe_is_quiet_and_keeps_the_status() {
 }
 
 #[test]
-fn help_has_examples_and_shells_have_completions() {
+fn help_has_examples_man_pages_and_completions() {
     let desk = Desk::new();
     desk.run("report --help").ends(0).prints("Examples:");
     desk.run("diff --help").ends(0).prints("Examples:");
+    desk.run("man").ends(0).prints(".TH dropstat 1").prints("dropstat\\-summary(1)");
+    desk.run("man pages").ends(0);
+    assert!(std::fs::read_to_string(desk.path("pages/dropstat-diff.1")).unwrap().contains("fail"));
     for shell in ["bash", "zsh", "fish"] {
         desk.run(&format!("completions {shell}")).ends(0).prints("fail-on");
     }

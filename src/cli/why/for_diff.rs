@@ -32,7 +32,8 @@ pub fn findings(gated: &[&str], sides: [&Totals; 2]) -> Vec<Finding> {
     })
 }
 
-/// For each function as written, a line for each decision that changed in it, the most telling first.
+/// For each function as written, a line for each decision that changed in it or on a call to it,
+/// the most telling first.
 pub fn decisions_behind(functions: &[Name], sides: [&Totals; 2]) -> Vec<Vec<String>> {
     if sides.iter().any(|side| side.declaration().is_none()) {
         return vec![Vec::new(); functions.len()];
@@ -40,6 +41,13 @@ pub fn decisions_behind(functions: &[Name], sides: [&Totals; 2]) -> Vec<Vec<Stri
     with_changes(sides, |sides, changes| {
         let describe = |(function, mut found): (&Name, Vec<Change>)| {
             found.sort_by_key(Change::rank);
+            // Whether a function has a body of its own is decided where it is called.
+            let calls_it = |change: &&Change| {
+                let call = change.latest();
+                let is_call = call.topic() == INLINE && call.target() == *function;
+                is_call && call.source != *function && [Turn::Lost, Turn::Gained].contains(&change.turn)
+            };
+            found.extend(changes.iter().filter(calls_it));
             found.iter().map(|change| words::change_line(change, Some(function.as_str()))).collect()
         };
         functions.iter().zip(remarks::behind(functions, sides, changes)).map(describe).collect()
