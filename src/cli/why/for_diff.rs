@@ -3,7 +3,7 @@
 use super::sarif::Finding;
 use super::words;
 use crate::analysis::name::Name;
-use crate::analysis::remarks::{self, Change, Remark, Turn};
+use crate::analysis::remarks::{self, Change, INLINE, Remark, Turn};
 use crate::analysis::totals::Totals;
 
 /// A sentence for each loop or call that has lost this optimization.
@@ -45,7 +45,9 @@ pub fn decisions_behind(functions: &[Name], sides: [&Totals; 2]) -> Vec<Vec<Stri
             let calls_it = |change: &&Change| {
                 let call = change.latest();
                 let is_call = call.topic() == INLINE && call.target() == *function;
-                is_call && call.source != *function && [Turn::Lost, Turn::Gained].contains(&change.turn)
+                is_call
+                    && call.source != *function
+                    && [Turn::Lost, Turn::Gained].contains(&change.turn)
             };
             found.extend(changes.iter().filter(calls_it));
             found.iter().map(|change| words::change_line(change, Some(function.as_str()))).collect()
