@@ -46,9 +46,6 @@ pub fn finish(writer: &mut Writer) {
 }
 
 fn attach() -> Result<(), &'static str> {
-    if !variadic::IS_SUPPORTED {
-        return Err("it needs a compiler that runs on x86-64");
-    }
     let host =
         Compiler::find().zip(Tap::find()).ok_or("it needs GCC 9 to 16, built with plugins")?;
     HOST.get_or_init(|| host);

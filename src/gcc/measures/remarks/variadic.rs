@@ -5,8 +5,6 @@ use std::ffi::CStr;
 use crate::sys::arch::variadic::mangled_pointer;
 pub(super) use crate::sys::arch::variadic::{Arguments, entry};
 
-pub const IS_SUPPORTED: bool = true;
-
 macro_rules! taking_list {
     ($start:literal) => {
         match CStr::from_bytes_with_nul(concat!($start, mangled_pointer!(), "\0").as_bytes()) {
