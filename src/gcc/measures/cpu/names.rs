@@ -174,6 +174,7 @@ impl Printer<'_> {
             "__dt ",
             "__dt_base ",
             "__dt_comp ",
+            "__dt_del ",
         ]) {
             if starts(&["__dt"]) {
                 self.put("~")?;
