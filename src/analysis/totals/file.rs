@@ -8,7 +8,7 @@ use super::grouping::Grouping;
 use super::table::Sum;
 use super::{Query, Totals};
 use crate::analysis::cursor::{Cursor, Event};
-use crate::analysis::import::saved;
+use crate::analysis::import::{llvm, saved};
 use crate::analysis::input::Accumulator;
 use crate::analysis::key::Key;
 use crate::analysis::label::Label;
@@ -17,6 +17,11 @@ use crate::analysis::name::Name;
 
 /// The keys whose filters the cursor applies to counts and times.
 const JUDGED: [Key; 4] = [Key::UNIT, Key::FUNCTION, Key::PASS, Key::COUNTER];
+
+/// A histogram's values below this have slots too. Nearly all of GCC's are.
+const SMALL_VALUES: i64 = 256;
+/// The counters of a unit of middling size.
+const USUAL_SLOTS: usize = 512;
 
 pub struct FileTotals<'a> {
     query: &'a Query,
@@ -32,11 +37,16 @@ struct Tally {
     grouping: Grouping,
     is_of_counts: bool,
     keeps_values: bool,
+    /// Whether some counters may be maxima, which no slot can add up.
+    has_maxima: bool,
     /// The current unit and function, as far as the grouping needs them.
     scope: [Label; 2],
     slots: Vec<Option<Sum>>,
     /// The slots that have a sum.
     touched: Vec<u32>,
+    /// The same two for histograms, by slot and then by value.
+    buckets: Vec<Vec<Option<Sum>>>,
+    touched_buckets: Vec<(u32, u16)>,
 }
 
 impl<'a> FileTotals<'a> {
@@ -120,14 +130,18 @@ impl Tally {
             TIME => Declaration::of_times(),
             _ => return None,
         };
-        let grouping = Grouping::new(declaration, 0, query, cursor, &JUDGED);
+        let mut grouping = Grouping::new(declaration, 0, query, cursor, &JUDGED);
+        grouping.reserve(USUAL_SLOTS);
         Some(Self {
             is_of_counts: query.measure == COUNT,
             keeps_values: grouping.needed.get(place::VALUE) == Some(&true),
             grouping,
             scope: Default::default(),
-            slots: Vec::new(),
-            touched: Vec::new(),
+            has_maxima: cursor.process().is_from(llvm::HOST),
+            slots: vec![None; USUAL_SLOTS],
+            touched: Vec::with_capacity(USUAL_SLOTS),
+            buckets: Vec::new(),
+            touched_buckets: Vec::new(),
         })
     }
 
@@ -148,7 +162,26 @@ impl Tally {
         self.touched.push(slot);
     }
 
+    #[inline]
+    fn add_to_bucket(&mut self, slot: u32, value: u16, events: Sum) {
+        if self.buckets.len() <= slot as usize {
+            self.buckets.resize(slot as usize + 1, Vec::new());
+        }
+        let buckets = &mut self.buckets[slot as usize];
+        if buckets.len() <= value.into() {
+            buckets.resize(usize::from(value) + 1, None);
+        }
+        *buckets[usize::from(value)].get_or_insert_with(|| {
+            self.touched_buckets.push((slot, value));
+            0
+        }) += events;
+    }
+
     fn end_scope(&mut self, cursor: &Cursor) {
+        while let Some((slot, value)) = self.touched_buckets.pop() {
+            let events = self.buckets[slot as usize][usize::from(value)].take().unwrap_or(0);
+            self.add_row(cursor, slot, i64::from(value).into(), events);
+        }
         let mut touched = mem::take(&mut self.touched);
         for slot in touched.drain(..) {
             let sum = self.slots[slot as usize].take().unwrap_or(0);
@@ -176,12 +209,15 @@ impl Accumulator for FileTotals<'_> {
     fn visit(&mut self, cursor: &Cursor, event: Event) {
         match (event, &mut self.tally) {
             (Event::Count { counter, value, count }, Some(tally)) if tally.is_of_counts => {
-                let value = value.filter(|_| tally.keeps_values);
-                if value.is_some() || cursor.counters[counter.0 as usize].is_maximum {
-                    let value = value.map(Label::from).unwrap_or_default();
-                    tally.add_row(cursor, counter.0, value, count.into());
-                } else {
-                    tally.add(counter.0, count.into());
+                match value.filter(|_| tally.keeps_values) {
+                    None if !tally.has_maxima => tally.add(counter.0, count.into()),
+                    Some(value @ 0..SMALL_VALUES) => {
+                        tally.add_to_bucket(counter.0, value as u16, count.into())
+                    }
+                    value => {
+                        let value = value.map(Label::from).unwrap_or_default();
+                        tally.add_row(cursor, counter.0, value, count.into());
+                    }
                 }
             }
             (Event::Timing { pass, timing, .. }, Some(tally)) if !tally.is_of_counts => {

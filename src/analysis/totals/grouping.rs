@@ -94,6 +94,11 @@ impl Grouping {
         }
     }
 
+    /// Call it before the first row.
+    pub fn reserve(&mut self, groups: usize) {
+        self.table = Table::with_room(self.table.keys().into(), groups);
+    }
+
     /// Takes a row, in which a chain is the number of its frame. Rows with the same `identity`
     /// count once, as do those that the declaration says so of.
     #[inline]

@@ -130,6 +130,11 @@ impl Table {
         Self { keys, ..Self::default() }
     }
 
+    pub fn with_room(keys: Vec<Key>, groups: usize) -> Self {
+        let (labels, sums) = (Vec::with_capacity(groups * keys.len()), Vec::with_capacity(groups));
+        Self { keys, labels, sums, index: HashTable::with_capacity(groups), ..Self::default() }
+    }
+
     pub fn keys(&self) -> &[Key] {
         &self.keys
     }
