@@ -145,7 +145,8 @@ impl Best {
         let start = Instant::now();
         let output = timed.succeed();
         self.seconds = self.seconds.min(start.elapsed().as_secs_f64());
-        let kibibytes: f64 = String::from_utf8(output.stderr).unwrap().trim().parse().unwrap();
+        let kibibytes: f64 =
+            String::from_utf8(output.stderr).unwrap().lines().last().unwrap().parse().unwrap();
         self.mebibytes = self.mebibytes.max(kibibytes / 1024.0);
     }
 }
