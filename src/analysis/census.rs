@@ -3,16 +3,13 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use dropstat::record::{PROBE_PREFIX, fact};
+use dropstat::record::{self, PROBE_PREFIX, fact};
 use foldhash::HashSet;
 
 use super::import::{Error, saved};
 use super::key::Key;
 use super::measure::COUNT;
 use super::name::Name;
-
-/// Hosts that serve a compile, or the whole build, and are no compile themselves.
-const STEPS: [&str; 3] = ["as", "ld", "run"];
 
 #[derive(Default)]
 pub struct Census {
@@ -68,7 +65,7 @@ impl Process {
     }
 
     pub fn is_compile(&self) -> bool {
-        !STEPS.contains(&self.host.as_str())
+        !record::is_step(self.host.as_str().as_bytes())
     }
 
     pub fn is_probe(&self) -> bool {

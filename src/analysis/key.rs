@@ -17,6 +17,7 @@ impl Key {
     pub const COUNTER: Self = Self("counter");
     pub const VALUE: Self = Self("value");
     pub const FILE: Self = Self("file");
+    pub const SECTION: Self = Self("section");
     pub const HEADER: Self = Self("header");
     pub const TEMPLATE: Self = Self("template");
     /// The flag of rows that come from system headers.

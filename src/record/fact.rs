@@ -24,3 +24,9 @@ pub const MISSING: &str = "missing";
 pub const DOING: &str = "doing";
 /// A warning for whoever reads the recording.
 pub const NOTICE: &str = "notice";
+/// When the command that `dropstat run` was given started, like [`START`].
+pub const COMMAND_START: &str = "command_start";
+/// When it ended.
+pub const COMMAND_END: &str = "command_end";
+/// Its CPU time with that of all its children, in decimal nanoseconds.
+pub const COMMAND_CPU: &str = "command_cpu";

@@ -4,6 +4,8 @@
 #[doc(hidden)]
 pub mod anchor;
 mod appendix;
+#[doc(hidden)]
+pub mod cpu;
 mod decoder;
 #[doc(hidden)]
 pub mod elf;
@@ -37,9 +39,14 @@ pub const PARTIAL_EXTENSION: &str = "partial";
 /// What the unit of a probe, such as one of configure's, starts with.
 pub const PROBE_PREFIX: &str = "<probe>/";
 
-/// The extension of this host's complete files. The assembler, the linker and `run` are steps.
+/// Whether the host serves a compile or the whole build: the assembler, the linker or `run`.
+pub fn is_step(host: &[u8]) -> bool {
+    matches!(host, b"as" | b"ld" | b"run")
+}
+
+/// The extension of this host's complete files.
 pub fn extension_of(host: &[u8]) -> &'static str {
-    if matches!(host, b"as" | b"ld" | b"run") { STEP_EXTENSION } else { EXTENSION }
+    if is_step(host) { STEP_EXTENSION } else { EXTENSION }
 }
 
 /// A pass, numbered from 0 in the order of a file's [`Record::Pass`] records.

@@ -5,7 +5,7 @@ use std::fs;
 
 use crate::common::{self, Link, Run, report, source};
 use crate::firm::{Build, Route};
-use crate::project::{Project, assert_says, stderr};
+use crate::project::Project;
 
 /// Counts 5 if the library is there. The compiler's options say when.
 const WEAK_USER: &str = r#"
@@ -159,6 +159,8 @@ fn libfirm_is_recorded_as_under_a_preload_by_every_route() {
 #[test]
 #[cfg(target_arch = "x86_64")]
 fn on_an_older_glibc_a_tool_starts_and_a_compiler_is_named() {
+    use crate::project::{assert_says, stderr};
+
     let project = Project::new();
     project.source("a.c", "a").write(
         "tool.c",

@@ -158,8 +158,9 @@ fn each_success_in_the_optimization_record_is_ours_in_the_same_function() {
 fn a_loop_has_one_verdict_in_each_copy() {
     let project = Project::new(&[("loops.c", LOOPS), ("shapes.cc", SHAPES)]);
     for compiler in compilers() {
-        // With these vectors, GCC vectorizes the remainder of a loop too.
-        project.record("out", &compiler.driver, "-O3 -g -mavx2 -c loops.c shapes.cc");
+        // With AVX2, GCC vectorizes the remainder of a loop too. On Arm it does so unasked.
+        let wide = if cfg!(target_arch = "x86_64") { "-mavx2" } else { "" };
+        project.record("out", &compiler.driver, &format!("-O3 -g {wide} -c loops.c shapes.cc"));
         let rows = project.rows("out");
         let verdicts = |function: &str| -> BTreeSet<_> {
             let own =

@@ -47,7 +47,10 @@ fn a_row_that_adds_up_namesakes_says_so() {
         project.write(&format!("{unit}.cc"), source);
     }
     project.record(&[], "g++ -std=c++17 -c a.cc b.cc");
-    assert_says(&project.summary(&[]), &["1,000 bytes", "buf  (sum over 2 units)\n", "  shared\n"]);
+    assert_says(
+        &project.summary(&[]),
+        &["1,000 bytes", "buf  (bss, sum over 2 units)\n", "  shared  (bss)\n"],
+    );
 }
 
 #[test]

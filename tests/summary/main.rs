@@ -5,6 +5,7 @@ mod build;
 mod changes;
 #[path = "../common/mod.rs"]
 mod common;
+mod context;
 mod inputs;
 
 use std::path::Path;

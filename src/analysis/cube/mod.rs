@@ -65,9 +65,13 @@ fn gather(input: Input, shapes: &[Shape]) -> Vec<Gathered> {
             takers.push((shape, gathered, Some(pile)));
         }
     }
-    totals::read_each(input, &queries, |query, table| match takers[query] {
-        (shape, gathered, None) => gathered.add(shape, table),
-        (.., Some(pile)) => drop(pile.add(table)),
+    totals::read_apart(input, &queries, |_, _, tables| {
+        for (&taker, table) in takers.iter().zip(tables) {
+            match taker {
+                (shape, gathered, None) => gathered.add(shape, table),
+                (.., Some(pile)) => drop(pile.add(table)),
+            }
+        }
     });
     all
 }

@@ -11,7 +11,7 @@ use crate::analysis::totals::{Row, Totals};
 const NESTED: [Key; 8] = [
     Key::UNIT,
     Key("phase"),
-    Key("section"),
+    Key::SECTION,
     Key::HEADER,
     Key::TEMPLATE,
     Key::FUNCTION,

@@ -2,6 +2,7 @@
 
 use std::iter;
 
+use dropstat::record::cpu::Phase;
 use dropstat::record::{Field, FrameId, MeasureId, TextId, fact};
 
 use crate::analysis::cursor::{Cursor, Event};
@@ -13,7 +14,7 @@ use crate::analysis::name::Name;
 const KEYS: [Key; 5] =
     [Key("phase"), Key::HEADER, Key::TEMPLATE, Key("out_of_line"), Key::FUNCTION];
 /// The phases that come after the parser. The others are the front end's, or nobody's.
-const BACK_END: [&str; 3] = ["optimisation", "code generation", "debug information"];
+const BACK_END: [Phase; 3] = [Phase::Optimisation, Phase::CodeGeneration, Phase::DebugInformation];
 
 /// What compiles must have in common to share a precompiled header or an instantiation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -105,12 +106,12 @@ impl<'a> Compile<'a> {
         })
     }
 
-    pub fn phase(&self, sample: &Sample) -> &'static str {
-        self.cursor.dictionary.text(sample.phase).as_str()
+    pub fn is_in(&self, phase: Phase, sample: &Sample) -> bool {
+        self.cursor.dictionary.text(sample.phase).as_str() == phase.name()
     }
 
     pub fn is_back_end(&self, sample: &Sample) -> bool {
-        BACK_END.contains(&self.phase(sample))
+        BACK_END.into_iter().any(|phase| self.is_in(phase, sample))
     }
 
     /// The names on a chain, the innermost first.

@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use dropstat::record::cpu::Phase;
 use foldhash::{HashMap, HashSet};
 
 use super::compile::Compile;
@@ -78,7 +79,7 @@ fn back_end_growth(compile: &Compile) -> f64 {
     let (mut all, mut on_functions) = (0.0, 0.0);
     for sample in compile.samples.iter().filter(|sample| sample.header.0 == 0) {
         let (time, is_back_end) = (sample.time as f64, compile.is_back_end(sample));
-        all += if is_back_end || compile.phase(sample) == "collection" { time } else { 0.0 };
+        all += if is_back_end || compile.is_in(Phase::Collection, sample) { time } else { 0.0 };
         on_functions += if is_back_end && sample.function.0 != 0 { time } else { 0.0 };
     }
     if on_functions > 0.0 { (all / on_functions).min(2.0) } else { 1.0 }

@@ -78,13 +78,6 @@ pub fn read(input: Input, queries: &[Query]) -> (Vec<Totals>, Census) {
     (answers, census)
 }
 
-/// Hands `take` each file's answer to each query, with the query's place, and adds nothing up.
-pub fn read_each(input: Input, queries: &[Query], take: impl Fn(usize, Table) + Sync) {
-    read_apart(input, queries, |_, _, tables| {
-        tables.into_iter().enumerate().for_each(|(index, table)| take(index, table));
-    });
-}
-
 /// Hands `take` each file's number, its process, and its answers to all the queries.
 pub fn read_apart(
     input: Input,

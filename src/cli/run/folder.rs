@@ -80,9 +80,9 @@ pub fn mark(folder: &Path, host: &str, unit: &[u8], why: &str) -> io::Result<Pat
 }
 
 /// Writes a file of facts about the whole recording, if there are any.
-pub fn note<T: AsRef<[u8]>>(folder: &Path, fact: &str, values: impl IntoIterator<Item = T>) {
+pub fn note<'a, T: AsRef<[u8]>>(folder: &Path, facts: impl IntoIterator<Item = (&'a str, T)>) {
     let mut writer = writer(RUN);
-    if values.into_iter().map(|value| writer.fact(fact, value.as_ref())).count() > 0
+    if facts.into_iter().map(|(name, value)| writer.fact(name, value.as_ref())).count() > 0
         && let Ok((path, mut file)) = create(folder, RUN)
     {
         let written = file.write_all(&writer.finish());

@@ -80,7 +80,12 @@ impl Label {
 
     /// Whether it is from a compiler or a program that counts, and not from us, `as` or `ld`.
     pub fn is_compile(&self) -> bool {
-        !self.is_from(RUN) && !self.is_from("as") && !self.is_from("ld")
+        !record::is_step(&self.host)
+    }
+
+    pub fn has_measure(&self, measure: &str) -> bool {
+        let mut names = self.facts(fact::MEASURES).flat_map(|it| it.split(|&byte| byte == b','));
+        names.any(|name| name == measure.as_bytes())
     }
 }
 

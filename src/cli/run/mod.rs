@@ -9,6 +9,7 @@ mod notices;
 mod purpose;
 mod recording;
 mod roots;
+mod stopwatch;
 mod summary;
 mod update;
 mod watch;
@@ -23,6 +24,7 @@ use anyhow::Context;
 
 use self::purpose::Purpose;
 use self::recording::{Mode, Recording};
+use self::stopwatch::Stopwatch;
 use self::watch::Watch;
 use super::preload::{DEFAULT_MEASURES, Settings, handover};
 use super::{messages, text};
@@ -107,13 +109,15 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
 
     let mut command = inherited::command(&arguments.command);
     settings.apply(&mut command);
+    let stopwatch = Stopwatch::start();
     let status = child::run(&mut command);
+    let cost = stopwatch.stop();
     let mut ledger = watch.finish();
     if let Err(error) = preloaded {
         ledger.lacked_library(format!("the command ran without the library: {error:#}"));
     }
     print_troubles(&ledger.warnings);
-    let recorded = recording.end(ledger, status.as_ref().ok().copied());
+    let recorded = recording.end(ledger, status.as_ref().ok().copied(), cost);
     Ok(match status {
         Ok(status) => {
             summary::print(&arguments, &recorded, status);

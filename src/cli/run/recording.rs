@@ -11,9 +11,11 @@ use rayon::prelude::*;
 use super::folder::{self, Folder, remove};
 use super::label::{Label, RUN, TEMPORARY};
 use super::purpose::Purpose;
+use super::stopwatch::Cost;
 use super::watch::Ledger;
 use super::{notices, update};
 use crate::analysis::import::Format;
+use crate::analysis::summary::CPU;
 use crate::cli::{messages, text};
 
 const UNFINISHED: &str = "dropstat run was killed, or is still running";
@@ -69,7 +71,7 @@ impl Recording {
     }
 
     /// `status` is `None` for a command that would not start.
-    pub fn end(self, ledger: Ledger, status: Option<ExitStatus>) -> Recorded {
+    pub fn end(self, ledger: Ledger, status: Option<ExitStatus>, cost: Cost) -> Recorded {
         let is_new = |file: &PathBuf| {
             folder::has_our_name(file) && !folder::is_runs(file) && !self.earlier.contains(file)
         };
@@ -106,7 +108,12 @@ impl Recording {
         }
         notices.extend(notices::namesakes(&new));
         self.post(notices);
-        folder::note(&self.folder.path, TEMPORARY, self.newly_temporary(&new));
+        let temporary = self.newly_temporary(&new).into_iter();
+        folder::note(&self.folder.path, temporary.map(|unit| (TEMPORARY, unit)));
+        let is_timed = |label: &Label| label.is_from("gcc") && label.has_measure(CPU);
+        if self.mode == Mode::Replace && !kept_previous && new.iter().any(is_timed) {
+            folder::note(&self.folder.path, cost);
+        }
         remove(&self.unfinished);
         Recorded {
             files: new.into_iter().map(|label| label.file).collect(),
@@ -207,7 +214,7 @@ impl Recording {
         for notice in notices {
             if !notes.iter().flat_map(|it| it.facts(fact::NOTICE)).any(|it| it == notice.as_bytes())
             {
-                folder::note(&self.folder.path, fact::NOTICE, [notice]);
+                folder::note(&self.folder.path, [(fact::NOTICE, notice)]);
             }
         }
     }

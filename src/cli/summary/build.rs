@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 
 use dropstat::record::fact;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 
 use super::commands::Commands;
+use super::glosses::{self, Glosses};
 use super::model::{Figure, Row, Section, Summary, Value};
 use super::notes;
 use super::topics::{self, *};
-use crate::analysis::census::Process;
+use crate::analysis::census::{Census, Process};
 use crate::analysis::key::Key;
 use crate::analysis::measure::TIME;
 use crate::analysis::name::Name;
@@ -34,14 +35,12 @@ pub const TOPICS: [Topic; 12] = [
 ];
 /// These give way to where the time went, if that is known.
 const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
-const HAVE_NAMESAKES: [Topic; 2] = [FUNCTIONS, SYMBOLS];
 /// A phase that takes more than one part in this many is shown, even past the usual rows.
 const NOTABLE_PHASE: Sum = 10;
 
-/// Keeps the units apart too where unrelated things may share a name, as `main` or `buf` do.
 pub fn query(topic: Topic) -> Query {
     let mut query = topic.query();
-    query.detail.extend(HAVE_NAMESAKES.contains(&topic).then_some(Key::UNIT));
+    query.detail.extend(glosses::detail(topic));
     query
 }
 
@@ -62,9 +61,10 @@ pub fn summarise(
         id: topic.id,
         title: topic.titles[0].into(),
         measure: topic.measure,
-        keys: if HAVE_NAMESAKES.contains(&topic) { &totals.by } else { totals.table.keys() }.into(),
+        keys: if glosses::detail(topic).is_empty() { totals.table.keys() } else { &totals.by }
+            .into(),
         command: commands.listing(topic.measure, totals),
-        rows: rows(topic, totals, &units, nesting, most, top.is_none()),
+        rows: rows(topic, totals, census, &units, nesting, most, top.is_none()),
     };
     let sections = unfinished(answers, commands, most).into_iter();
     let sections = sections.chain(topics.into_iter().map(section));
@@ -99,19 +99,15 @@ fn figure(answers: Answers, measure: &'static str, subject: &str) -> Option<Figu
 fn rows(
     topic: Topic,
     totals: &Totals,
+    census: &Census,
     units: &HashSet<Name>,
     nesting: &Nesting,
     mut most: usize,
     may_grow: bool,
 ) -> Vec<Row> {
-    let merged = HAVE_NAMESAKES.contains(&topic).then(|| totals.table.regrouped(&totals.by));
+    let merged = (!glosses::detail(topic).is_empty()).then(|| totals.table.regrouped(&totals.by));
     let table = merged.as_ref().unwrap_or(&totals.table);
     let amounts = Amounts::new(topic.measure, &[totals]);
-    let mut parts = HashMap::<_, (usize, Sum)>::default();
-    for row in totals.table.rows().filter(|_| merged.is_some()) {
-        let (units, largest) = parts.entry(row.labels()[0]).or_default();
-        (*units, *largest) = (*units + 1, row.sum().max(*largest));
-    }
     let (whole, _) = table.whole();
     let sum = |row: totals::Row| if amounts.is_inclusive { row.detail().total } else { row.sum() };
     // A unit's time is read from the clock. Only how it divides is sampled.
@@ -145,26 +141,29 @@ fn rows(
         let spread = (error(pair[0]) as f64).hypot(error(pair[1]) as f64);
         ((sum(pair[0]) - sum(pair[1])) as f64) < spread
     };
+    let glosses = Glosses::new(topic, totals, census, &ranked);
+    let is_repeated = notes::repeated_compiles(census).is_some();
+    let [one, several] = if is_repeated { ["compile", "compiles"] } else { ["unit", "units"] };
     let has_shares = topic != COUNTERS && !amounts.is_maximum;
     let describe = |(at, &row): (usize, &totals::Row)| {
         let neighbours = &ranked[at.saturating_sub(1)..ranked.len().min(at + 2)];
         let is_in_doubt = neighbours.windows(2).any(could_swap) || 4 * error(row) > sum(row);
         let repeats = amounts.is_inclusive.then_some(row.detail().units);
         let flags = notes::flags(&amounts, &row.detail());
-        // Copies of one inline function count once, and so are no sum.
-        let summed = parts.get(&row.labels()[0]).filter(|&&(_, largest)| largest < row.sum());
         let remarks = [
-            summed.map(|(units, _)| format!("sum over {units} units")),
             (is_in_doubt && error(row) > 0).then(|| format!("±{}", amounts.text(error(row)))),
             repeats
-                .filter(|_| units.len() > 1)
-                .map(|units| format!("in {}", counted(units as usize, "unit", "units"))),
+                .filter(|_| units.len() > 1 || is_repeated)
+                .map(|units| format!("in {}", counted(units as usize, one, several))),
         ];
         Row {
             labels: row.labels().iter().map(|label| label.name()).collect(),
             amount: notes::phrase(&amounts, sum(row)),
             share: if has_shares { text::share(sum(row), whole) } else { String::new() },
-            note: notes::row_note(remarks.into_iter().flatten(), &flags),
+            note: notes::row_note(
+                glosses.of(row).into_iter().chain(remarks.into_iter().flatten()),
+                &flags,
+            ),
             reasons: Vec::new(),
             value: Value {
                 unit: amounts.unit,

@@ -70,6 +70,7 @@ pub fn array(summary: &Summary) -> String {
         }));
     }
     objects.extend(summary.advice.iter().map(advice));
+    objects.extend(sentences("note", &summary.context));
     objects.extend(sentences("note", &summary.notes));
     let lines: Vec<_> = objects.into_iter().map(|it| format!("\n  {}", Json::from(it.0))).collect();
     format!("[{}\n]\n", lines.join(","))

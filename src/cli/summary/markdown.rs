@@ -35,12 +35,12 @@ fn blocks(summary: &Summary, most: usize) -> Vec<String> {
     let mut warnings: Vec<_> = summary.warnings.iter().take(MOST_WARNINGS).cloned().collect();
     let more = summary.warnings.len() - warnings.len();
     warnings.extend((more > 0).then(|| format!("and {more} more")));
-    let figures = summary.headline.iter().map(|figure| format!("- {}\n", sentence(&figure.text)));
+    let figures = summary.headline.iter().map(|figure| &figure.text).chain(&summary.context);
     let mut blocks = vec![
         format!("### dropstat: {}\n", code_span(&printable(&summary.title))),
         fenced("text", &summary.setting),
         fenced("text", &warnings),
-        figures.collect(),
+        figures.map(|text| format!("- {}\n", sentence(text))).collect(),
     ];
     blocks.extend(summary.sections.iter().map(|it| section(it, most)));
     blocks.extend(summary.advice.iter().map(advice));

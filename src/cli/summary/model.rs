@@ -11,6 +11,8 @@ pub struct Summary {
     pub setting: Vec<String>,
     pub warnings: Vec<String>,
     pub headline: Vec<Figure>,
+    /// What those totals leave out or hide. It is shown right after them.
+    pub context: Vec<String>,
     pub sections: Vec<Section>,
     pub advice: Vec<Advice>,
     /// How to read the figures, and how to record those that are lacking.

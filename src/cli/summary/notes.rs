@@ -38,13 +38,24 @@ pub fn extent(census: &Census) -> String {
         (0, _) if admitted.clone().next().is_some() => counted(admitted.count(), "file", "files"),
         (_, compilers) if compilers.is_empty() => counted(units, "unit", "units"),
         (_, compilers) => {
-            format!("{}, compiled by {}", counted(units, "unit", "units"), text::brief(&compilers))
+            let units = counted(units, "unit", "units");
+            match repeated_compiles(census).map(|it| counted(it, "compile", "compiles")) {
+                Some(compiles) => format!("{units}, in {compiles} by {}", text::brief(&compilers)),
+                None => format!("{units}, compiled by {}", text::brief(&compilers)),
+            }
         }
     };
     match census.missing().count() {
         0 => finished,
         missing => format!("{finished}, and {missing} missing"),
     }
+}
+
+/// How many compiles GCC made, if it made some unit more than once, as under libtool.
+pub fn repeated_compiles(census: &Census) -> Option<usize> {
+    let units = census.compiles().filter(|it| it.is_from(b"gcc")).flat_map(|it| it.units.first());
+    let compiles = units.clone().count();
+    (HashSet::from_iter(units).len() < compiles).then_some(compiles)
 }
 
 /// A value with its unit. Memory is always in MiB, which is as near as two runs agree.

@@ -18,6 +18,7 @@ pub fn lines(summary: &Summary) -> Vec<String> {
     let mut opening = vec![format!("{BOLD}{}{BOLD:#}", plain(&summary.title))];
     opening.extend(summary.setting.iter().map(|line| plain(line)));
     opening.extend(summary.headline.iter().map(|figure| plain(&figure.text)));
+    opening.extend(summary.context.iter().map(|line| plain(line)));
 
     let mut advice = Vec::new();
     for item in &summary.advice {

@@ -47,7 +47,7 @@ pub const FUNCTIONS: Topic =
 pub const PASSES: Topic = topic("passes", ["Slowest passes", "Time by pass"], TIME, Key::PASS);
 pub const PASS_FUNCTIONS: Topic = Topic { measure: TIME, ..FUNCTIONS };
 pub const SECTIONS: Topic =
-    topic("sections", ["Size by section", "Size by section"], SIZE, Key("section"));
+    topic("sections", ["Size by section", "Size by section"], SIZE, Key::SECTION);
 pub const SYMBOLS: Topic =
     topic("size", ["Largest functions and data", "Size by function"], SIZE, Key::SOURCE);
 pub const FRAMES: Topic =

@@ -13,8 +13,9 @@ use std::{fs, io};
 
 use super::ffi;
 use super::invocation::Invocation;
-use super::measures::{cpu, facts};
+use super::measures::facts;
 use super::unit::{DEFAULT_OUTPUT, Unit};
+use crate::record::cpu::CPU;
 use crate::record::selection::Selection;
 use crate::record::store::{self, Exit, Forks, Life};
 use crate::record::unit::Place;
@@ -104,14 +105,14 @@ impl Run {
         writer.unit(&unit.name);
         add(&mut writer);
         if Selection::current().has("cpu") {
-            let (cpu, phase) = (writer.measure(cpu::CPU), writer.text(phase.as_bytes()));
+            let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
             // With every key, so that a filter on a function or a header leaves this row out.
             let field = |key: &Key| match key.kind {
                 _ if key.name == "phase" => Field::Text(phase),
                 KeyKind::Chain => Field::Chain(FrameId::default()),
                 _ => Field::Text(TextId::default()),
             };
-            let fields: Vec<_> = cpu::CPU.keys.iter().map(field).collect();
+            let fields: Vec<_> = CPU.keys.iter().map(field).collect();
             // The compilers that a linker starts for link-time optimisation have files of their own.
             writer.row(cpu, &fields, cpu_nanoseconds());
         }

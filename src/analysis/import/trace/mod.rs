@@ -7,17 +7,12 @@ mod sweep;
 use std::io::Read;
 
 use bstr::ByteSlice;
-use dropstat::record::{Combine, Key, KeyKind, Measure, Record, fact};
+use dropstat::record::{Key, KeyKind, Measure, Record, cpu, fact};
 
 use super::{Error, output};
 
 const CPU: Measure = Measure {
-    name: "cpu",
-    unit: "nanoseconds",
     about: "wall-clock times from clang's -ftime-trace",
-    combine: Combine::Sum,
-    sampling_period: 0,
-    default_keys: "phase",
     keys: &[
         Key::new("phase", KeyKind::Text),
         Key::new("header", KeyKind::Chain),
@@ -25,6 +20,7 @@ const CPU: Measure = Measure {
         Key::new("function", KeyKind::Symbol),
         Key::new("pass", KeyKind::Text),
     ],
+    ..cpu::CPU
 };
 
 pub fn starts_trace(text: &[u8]) -> bool {

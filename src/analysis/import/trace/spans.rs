@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
+use dropstat::record::cpu::Phase;
 use dropstat::record::{Record, TextId};
 use serde::de::IgnoredAny;
 
@@ -45,35 +46,6 @@ pub enum Work {
         name: TextId,
         function: TextId,
     },
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum Phase {
-    #[default]
-    StartUp,
-    Parsing,
-    Instantiation,
-    ConstantEvaluation,
-    Optimisation,
-    CodeGeneration,
-    DebugInformation,
-    Other,
-}
-
-impl Phase {
-    /// As GCC's recordings have it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::StartUp => "start-up",
-            Self::Parsing => "parsing",
-            Self::Instantiation => "instantiation",
-            Self::ConstantEvaluation => "constant evaluation",
-            Self::Optimisation => "optimisation",
-            Self::CodeGeneration => "code generation",
-            Self::DebugInformation => "debug information",
-            Self::Other => "other",
-        }
-    }
 }
 
 /// A trace that holds no compile is [`Error::Foreign`]: many programs write this format.

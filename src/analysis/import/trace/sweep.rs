@@ -2,11 +2,12 @@
 
 use std::cmp::Reverse;
 
+use dropstat::record::cpu::Phase;
 use dropstat::record::{Field, FrameId, Record, TextId};
 use foldhash::HashMap;
 
 use super::super::output::Output;
-use super::spans::{Phase, Span, Trace, Work};
+use super::spans::{Span, Trace, Work};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Doing {
@@ -40,7 +41,8 @@ pub fn write_rows(trace: Trace, main_file: &[u8], output: &mut Output<impl FnMut
     spans.sort_by_key(|span| (span.start, Reverse(span.end)));
     let main_file = output.text(main_file);
     let main_file = output.frame(FrameId::default(), main_file);
-    let mut sweep = Sweep { now: compile.start, main_file, ..Sweep::default() };
+    let idle = Doing { phase: Phase::StartUp, ..Doing::default() };
+    let mut sweep = Sweep { now: compile.start, idle, main_file, ..Sweep::default() };
     for span in spans.into_iter().take_while(|span| span.start < compile.end) {
         sweep.advance(span.start);
         sweep.enter(span, output);

@@ -11,7 +11,7 @@ pub fn describe(summary: &Summary) -> Value {
         "figures": summary.headline.iter().map(figure).collect::<Vec<_>>(),
         "sections": summary.sections.iter().map(section).collect::<Vec<_>>(),
         "advice": summary.advice.iter().map(advice).collect::<Vec<_>>(),
-        "notes": texts(&summary.notes),
+        "notes": texts(&[&summary.context[..], &summary.notes].concat()),
     })
 }
 

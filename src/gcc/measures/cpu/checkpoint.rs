@@ -14,6 +14,7 @@ use std::path::PathBuf;
 use super::bounded::List;
 use super::profile::{self, Activity, Profile};
 use crate::gcc::measures::memory;
+use crate::record::cpu::CPU;
 use crate::record::selection::Selection;
 use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, Writer, fact};
 use crate::sys::files;
@@ -41,7 +42,7 @@ pub struct Checkpoints {
 
 impl Checkpoints {
     pub fn new(path: PathBuf, mut announcement: Writer, period: u64) -> Option<Self> {
-        let cpu = announcement.measure(Measure { sampling_period: period, ..profile::CPU });
+        let cpu = announcement.measure(Measure { sampling_period: period, ..CPU });
         let memory =
             Selection::current().has("memory").then(|| announcement.measure(memory::MEMORY));
         let start = announcement.finish();

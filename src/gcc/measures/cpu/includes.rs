@@ -10,8 +10,8 @@ use foldhash::{HashMap, HashSet};
 use super::compiler::Directive;
 use super::headers::{self, Headers};
 use super::lines::{LineTable, Map};
-use super::phase::Phase;
 use super::profile::{Activity, Profile};
+use crate::record::cpu::Phase;
 use crate::record::unit::Place;
 use crate::record::{FrameId, TextId};
 

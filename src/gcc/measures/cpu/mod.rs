@@ -33,14 +33,13 @@ use self::includes::Includes;
 use self::layout::Layout;
 use self::observer::Observer;
 use self::peek::Peek;
-use self::phase::Phase;
-pub use self::profile::CPU;
 use self::profile::{Activity, Profile};
 use self::stack::Unwinder;
 use self::ticker::Ticker;
 use super::{events, facts};
 use crate::gcc::compile;
 use crate::record::Writer;
+use crate::record::cpu::{CPU, Phase};
 use crate::sys::arch::machine;
 use crate::sys::{guard, lock};
 

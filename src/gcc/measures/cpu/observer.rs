@@ -8,11 +8,12 @@ use super::layout::{self, IDENTIFIER_TEXT};
 use super::lines::Map;
 use super::machine::Registers;
 use super::peek::Peek;
-use super::phase::{self, Landmarks, Phase};
+use super::phase::{self, Landmarks};
 use super::profile::{Activity, Profile};
 use super::stack::Unwinder;
 use super::templates::Templates;
 use crate::record::TextId;
+use crate::record::cpu::Phase;
 
 /// No landmark is looked for beyond this many calls.
 const MAX_CALLS: usize = 512;

@@ -1,50 +1,12 @@
-//! The phases of a compile, and the functions of GCC that show which one it is in.
+//! The functions of GCC that show which phase a compile is in.
 
 use std::ffi::CStr;
 
 use super::layout;
 use super::peek::Peek;
+use crate::record::cpu::Phase::{self, *};
 use crate::sys::image::Image;
 use crate::sys::process;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Phase {
-    StartUp,
-    Preprocessing,
-    Parsing,
-    Instantiation,
-    ConstantEvaluation,
-    Optimisation,
-    CodeGeneration,
-    DebugInformation,
-    Collection,
-    Streaming,
-    #[default]
-    Other,
-}
-
-use Phase::*;
-
-impl Phase {
-    /// In the order of their numbers.
-    pub const NAMES: [(Self, &str); 11] = [
-        (StartUp, "start-up"),
-        (Preprocessing, "preprocessing"),
-        (Parsing, "parsing"),
-        (Instantiation, "instantiation"),
-        (ConstantEvaluation, "constant evaluation"),
-        (Optimisation, "optimisation"),
-        (CodeGeneration, "code generation"),
-        (DebugInformation, "debug information"),
-        (Collection, "collection"),
-        (Streaming, "link-time streaming"),
-        (Other, "other"),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
-    }
-}
 
 /// What `main` marks: the search found no other landmark.
 pub const OUTERMOST: Phase = Other;

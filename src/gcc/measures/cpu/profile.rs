@@ -7,31 +7,13 @@ use std::ops::Range;
 use foldhash::quality::FixedState;
 
 use super::bounded::{List, Table};
-use super::phase::Phase;
-use crate::record::{Combine, Field, FrameId, Key, KeyKind, Measure, TextId, Writer};
+use crate::record::cpu::{CPU, Phase};
+use crate::record::{Field, FrameId, KeyKind, Measure, TextId, Writer};
 
 const MAX_TEXT_BYTES: usize = 4 << 20;
 const MAX_TEXTS: usize = 1 << 15;
 const MAX_FRAMES: usize = 1 << 16;
 pub const MAX_ROWS: usize = 1 << 15;
-
-pub const CPU: Measure = Measure {
-    name: "cpu",
-    unit: "nanoseconds",
-    about: "the CPU time of compilers, assemblers and linkers",
-    combine: Combine::Sum,
-    sampling_period: 0,
-    default_keys: "phase",
-    keys: &[
-        Key::new("phase", KeyKind::Text),
-        Key::new("header", KeyKind::Chain),
-        Key::new("template", KeyKind::Chain),
-        Key::new("site", KeyKind::Text),
-        Key::new("function", KeyKind::Symbol),
-        Key::new("pass", KeyKind::Text),
-        Key::new("out_of_line", KeyKind::Chain),
-    ],
-};
 
 /// What the compiler was doing. The numbers are the profile's own.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]

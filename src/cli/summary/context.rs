@@ -1,0 +1,59 @@
+//! The sentences that keep a build's totals from misleading.
+
+use dropstat::record::fact;
+
+use super::notes;
+use super::topics::{Answers, CPU, SECTIONS};
+use crate::analysis::census::{Census, Process};
+use crate::analysis::key::Key;
+use crate::analysis::totals::Sum;
+use crate::cli::amounts::Amounts;
+use crate::cli::text;
+
+/// Zeroed data is mentioned if it is more than one part in this many of the size.
+const NOTABLE_BSS: Sum = 10;
+
+pub fn sentences(answers: Answers) -> Vec<String> {
+    whole_command(answers).into_iter().chain(zeroed_data(answers)).collect()
+}
+
+/// Configure scripts, libtool and generators can cost more than all the compilers.
+fn whole_command(answers: Answers) -> Option<String> {
+    let census = &answers.reading.census;
+    let is_all_shown = answers.filter.keys().is_empty()
+        && census.missing().next().is_none()
+        && census.lacking(CPU).is_empty();
+    let (elapsed, cpu) = only_command(census).filter(|_| is_all_shown)?;
+    let (shown, _) = answers.of_measure(CPU)?.table.whole();
+    let others = match notes::probes(answers) {
+        0 => "other programs, such as make",
+        _ => "probes and other programs",
+    };
+    // A daemon's compiles are recorded, but are no part of the command's CPU time.
+    (shown <= cpu).then(|| {
+        let (elapsed, rest) = (text::duration(elapsed), text::share(cpu - shown, cpu));
+        let cpu = text::duration(cpu);
+        format!("Whole command: {elapsed} on the clock, {cpu} of CPU. {rest} went to {others}.")
+    })
+}
+
+/// Its time on the clock and of CPU, unless the recording has since been updated or merged.
+fn only_command(census: &Census) -> Option<(Sum, Sum)> {
+    let mut runs = census.processes.iter().filter(|it| it.fact(fact::COMMAND_CPU).is_some());
+    let run = runs.next().filter(|_| runs.next().is_none())?;
+    let number = |name| run.fact(name)?.parse::<u64>().ok();
+    let (start, end) = (number(fact::COMMAND_START)?, number(fact::COMMAND_END)?);
+    let is_its_own = |it: &Process| it.span().is_some_and(|span| (start..=end).contains(&span.1));
+    let times = (end.checked_sub(start)?.into(), number(fact::COMMAND_CPU)?.into());
+    census.compiles().all(is_its_own).then_some(times)
+}
+
+fn zeroed_data(answers: Answers) -> Option<String> {
+    let totals = answers.get(SECTIONS)?;
+    let bss = totals.table.rows().find(|row| row.name(Key::SECTION).as_str() == "bss")?.sum();
+    let (whole, _) = totals.table.whole();
+    (bss * NOTABLE_BSS > whole).then(|| {
+        let bytes = Amounts::new(SECTIONS.measure, &[totals]).phrase(bss);
+        format!("Of the size, {bytes} are zeroed data (bss), which takes no room in a file.")
+    })
+}
