@@ -139,6 +139,11 @@ impl Alphabet {
         Self(Name::ranks())
     }
 
+    /// A label's place in the order. All that are no names share the last.
+    pub fn place(&self, label: Label) -> u32 {
+        if label.0 >> PAYLOAD_BITS == NAME { self.0[label.0 as usize] } else { u32::MAX }
+    }
+
     /// By the first labels that differ. An empty one comes first.
     pub fn compare(&self, these: &[Label], those: &[Label]) -> Ordering {
         let Some((&a, &b)) = these.iter().zip(those).find(|(a, b)| a != b) else {

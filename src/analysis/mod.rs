@@ -15,6 +15,7 @@ pub mod key;
 pub mod label;
 pub mod measure;
 pub mod name;
+mod order;
 pub mod remarks;
 mod search;
 pub mod summary;

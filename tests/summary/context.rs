@@ -3,7 +3,7 @@
 use std::fs;
 
 use crate::common::Run;
-use crate::{Project, assert_says};
+use crate::{Project, assert_says, repeated};
 
 const WHOLE: &str = "Whole command: ";
 
@@ -31,7 +31,25 @@ fn the_whole_command_has_the_time_of_programs_that_are_no_compilers() {
     let line = text.lines().find(|line| line.starts_with(WHOLE)).expect(&text);
     assert!((seconds(line, " of CPU") / told_by_bash - 1.0).abs() < 0.1, "{told_by_bash} {line}");
     assert!(seconds(line, " on the clock") > 0.3, "{line}");
-    assert_says(line, &["went to other programs"]);
+    assert_says(line, &["Other programs, such as make, took"]);
+}
+
+#[test]
+fn probes_have_their_own_share_of_the_whole_command() {
+    let project = Project::new();
+    project
+        .write("a.c", "int a;")
+        .write("conftest.c", repeated(300, "int f#(int a) { return a * #; }"));
+    project.record(&[], "gcc -O2 -c conftest.c a.c");
+    let probes = project.json(&["--unit", "<probe>/*"]).first("total")["nanoseconds"].as_f64();
+    let text = project.summary(&[]);
+    let line = text.lines().find(|line| line.starts_with(WHOLE)).expect(&text);
+    let percent: f64 =
+        line.split("Probes took ").nth(1).unwrap().split('%').next().unwrap().parse().unwrap();
+    assert!(
+        (seconds(line, " of CPU") * percent * 1e7 / probes.unwrap() - 1.0).abs() < 0.02,
+        "{line}"
+    );
 }
 
 #[test]

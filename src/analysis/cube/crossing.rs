@@ -126,7 +126,7 @@ fn joint_counters(stores: &[Store]) -> (Table, Vec<Vec<u32>>) {
     let mut all = Table::new(keys.into());
     sides.iter().for_each(|side| all.merge(side.regrouped(keys)));
     let mut sorted = Table::new(keys.into());
-    for place in totals::ranked(&all, |_| ()) {
+    for place in totals::ranked(&all, |_| 0) {
         sorted.place(all.row(place).labels());
     }
     let mut places = |side: &Table| {

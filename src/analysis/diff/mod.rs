@@ -4,9 +4,8 @@ pub mod pairing;
 pub mod rule;
 pub mod setting;
 
-use rayon::prelude::*;
-
-use super::label::{Alphabet, Label};
+use super::label::Label;
+use super::order;
 use super::totals::{Detail, Row, Sum, Table};
 
 /// Two tables with the same keys.
@@ -42,11 +41,9 @@ impl<'a> Comparison<'a> {
 
     /// Largest change first, whichever its direction.
     pub fn sort(self, groups: &mut [Places]) {
-        let alphabet = Alphabet::new();
-        groups.par_sort_unstable_by(|&a, &b| {
-            let (a, b) = (self.change(a), self.change(b));
-            let by_size = b.delta().abs().cmp(&a.delta().abs());
-            by_size.then_with(|| alphabet.compare(a.labels(), b.labels()))
+        order::sort(groups, |group| {
+            let change = self.change(group);
+            (change.delta().abs(), change.labels())
         });
     }
 

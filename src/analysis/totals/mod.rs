@@ -10,7 +10,6 @@ use std::sync::Mutex;
 
 use dropstat::record::{Combine, KeyKind};
 use foldhash::HashMap;
-use rayon::prelude::*;
 
 use self::file::FileTotals;
 pub use self::table::{Detail, Row, Sum, Table};
@@ -18,8 +17,8 @@ use super::census::{Census, Process};
 use super::cursor::{Cursor, Needs};
 use super::input::Input;
 use super::key::{self, Key};
-use super::label::Alphabet;
 use super::measure::{COUNT, Declaration, TIME, place};
+use super::order;
 
 /// A thread adds its files up alone until it has this many groups, so that few are held twice.
 const GROUPS_A_THREAD: usize = 1 << 15;
@@ -205,13 +204,16 @@ fn add_new<T: PartialEq>(known: &mut Vec<T>, more: impl IntoIterator<Item = T>) 
 }
 
 /// The places of the rows, highest `rank` first, and equal ranks in the order of their labels.
-pub fn ranked<R: Ord>(table: &Table, rank: impl Fn(Row) -> R + Sync) -> Vec<u32> {
-    let alphabet = Alphabet::new();
+pub fn ranked(table: &Table, rank: impl Fn(Row) -> Sum + Sync) -> Vec<u32> {
     let mut places: Vec<_> = (0..table.len() as u32).collect();
-    places.par_sort_unstable_by(|&a, &b| {
-        let (a, b) = (table.row(a), table.row(b));
-        rank(b).cmp(&rank(a)).then_with(|| alphabet.compare(a.labels(), b.labels()))
-    });
+    order::sort(&mut places, |place| (rank(table.row(place)), table.row(place).labels()));
+    places
+}
+
+/// The same, with rows of equal rank in the order of their sums.
+pub fn ranked_before_sum<R: Ord>(table: &Table, rank: impl Fn(Row) -> R) -> Vec<u32> {
+    let mut places = ranked(table, |row| row.sum());
+    places.sort_by_key(|&place| Reverse(rank(table.row(place))));
     places
 }
 

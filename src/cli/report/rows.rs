@@ -67,8 +67,8 @@ impl Listing {
         match self.order {
             Order::Count => totals::ranked(self.table(), |row| row.sum()),
             Order::Total => totals::ranked(self.table(), |row| row.detail().total),
-            Order::Max => totals::ranked(self.table(), |row| (self.max(row), row.sum())),
-            Order::Key => totals::ranked(self.table(), |_| ()),
+            Order::Max => totals::ranked_before_sum(self.table(), |row| self.max(row)),
+            Order::Key => totals::ranked(self.table(), |_| 0),
         }
     }
 

@@ -117,9 +117,7 @@ fn rows(
         detail if amounts.is_inclusive => detail.total_error(),
         detail => detail.error(),
     };
-    let ranked = totals::ranked(table, |row| (sum(row), row.sum()))
-        .into_iter()
-        .map(|place| table.row(place));
+    let ranked = totals::ranked_before_sum(table, sum).into_iter().map(|place| table.row(place));
     // What a few samples hit is as likely chance as cost.
     let ranked = ranked.filter(|&row| sum(row) > error(row) && topic.is_worth_naming(row, units));
     if topic == PHASES && may_grow {

@@ -1,40 +1,50 @@
 //! The sentences that keep a build's totals from misleading.
 
+use std::path::PathBuf;
+
 use dropstat::record::fact;
 
 use super::notes;
-use super::topics::{Answers, CPU, SECTIONS};
+use super::topics::{Answers, CPU, PHASES, SECTIONS};
 use crate::analysis::census::{Census, Process};
+use crate::analysis::filter::Filter;
+use crate::analysis::input::Input;
 use crate::analysis::key::Key;
-use crate::analysis::totals::Sum;
+use crate::analysis::totals::{self, Sum};
 use crate::cli::amounts::Amounts;
-use crate::cli::text;
+use crate::cli::{reading, text};
 
 /// Zeroed data is mentioned if it is more than one part in this many of the size.
 const NOTABLE_BSS: Sum = 10;
 
-pub fn sentences(answers: Answers) -> Vec<String> {
-    whole_command(answers).into_iter().chain(zeroed_data(answers)).collect()
+pub fn sentences(paths: &[PathBuf], answers: Answers) -> Vec<String> {
+    whole_command(paths, answers).into_iter().chain(zeroed_data(answers)).collect()
 }
 
 /// Configure scripts, libtool and generators can cost more than all the compilers.
-fn whole_command(answers: Answers) -> Option<String> {
+fn whole_command(paths: &[PathBuf], answers: Answers) -> Option<String> {
     let census = &answers.reading.census;
     let is_all_shown = answers.filter.keys().is_empty()
         && census.missing().next().is_none()
         && census.lacking(CPU).is_empty();
     let (elapsed, cpu) = only_command(census).filter(|_| is_all_shown)?;
     let (shown, _) = answers.of_measure(CPU)?.table.whole();
-    let others = match notes::probes(answers) {
-        0 => "other programs, such as make",
-        _ => "probes and other programs",
+    let recorded = if notes::probes(answers) == 0 { shown } else { time_with_probes(paths) };
+    let others = text::share(cpu - recorded, cpu);
+    let rest = match recorded - shown {
+        0 => format!("Other programs, such as make, took {others}"),
+        probes => format!("Probes took {}, other programs {others}", text::share(probes, cpu)),
     };
     // A daemon's compiles are recorded, but are no part of the command's CPU time.
-    (shown <= cpu).then(|| {
-        let (elapsed, rest) = (text::duration(elapsed), text::share(cpu - shown, cpu));
-        let cpu = text::duration(cpu);
-        format!("Whole command: {elapsed} on the clock, {cpu} of CPU. {rest} went to {others}.")
+    (recorded <= cpu).then(|| {
+        let [elapsed, cpu] = [elapsed, cpu].map(text::duration);
+        format!("Whole command: {elapsed} on the clock, {cpu} of CPU. {rest}.")
     })
+}
+
+fn time_with_probes(paths: &[PathBuf]) -> Sum {
+    let read = |input: Input| totals::read(input, &[PHASES.query()]).0;
+    reading::with_progress(paths, &Filter::default(), read)[0].table.whole().0
 }
 
 /// Its time on the clock and of CPU, unless the recording has since been updated or merged.

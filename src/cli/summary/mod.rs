@@ -136,7 +136,7 @@ fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Re
     let summarise = |top| build::summarise(answers, &survey.nesting, &commands, top);
     let page_sections = summarise(top.or(Some(PAGE_ROWS))).sections;
     let mut summary = summarise(top);
-    summary.context = context::sentences(answers);
+    summary.context = context::sentences(paths, answers);
     advice::add(&mut summary, survey, &reading.census, top);
     summary.warnings = [reading::gaps(&reading.census), shortfalls].concat();
     Ok(Outcome { summary, page_sections, readings: vec![reading], filter })

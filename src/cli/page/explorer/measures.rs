@@ -147,7 +147,7 @@ impl Columns {
         }
         let mut identities = HashMap::default();
         let mut columns = Self { names: vec![Vec::new(); table.keys().len()], ..Self::default() };
-        for row in totals::ranked(table, |_| ()).into_iter().map(|place| table.row(place)) {
+        for row in totals::ranked(table, |_| 0).into_iter().map(|place| table.row(place)) {
             let mut shared = once.remove(&row.place).unwrap_or_default();
             shared.sort_unstable();
             let further = shared.iter().skip(1).map(|it| it.1);

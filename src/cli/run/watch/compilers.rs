@@ -1,6 +1,8 @@
 //! Wakes the watch when anyone on the machine opens a compiler, as starting it does.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::File;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -8,6 +10,7 @@ use std::{env, fs};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
 use super::launch::LAUNCHERS;
+use super::reach;
 use crate::cli::preload::names::COMPILERS_PROPER;
 
 /// Where GCC keeps `TARGET/VERSION/cc1`, from the folder above its driver's.
@@ -17,13 +20,16 @@ pub struct Compilers {
     /// `None` if the user has used up their inotify instances.
     events: Option<OwnedFd>,
     watched: HashSet<PathBuf>,
+    /// Every program opens it as it starts, unless the program is static or for another C library.
+    loader: Option<OsString>,
 }
 
 impl Compilers {
     /// Watches those of the toolchains on the `PATH`, and the system's.
     pub fn installed() -> Self {
         let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-        let mut compilers = Self { events, watched: HashSet::new() };
+        let loader = File::open("/proc/self/exe").ok().and_then(|own| reach::loader_of(&own));
+        let mut compilers = Self { events, watched: HashSet::new(), loader };
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = env::split_paths(&path).chain(["/usr/bin".into()]);
         let folders: HashSet<_> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
@@ -44,6 +50,13 @@ impl Compilers {
             // Most of the candidates do not exist.
             let _ = inotify::add_watch(events, program, WatchFlags::OPEN);
         }
+    }
+
+    /// Asks for one event when any program starts, and returns whether it will come.
+    pub fn watch_next_program(&self) -> bool {
+        let once = WatchFlags::OPEN | WatchFlags::ONESHOT;
+        let mut watch = self.events.iter().zip(&self.loader);
+        watch.any(|(events, loader)| inotify::add_watch(events, loader, once).is_ok())
     }
 
     pub fn events(&self) -> Option<BorrowedFd<'_>> {

@@ -34,6 +34,8 @@ const AFTER_OPENING: Duration = Duration::from_millis(1);
 const LONGEST_START: Duration = Duration::from_millis(100);
 /// Between looks otherwise, which find the compilers that lie in unexpected places.
 const IDLE: Duration = Duration::from_millis(20);
+/// The same while no program starts, as during a long compile. Only a static one could go unheard.
+const QUIET: Duration = Duration::from_millis(200);
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
 
 pub struct Watch {
@@ -116,12 +118,19 @@ impl Watcher {
                 if !self.processes.some_are_starting() || last_opening.elapsed() > LONGEST_START {
                     openings = 0;
                 }
-                next_look = Instant::now() + if openings > 0 { AFTER_OPENING } else { IDLE };
+                next_look = Instant::now() + if openings > 0 { AFTER_OPENING } else { self.rest() };
             }
             if has_stopped {
                 return self.ledger;
             }
         }
+    }
+
+    /// How long to wait for the next look, unless an event comes first.
+    fn rest(&self) -> Duration {
+        // Asked twice, since a program may start just before the watch is set.
+        let is_quiet = || self.processes.are_quiet();
+        if is_quiet() && self.compilers.watch_next_program() && is_quiet() { QUIET } else { IDLE }
     }
 
     fn read_messages(&mut self, buffer: &mut [u8]) {

@@ -36,6 +36,7 @@ pub struct Processes {
     /// For each parent that we have met, whether it is a part of the build.
     parents: HashMap<u32, bool>,
     some_are_starting: bool,
+    were_any_new: bool,
 }
 
 impl Processes {
@@ -48,12 +49,18 @@ impl Processes {
             unsettled: Vec::new(),
             parents: HashMap::from([(0, false), (std::process::id(), true)]),
             some_are_starting: false,
+            were_any_new: true,
         }
     }
 
     /// Whether the last look came too early for some process.
     pub fn some_are_starting(&self) -> bool {
         self.some_are_starting
+    }
+
+    /// Whether the last look had no process to examine, and none has been made since.
+    pub fn are_quiet(&self) -> bool {
+        !self.were_any_new && last_id(self.load_average.as_ref()) == self.last_id
     }
 
     /// The compilers and launchers that have started since the last look.
@@ -66,6 +73,7 @@ impl Processes {
             unsettled.push((id, now));
         }
         self.some_are_starting = false;
+        self.were_any_new = !unsettled.is_empty();
         let mut found = Vec::new();
         unsettled.retain(|&(id, since)| {
             let is_young = now - since < LONGEST_START;

@@ -1,7 +1,9 @@
 //! Says why the gate cannot be in a process.
 
 use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
@@ -49,17 +51,19 @@ impl Reach {
 /// Whether it is a 64-bit program for glibc's loader. One that we cannot read is not blamed.
 fn takes_preloads(program: &Path) -> bool {
     let Ok(file) = File::open(program) else { return true };
-    let loader = || {
-        let mut start = [0; 4096];
-        file.read_at(&mut start, 0).ok()?;
-        let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;
-        let endian = header.endian().ok()?;
-        let segments = header.program_headers(endian, &start[..]).ok()?;
-        let path = *segments.iter().find(|segment| segment.p_type(endian) == PT_INTERP)?;
-        file.read_at(&mut start, path.p_offset(endian)).ok()?;
-        Some(start.split(|&byte| byte == 0).next()?.to_vec())
-    };
-    loader().is_some_and(|loader| memmem::find(&loader, b"ld-musl").is_none())
+    loader_of(&file).is_some_and(|loader| memmem::find(loader.as_bytes(), b"ld-musl").is_none())
+}
+
+/// The path of a 64-bit program's dynamic loader.
+pub fn loader_of(program: &File) -> Option<OsString> {
+    let mut start = [0; 4096];
+    program.read_at(&mut start, 0).ok()?;
+    let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;
+    let endian = header.endian().ok()?;
+    let segments = header.program_headers(endian, &start[..]).ok()?;
+    let path = *segments.iter().find(|segment| segment.p_type(endian) == PT_INTERP)?;
+    program.read_at(&mut start, path.p_offset(endian)).ok()?;
+    Some(OsStr::from_bytes(start.split(|&byte| byte == 0).next()?).into())
 }
 
 /// Reads the whole program, which takes too long to do while watching.
