@@ -212,6 +212,7 @@ pub fn check_input(census: &Census) -> anyhow::Result<()> {
     if census.compiles().next().is_none() && census.measures().is_empty() {
         let is_absent = |failure: &Failure| !failure.path.exists();
         ensure!(census.failures.iter().all(is_absent), "no file could be read");
+        ensure!(census.missing().next().is_none(), "nothing to read: every compile is missing");
         bail!("nothing to read; record a build with `dropstat run -- COMMAND`");
     }
     Ok(())

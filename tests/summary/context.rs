@@ -78,9 +78,9 @@ fn zeroed_data_links_and_repeated_compiles_are_called_so() {
         "Of the size, 800,000 bytes are zeroed data",
         "  a.c  (compiled 2 times)\n",
         "  program  (link)\n",
-        "  zeroes  (bss, compiled 2 times)\n",
-        "  ones  (rodata, compiled 2 times)\n",
-        "  main  (compiled 2 times)\n",
+        "  zeroes  (bss, unit compiled 2 times)\n",
+        "  ones  (rodata, unit compiled 2 times)\n",
+        "  main  (unit compiled 2 times)\n",
     ];
     assert_says(&project.summary(&[]), &phrases);
 }

@@ -65,11 +65,13 @@ impl Glosses {
         let is_sum = units.len() > 1 && units.values().all(|&part| part < row.sum());
         let is_data = sections.iter().any(|section| !matches!(*section, "" | "text"));
         let compiles = units.keys().filter_map(|unit| self.compiles.get(unit)).min();
+        // A function need not be in each of its unit's compiles.
+        let what = if units.contains_key(&name(row)) { "" } else { "unit " };
         let glosses = [
             self.links.contains(&name(row)).then(|| "link".into()),
             is_data.then(|| Vec::from_iter(sections.iter().copied()).join(" and ")),
             is_sum.then(|| format!("sum over {} units", units.len())),
-            compiles.filter(|&&times| times > 1).map(|times| format!("compiled {times} times")),
+            compiles.filter(|&&it| it > 1).map(|times| format!("{what}compiled {times} times")),
         ];
         glosses.into_iter().flatten().collect()
     }
