@@ -226,7 +226,9 @@ fn link_beside_rust(ours: &Path, rustc_options: &[&str]) {
     let (other, program) = (folder.path().join("libother.a"), folder.path().join("program"));
     // Name another Rust version's compiler to try that.
     let rustc = env::var_os("DROPSTAT_TEST_OTHER_RUSTC").filter(|_| ours == sealed_archive());
-    command(rustc.unwrap_or("rustc".into()))
+    // Under emulation, the compiler is still that of the machine itself.
+    command(rustc.or_else(|| env::var_os("RUSTC")).unwrap_or("rustc".into()))
+        .arg(format!("--target={}-unknown-linux-gnu", env::consts::ARCH))
         .args(["--crate-type=staticlib", "--edition=2021", "-o"])
         .args([&other, &source("c-tests/link/other.rs")])
         .args(rustc_options)
