@@ -8,7 +8,7 @@ use std::process::Stdio;
 use dropstat::record::{Origin, Writer};
 
 use crate::common::{Run, have};
-use crate::project::{Project, assert_says};
+use crate::project::{Project, assert_says, stderr};
 
 /// `slow.c` waits for a pipe, so that even a starved `run` gets to see its compiler.
 fn with_slow_source() -> Project {
@@ -43,6 +43,17 @@ fn a_static_compiler_in_an_unknown_place_is_named() {
     project.plain("mkdir sdk && gcc -static cc1.c -o sdk/cc1").succeed();
     project.run(&format!("{RELEASE} gcc -Bsdk -S slow.c")).succeed();
     project.assert_missing(&["slow.c"], "static");
+}
+
+/// The kernel shows a script as it shows a program under qemu: by its own name, in an interpreter.
+#[test]
+fn a_script_in_front_of_a_compiler_is_not_blamed() {
+    let project = Project::new();
+    let script = "#!/bin/sh\nsleep 0.3\n\"$(gcc -print-prog-name=cc1)\" \"$@\"\n";
+    project.source("a.c", "a").write("sdk/cc1", script);
+    let output = project.run("chmod +x sdk/cc1 && gcc -O2 -Bsdk -c a.c").succeed();
+    assert!(!stderr(&output).contains("missing"), "{}", stderr(&output));
+    assert_eq!(project.unit_names(), ["a.c"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod library;
 #[path = "../../gate/names.rs"]
 pub mod names;
 #[path = "../../sys/arch/platform.rs"]
-mod platform;
+pub mod platform;
 
 use std::env;
 use std::ffi::{OsStr, OsString};

@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// A process, by its id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +27,33 @@ impl Process {
 
     /// Its arguments, with the program's name first.
     pub fn arguments(self) -> Vec<OsString> {
+        let mut words = self.command_line();
+        words.drain(..self.interpreters_words(&words));
+        words
+    }
+
+    /// The path of its program, if an emulator or a shell is running that for it.
+    pub fn interpreted_program(self) -> Option<PathBuf> {
+        let words = self.command_line();
+        (self.interpreters_words(&words) > 0).then(|| Some(self.folder()?.join(&words[1])))?
+    }
+
+    /// The kernel starts `qemu PATH ARGUMENT...`, or `qemu PATH NAME ARGUMENT...`, and names the
+    /// process after the path.
+    fn interpreters_words(self, words: &[OsString]) -> usize {
+        const NAME_BYTES: usize = 15;
+        let may_be_path = words.get(1).is_some_and(|word| !word.as_bytes().starts_with(b"-"));
+        let Some((name, _)) = may_be_path.then(|| self.name_and_parent()).flatten() else {
+            return 0;
+        };
+        let is_named = |at: usize| {
+            let file = words.get(at).and_then(|word| Path::new(word).file_name());
+            file.is_some_and(|file| file.as_bytes().iter().take(NAME_BYTES).eq(&name))
+        };
+        if is_named(0) || !is_named(1) { 0 } else { 1 + usize::from(is_named(2)) }
+    }
+
+    fn command_line(self) -> Vec<OsString> {
         let bytes = fs::read(self.file("cmdline")).unwrap_or_default();
         let words = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|&byte| byte == 0);
         words.map(|word| OsStr::from_bytes(word).into()).collect()

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -194,7 +195,9 @@ fn inspect(process: Process) -> Option<Started> {
     file.take(u64::MAX).read_to_end(&mut environment).ok()?;
     // A process that is ending shows an empty environment, but it has then lost this link too.
     let program = fs::read_link(format!("/proc/{}/exe", process.0)).ok()?;
-    Some(Started { process, program, environment })
+    let name = names::file_name(program.as_os_str().as_bytes());
+    let interpreted = (!names::is_compiler_proper(name)).then(|| process.interpreted_program());
+    Some(Started { process, program: interpreted.flatten().unwrap_or(program), environment })
 }
 
 impl Started {

@@ -9,12 +9,14 @@ use std::path::{Path, PathBuf};
 
 use memchr::memmem;
 use object::Endianness;
-use object::elf::{FileHeader64, PT_INTERP};
+use object::elf::{ELFMAG, FileHeader64, PT_INTERP};
 use object::read::elf::{FileHeader, ProgramHeader};
 
+use crate::cli::preload::platform::CPU;
+
 const CLEARED: &str = "its environment was cleared or changed; compile it through `dropstat cc`";
-const FOREIGN: &str = "its compiler is static, 32-bit or built for musl, so nothing can be loaded \
-    into it; see `dropstat doctor`";
+const FOREIGN: &str = "its compiler is static, 32-bit, or built for musl or another CPU, so nothing \
+    can be loaded into it; see `dropstat doctor`";
 
 /// What a program holds if it was linked with the library: the note of `src/gcc/ffi.rs`, or the
 /// shared library's name.
@@ -48,18 +50,21 @@ impl Reach {
     }
 }
 
-/// Whether it is a 64-bit program for glibc's loader. One that we cannot read is not blamed.
+/// Whether it is a program for glibc's loader on our own CPU. A script is not blamed, nor is a file
+/// that we cannot read.
 fn takes_preloads(program: &Path) -> bool {
     let Ok(file) = File::open(program) else { return true };
-    loader_of(&file).is_some_and(|loader| memmem::find(loader.as_bytes(), b"ld-musl").is_none())
+    let mut magic = [0; 4];
+    let is_elf = file.read_at(&mut magic, 0).is_ok() && magic == ELFMAG;
+    !is_elf || loader_of(&file).is_some_and(|it| memmem::find(it.as_bytes(), b"ld-musl").is_none())
 }
 
-/// The path of a 64-bit program's dynamic loader.
+/// The path of a program's dynamic loader, if the program is for our own CPU.
 pub fn loader_of(program: &File) -> Option<OsString> {
     let mut start = [0; 4096];
     program.read_at(&mut start, 0).ok()?;
     let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;
-    let endian = header.endian().ok()?;
+    let endian = header.endian().ok().filter(|&it| header.e_machine(it).0 == CPU.machine_64)?;
     let segments = header.program_headers(endian, &start[..]).ok()?;
     let path = *segments.iter().find(|segment| segment.p_type(endian) == PT_INTERP)?;
     program.read_at(&mut start, path.p_offset(endian)).ok()?;
