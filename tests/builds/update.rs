@@ -15,7 +15,8 @@ fn assert_update_is_whole(project: &Project) {
         (report(&folder, "unit,function"), files)
     });
     assert!(!whole.0.is_empty());
-    assert_eq!(updated, whole);
+    // Only the whole build has the file that says what its command cost.
+    assert_eq!((updated.0, updated.1 + 1), whole);
     assert_eq!(stderr(&project.report()), "");
 }
 

@@ -194,6 +194,9 @@ impl Recording {
         gone.extend(files_of(orphans));
         earlier.retain(|label| !gone.contains(&label.file));
         remove(gone.into_iter().chain(killed));
+        // No one command has made what the folder now holds.
+        let costs = earlier.iter().filter(|it| it.facts(fact::COMMAND_CPU).next().is_some());
+        remove(costs.map(|label| &label.file));
 
         let mut jobs = HashSet::new();
         let mut compiles =

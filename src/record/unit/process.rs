@@ -28,29 +28,31 @@ impl Process {
     /// Its arguments, with the program's name first.
     pub fn arguments(self) -> Vec<OsString> {
         let mut words = self.command_line();
-        words.drain(..self.interpreters_words(&words));
+        words.drain(..self.after_interpreter(&words).map_or(0, |(_, name)| name));
         words
     }
 
     /// The path of its program, if an emulator or a shell is running that for it.
     pub fn interpreted_program(self) -> Option<PathBuf> {
         let words = self.command_line();
-        (self.interpreters_words(&words) > 0).then(|| Some(self.folder()?.join(&words[1])))?
+        Some(self.folder()?.join(&words[self.after_interpreter(&words)?.0]))
     }
 
-    /// The kernel starts `qemu PATH ARGUMENT...`, or `qemu PATH NAME ARGUMENT...`, and names the
-    /// process after the path.
-    fn interpreters_words(self, words: &[OsString]) -> usize {
+    /// The places of the program's path and of its name, if an interpreter comes before them. The
+    /// kernel starts `sh PATH ARGUMENT...` or `qemu PATH NAME ARGUMENT...`, or one inside the other,
+    /// and names the process after the last path.
+    fn after_interpreter(self, words: &[OsString]) -> Option<(usize, usize)> {
         const NAME_BYTES: usize = 15;
-        let may_be_path = words.get(1).is_some_and(|word| !word.as_bytes().starts_with(b"-"));
-        let Some((name, _)) = may_be_path.then(|| self.name_and_parent()).flatten() else {
-            return 0;
-        };
-        let is_named = |at: usize| {
-            let file = words.get(at).and_then(|word| Path::new(word).file_name());
-            file.is_some_and(|file| file.as_bytes().iter().take(NAME_BYTES).eq(&name))
-        };
-        if is_named(0) || !is_named(1) { 0 } else { 1 + usize::from(is_named(2)) }
+        let paths = words.iter().take(5).take_while(|word| !word.as_bytes().starts_with(b"-"));
+        // Most command lines go on with an option, and need no more reading.
+        paths.clone().nth(1)?;
+        let (name, _) = self.name_and_parent()?;
+        let mut are_named = paths.map(|word| {
+            let file = Path::new(word).file_name().unwrap_or_default();
+            file.as_bytes().iter().take(NAME_BYTES).eq(&name)
+        });
+        let path = are_named.position(|is_named| is_named).filter(|&path| path > 0)?;
+        Some((path, path + usize::from(are_named.next() == Some(true))))
     }
 
     fn command_line(self) -> Vec<OsString> {
