@@ -23,18 +23,24 @@ fn each_pass_that_ran_is_timed_with_the_size_that_the_compiler_reports() {
         ours.assert_files_are_in(&own, &compiler.driver);
         assert_eq!(totals(&ours), dumped(&own.dump()), "times must not mix into counts");
 
-        let (mut passes, mut function) = (Vec::new(), String::new());
+        let (mut passes, mut function, mut times) = (Vec::new(), String::new(), Vec::new());
         let mut expansions = BTreeMap::<String, Vec<Timing>>::new();
         let file = File::open(&entries(ours.recording.path())[0]).unwrap();
         record::read(file, |record| match record {
             Record::Pass { instance, .. } => passes.push(instance == b"rtl-expand"),
             Record::Function(name) => function = String::from_utf8_lossy(name).into(),
-            Record::Timing(pass, timing) if passes[pass.0 as usize] => {
-                expansions.entry(function.clone()).or_default().push(timing);
+            Record::Timing(pass, timing) => {
+                times.push(timing.nanoseconds);
+                if passes[pass.0 as usize] {
+                    expansions.entry(function.clone()).or_default().push(timing);
+                }
             }
             _ => {}
         })
         .unwrap();
+
+        // On a busy machine a run may be 0, to make up for brief waits that others were charged.
+        assert!(10 * times.iter().filter(|&&time| time > 0).count() > 9 * times.len(), "{times:?}");
 
         // The last tree dump shows each function as expansion receives it.
         let optimized =
@@ -51,7 +57,7 @@ fn each_pass_that_ran_is_timed_with_the_size_that_the_compiler_reports() {
                 timing.blocks as usize,
                 text.matches(";;   basic block ").count() + entry_and_exit
             );
-            assert!(timing.edges >= timing.blocks - 1 && timing.nanoseconds > 0, "{timing:?}");
+            assert!(timing.edges >= timing.blocks - 1, "{timing:?}");
         }
     }
 }
