@@ -28,11 +28,16 @@ impl<'a> Comparison<'a> {
     /// Every group that either side has, in no fixed order.
     pub fn all(self) -> impl Iterator<Item = Places> {
         let [old, new] = self.0;
-        let partner =
-            |table: &Table, row: Row| table.find(row.labels()).map_or(ABSENT, |it| it.place);
-        let added = new.rows().filter(move |&row| partner(old, row) == ABSENT);
-        let kept = old.rows().map(move |row| Places([row.place, partner(new, row)]));
-        kept.chain(added.map(|row| Places([ABSENT, row.place])))
+        // In a loop of their own, the searches wait for memory together.
+        let partner = |row: Row| new.find(row.labels()).map_or(ABSENT, |it| it.place);
+        let partners: Vec<_> = old.rows().map(partner).collect();
+        let mut is_added = vec![true; new.len()];
+        for &place in partners.iter().filter(|&&place| place != ABSENT) {
+            is_added[place as usize] = false;
+        }
+        let kept = (0..).zip(partners).map(|(old, new)| Places([old, new]));
+        let added = (0..).zip(is_added).filter(|&(_, is_added)| is_added);
+        kept.chain(added.map(|(new, _)| Places([ABSENT, new])))
     }
 
     pub fn change(self, Places(places): Places) -> Change<'a> {
@@ -52,7 +57,13 @@ impl<'a> Comparison<'a> {
         self,
         wanted: impl Fn(Change) -> bool,
     ) -> impl ExactSizeIterator<Item = Change<'a>> + Clone {
-        let mut groups: Vec<_> = self.all().filter(|&group| wanted(self.change(group))).collect();
+        self.in_order(self.all().filter(|&group| wanted(self.change(group))).collect())
+    }
+
+    pub fn in_order(
+        self,
+        mut groups: Vec<Places>,
+    ) -> impl ExactSizeIterator<Item = Change<'a>> + Clone {
         self.sort(&mut groups);
         groups.into_iter().map(move |group| self.change(group))
     }

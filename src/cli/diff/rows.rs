@@ -105,12 +105,18 @@ impl<'a> Listing<'a> {
         let is_hidden =
             |change: Change| !filter.selects(Key::COUNTER) && is_bookkeeping(change.row());
         let is_apart = |change: Change| one_sided.contains(&counter_of(change.row()));
-        let all = || comparison.all().map(|group| comparison.change(group));
+        let (mut unchanged, mut set_aside, mut apart, mut changed) = (0, 0, Vec::new(), Vec::new());
+        for group in comparison.all() {
+            match comparison.change(group) {
+                change if !change.differs() => unchanged += 1,
+                change if is_hidden(change) => set_aside += 1,
+                change if is_apart(change) => apart.push(group),
+                _ => changed.push(group),
+            }
+        }
 
-        let changes = comparison
-            .largest(|change| change.differs() && !is_hidden(change) && !is_apart(change));
-        let tally = Tally::of(changes.clone(), all().filter(|change| !change.differs()).count());
-        let set_aside = all().filter(|&change| change.differs() && is_hidden(change)).count();
+        let changes = comparison.in_order(changed);
+        let tally = Tally::of(changes.clone(), unchanged);
         let keys = comparison.0[0].keys();
         let (shown, rows) = if keys.len() == width {
             (changes.clone().take(self.limit).map(|change| (change, 0)).collect(), changes.len())
@@ -120,9 +126,7 @@ impl<'a> Listing<'a> {
             leaders.truncate(self.limit);
             (leaders, rows)
         };
-        let apart: Vec<_> = comparison
-            .largest(|change| change.differs() && !is_hidden(change) && is_apart(change))
-            .collect();
+        let apart: Vec<_> = comparison.in_order(apart).collect();
         notes.extend(amounts::counter_notes(
             &self.sides,
             keys,
@@ -134,7 +138,7 @@ impl<'a> Listing<'a> {
             let lines = [
                 vec![format!(
                     "No{other} differences in {}.",
-                    counted(all().count(), "row", "rows")
+                    counted(unchanged + set_aside + apart.len(), "row", "rows")
                 )],
                 notes,
             ]
