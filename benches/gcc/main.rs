@@ -90,7 +90,9 @@ fn calls() {
 
 /// Instructions of the compiler proper, from its first to its last, under callgrind.
 fn instructions() {
-    for file in [lua_sources().join("lparser.c"), source("c-tests/gcc/program.cc")] {
+    let empty = tempfile::Builder::new().prefix("empty").suffix(".c").tempfile().unwrap();
+    let [small, usual] = ["lzio.c", "lparser.c"].map(|name| lua_sources().join(name));
+    for file in [empty.path().into(), small, usual, source("c-tests/gcc/program.cc")] {
         let count = |records: bool, options: &[&str], timed: &str| -> f64 {
             let folder = scratch();
             let mut compiler = gcc(None);
@@ -117,7 +119,7 @@ fn instructions() {
         let plain = count(false, &[], "0");
         println!("{}: {:.1} M instructions", file.file_name().unwrap().display(), plain / 1e6);
         for (what, instructions, target) in [
-            ("recording", count(true, &[], "0"), Some(1.002)),
+            ("recording", count(true, &[], "0"), Some(1.0)),
             (
                 "GCC's own -fdump-statistics",
                 count(false, &["-fdump-statistics=/dev/null"], "0"),

@@ -65,6 +65,9 @@ fn the_whole_command_is_not_set_against_a_part_of_it_or_another_build() {
     assert!(!project.summary(&["merged"]).contains(WHOLE));
     project.record(&["--update"], "gcc -c a.c");
     assert!(!project.summary(&[]).contains(WHOLE));
+
+    project.shell("! dropstat run -- gcc -c a.c absent.c").succeed();
+    assert!(!project.summary(&[]).contains(WHOLE));
 }
 
 #[test]

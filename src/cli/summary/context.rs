@@ -26,6 +26,7 @@ fn whole_command(paths: &[PathBuf], answers: Answers) -> Option<String> {
     let census = &answers.reading.census;
     let is_all_shown = answers.filter.keys().is_empty()
         && census.missing().next().is_none()
+        && census.notices().is_empty()
         && census.lacking(CPU).is_empty();
     let (elapsed, cpu) = only_command(census).filter(|_| is_all_shown)?;
     let (shown, _) = answers.of_measure(CPU)?.table.whole();
