@@ -44,14 +44,6 @@ impl<'a> Comparison<'a> {
         Change { rows: [0, 1].map(|at| (places[at] != ABSENT).then(|| self.0[at].row(places[at]))) }
     }
 
-    /// Largest change first, whichever its direction.
-    pub fn sort(self, groups: &mut [Places]) {
-        order::sort(groups, |group| {
-            let change = self.change(group);
-            (change.delta().abs(), change.labels())
-        });
-    }
-
     /// The changes that `wanted` accepts, largest first.
     pub fn largest(
         self,
@@ -60,11 +52,15 @@ impl<'a> Comparison<'a> {
         self.in_order(self.all().filter(|&group| wanted(self.change(group))).collect())
     }
 
+    /// Largest change first, whichever its direction.
     pub fn in_order(
         self,
         mut groups: Vec<Places>,
     ) -> impl ExactSizeIterator<Item = Change<'a>> + Clone {
-        self.sort(&mut groups);
+        order::sort(&mut groups, |group| {
+            let change = self.change(group);
+            (change.delta().abs(), change.labels())
+        });
         groups.into_iter().map(move |group| self.change(group))
     }
 }
