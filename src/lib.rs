@@ -19,3 +19,5 @@ mod tally;
 // Shared with the command, and no part of the stable interface.
 #[doc(hidden)]
 pub use gcc::unit_of;
+#[doc(hidden)]
+pub use sys::clock::cpu_time_of_children;

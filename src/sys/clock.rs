@@ -1,4 +1,4 @@
-//! The calling thread's CPU time, at nearly the price of the wall clock.
+//! CPU time: the calling thread's, at nearly the price of the wall clock, and that of children.
 
 /// Reading CPU time is a system call, which would be dear beside a pass of a few microseconds.
 /// An interval this short leaves no room for another process's time slice, which by default is at
@@ -51,6 +51,18 @@ fn read(clock: libc::clockid_t) -> u64 {
     // SAFETY: the pointer is to a live timespec.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The CPU time of the children that have been waited for.
+pub fn cpu_time_of_children() -> u64 {
+    // SAFETY: zeros are valid for the structure, which the call fills.
+    let usage = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
+        usage
+    };
+    let times = [usage.ru_utime, usage.ru_stime];
+    times.iter().map(|time| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000).sum()
 }
 
 #[cfg(test)]

@@ -41,7 +41,7 @@ use crate::gcc::compile;
 use crate::record::Writer;
 use crate::record::cpu::{CPU, Phase};
 use crate::sys::arch::machine;
-use crate::sys::{guard, lock};
+use crate::sys::{clock, guard, lock};
 
 /// A sample that stands for more time than this was held up, and says nothing of that time.
 const LONGEST_SAMPLE: u64 = 250_000_000;
@@ -100,7 +100,7 @@ fn stop() -> Result<Sampler, &'static str> {
     // Each sample takes the time before it. That favours the early ones by half a period, which
     // start-up lacks and which is left over here.
     sampler.charge(Activity::of(Phase::StartUp));
-    let children = ticker::cpu_time_of_children() - sampler.earlier_children;
+    let children = clock::cpu_time_of_children() - sampler.earlier_children;
     // lto1 forks to write its partitions.
     sampler.profile.add(
         Activity::of(if phase::is_link_time() { Phase::Streaming } else { Phase::Other }),
@@ -130,7 +130,7 @@ impl Sampler {
             squares: 0.0,
             profile: Profile::new(),
             latest: (0, Activity::of(Phase::StartUp)),
-            earlier_children: ticker::cpu_time_of_children(),
+            earlier_children: clock::cpu_time_of_children(),
             is_collecting: false,
             unwinder: Some(Unwinder::new()),
             observer: None,

@@ -128,15 +128,3 @@ pub fn cpu_time() -> u64 {
     unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
 }
-
-/// The CPU time of the children that have been waited for.
-pub fn cpu_time_of_children() -> u64 {
-    // SAFETY: zeros are valid for the structure, which the call fills.
-    let usage = unsafe {
-        let mut usage: libc::rusage = mem::zeroed();
-        libc::getrusage(libc::RUSAGE_CHILDREN, &mut usage);
-        usage
-    };
-    let times = [usage.ru_utime, usage.ru_stime];
-    times.iter().map(|time| time.tv_sec as u64 * 1_000_000_000 + time.tv_usec as u64 * 1000).sum()
-}
