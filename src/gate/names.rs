@@ -1,4 +1,4 @@
-//! The names that the programs of a GCC toolchain go by. The command reads this file too.
+//! The names that the programs of a GCC toolchain go by. The command and the library read this too.
 
 pub const COMPILERS_PROPER: [&str; 6] = ["cc1", "cc1plus", "f951", "lto1", "cc1obj", "cc1objplus"];
 
@@ -16,11 +16,26 @@ pub fn is_driver(name: &[u8]) -> bool {
 }
 
 pub fn is_assembler_or_linker(name: &[u8]) -> bool {
-    matches!(tool(name), b"as" | b"ld" | b"gold" | b"lld" | b"mold" | [b'l', b'd', b'.', ..])
+    binary_tool(name).is_some()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tool {
+    Assembler,
+    Linker,
+}
+
+pub fn binary_tool(name: &[u8]) -> Option<Tool> {
+    let name = tool(name);
+    match name.strip_prefix(b"ld.").unwrap_or(name) {
+        b"ld" | b"bfd" | b"gold" | b"lld" | b"mold" => Some(Tool::Linker),
+        b"as" => Some(Tool::Assembler),
+        _ => None,
+    }
 }
 
 /// A name without its target before it and its version after it.
-fn tool(name: &[u8]) -> &[u8] {
+pub fn tool(name: &[u8]) -> &[u8] {
     let is_version = |part: &[u8]| matches!(part, [b'0'..=b'9', ..] | b"posix" | b"win32");
     name.rsplit(|&byte| byte == b'-').find(|part| !is_version(part)).unwrap_or(name)
 }

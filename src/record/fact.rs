@@ -12,6 +12,8 @@ pub const OPTIONS: &str = "options";
 pub const START: &str = "start";
 /// When it ended, likewise.
 pub const END: &str = "end";
+/// Present if the process left a child running, whose time is then no part of [`COMMAND_CPU`].
+pub const DETACHED: &str = "detached";
 /// The absolute folder that the unit's name starts from.
 pub const ROOT: &str = "root";
 /// What the process made. It tells two compiles of one source apart.

@@ -1,4 +1,4 @@
-//! CPU time: the calling thread's, at nearly the price of the wall clock, and that of children.
+//! CPU time: the calling thread's, at nearly the price of the wall clock, and that of processes.
 
 /// Reading CPU time is a system call, which would be dear beside a pass of a few microseconds.
 /// An interval this short leaves no room for another process's time slice, which by default is at
@@ -46,11 +46,25 @@ impl CpuClock {
     }
 }
 
+/// 0 if there is no such clock.
 fn read(clock: libc::clockid_t) -> u64 {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: the pointer is to a live timespec.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The CPU time of this process's threads, without that of its children.
+pub fn cpu_time_of_process() -> u64 {
+    read(libc::CLOCK_PROCESS_CPUTIME_ID)
+}
+
+/// The same for another process, until it has been waited for.
+pub fn cpu_time_of(process: u32) -> Option<u64> {
+    let mut clock = 0;
+    // SAFETY: the pointer is to a live integer.
+    let is_there = unsafe { libc::clock_getcpuclockid(process as libc::pid_t, &mut clock) } == 0;
+    is_there.then(|| read(clock))
 }
 
 /// The CPU time of the children that have been waited for.

@@ -16,6 +16,7 @@ pub mod memory;
 pub mod patch;
 pub mod process;
 pub mod published;
+pub mod quick_exit;
 mod rebind;
 pub mod thread;
 pub mod vector;

@@ -28,6 +28,15 @@ pub struct Link<'a> {
 
 /// The object's links to `name`, apart from any that lie in its code.
 pub fn links<'a>(image: Image<'a>, name: &CStr) -> impl Iterator<Item = Link<'a>> {
+    links_of_kind(image, name, |_| true)
+}
+
+/// Reading a link's name is what costs, and a large library has tens of thousands in its data.
+pub fn links_of_kind<'a>(
+    image: Image<'a>,
+    name: &CStr,
+    is_wanted: impl Fn(u32) -> bool,
+) -> impl Iterator<Item = Link<'a>> {
     let table = move |(start, size)| -> Option<&'a [Elf64_Rela]> {
         let first = ptr::with_exposed_provenance(image.table(start)?);
         let length = image.dynamic(size).next()? / size_of::<Elf64_Rela>();
@@ -35,7 +44,9 @@ pub fn links<'a>(image: Image<'a>, name: &CStr) -> impl Iterator<Item = Link<'a>
         Some(unsafe { slice::from_raw_parts(first, length) })
     };
     let entries = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)].into_iter().filter_map(table);
-    entries.flatten().filter(|entry| entry.r_info >> 32 != 0).filter_map(move |entry| {
+    let may_match =
+        move |entry: &&Elf64_Rela| entry.r_info >> 32 != 0 && is_wanted(entry.r_info as u32);
+    entries.flatten().filter(may_match).filter_map(move |entry| {
         // SAFETY: the number is that of one of the object's symbols.
         let (found, symbol) = unsafe { image.numbered_symbol((entry.r_info >> 32) as usize) }?;
         let place = image.base().wrapping_add(entry.r_offset as usize);

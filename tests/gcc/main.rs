@@ -9,6 +9,7 @@ mod dumps;
 mod facts;
 mod fallback;
 mod files;
+mod linkers;
 mod recording;
 mod size;
 mod stack;

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::Run;
+use crate::common::{Run, have};
 use crate::{Project, assert_says, repeated};
 
 const WHOLE: &str = "Whole command: ";
@@ -68,6 +68,24 @@ fn the_whole_command_is_not_set_against_a_part_of_it_or_another_build() {
 
     project.shell("! dropstat run -- gcc -c a.c absent.c").succeed();
     assert!(!project.summary(&[]).contains(WHOLE));
+}
+
+#[test]
+fn the_whole_command_is_left_out_when_a_linker_did_not_wait_for_its_child() {
+    if !have("ld.mold") {
+        return;
+    }
+    let project = Project::new();
+    project.write("a.c", "int main() { return 0; }");
+    // The loop makes the command cost more than all that is recorded, with or without the child.
+    let build = |options| {
+        format!("gcc -fuse-ld=mold {options} a.c; i=0; while [ $i -lt 99999 ]; do i=$((i+1)); done")
+    };
+    project.record(&[], &build("-Wl,--no-fork"));
+    assert_says(&project.summary(&[]), &[WHOLE, "  a.out  (link)\n"]);
+    project.record(&[], &build(""));
+    let text = project.summary(&[]);
+    assert!(text.contains("  a.out  (link)\n") && !text.contains(WHOLE), "{text}");
 }
 
 #[test]

@@ -27,7 +27,8 @@ fn whole_command(paths: &[PathBuf], answers: Answers) -> Option<String> {
     let is_all_shown = answers.filter.keys().is_empty()
         && census.missing().next().is_none()
         && census.notices().is_empty()
-        && census.lacking(CPU).is_empty();
+        && census.lacking(CPU).is_empty()
+        && census.processes.iter().all(|it| it.fact(fact::DETACHED).is_none());
     let (elapsed, cpu) = only_command(census).filter(|_| is_all_shown)?;
     let (shown, _) = answers.of_measure(CPU)?.table.whole();
     let recorded = if notes::probes(answers) == 0 { shown } else { time_with_probes(paths) };

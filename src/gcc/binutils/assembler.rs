@@ -16,7 +16,7 @@ pub(super) fn record(run: &Run, object: &Path) {
     let compiled = run.input.as_ref().and_then(|input| input.take());
     let by_hand = || object.is_file().then(|| written_by_hand(&run.invocation, object))?;
     let Some(unit) = compiled.or_else(by_hand) else { return };
-    run.save(&unit, |writer| {
+    run.save(&unit, 0, |writer| {
         if Selection::current().has(SIZE.name)
             && let Err(why) = write_sizes(writer, &unit, object)
         {

@@ -3,14 +3,21 @@
 mod assembler;
 pub mod fat;
 pub mod handoff;
+// The gate uses the rest.
+#[allow(dead_code)]
+#[path = "../../gate/names.rs"]
+mod names;
+mod worker;
 
 use std::ffi::c_int;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
-use std::{fs, io};
+use std::{env, fs, io};
 
+use self::names::Tool;
+use self::worker::Worker;
 use super::ffi;
 use super::invocation::Invocation;
 use super::measures::facts;
@@ -20,29 +27,26 @@ use crate::record::selection::Selection;
 use crate::record::store::{self, Exit, Forks, Life};
 use crate::record::unit::Place;
 use crate::record::{
-    Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer,
+    Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer, fact,
 };
 use crate::sys::image::Image;
 use crate::sys::log::warning;
-use crate::sys::{files, guard, process};
+use crate::sys::process::AtExit;
+use crate::sys::{clock, files, guard, process, quick_exit};
 
 #[allow(unsafe_code)]
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = on_load;
 
-static LIFE: Life = Life::new(Exit::Settle(settle), Forks::NOTHING);
+static LIFE: Life =
+    Life::new(Exit::Settle(settle), Forks { in_child: worker::note_fork, ..Forks::NOTHING });
 static RUN: OnceLock<Run> = OnceLock::new();
-
-#[derive(Clone, Copy, PartialEq)]
-enum Tool {
-    Assembler,
-    Linker,
-}
 
 /// What must be noted before the tool starts.
 struct Run {
     tool: Tool,
+    process: u32,
     start: SystemTime,
     invocation: Invocation,
     /// How the output looked. A namesake, or a run that only prints its version, leaves it so.
@@ -55,12 +59,9 @@ type Stamp = (u64, u64, i64, i64);
 
 /// Every process of a build may run this, so it must leave at once unless it is in one of the two.
 extern "C" fn on_load() {
-    let tool = match process::program_name().rsplit(|&byte| byte == b'-').next() {
-        Some(b"as") => Tool::Assembler,
-        Some(b"ld" | b"ld.bfd" | b"ld.gold" | b"gold") => Tool::Linker,
-        _ => return,
-    };
-    guard::shielded(|| watch(tool));
+    if let Some(tool) = names::binary_tool(process::program_name()) {
+        guard::shielded(|| watch(tool));
+    }
 }
 
 #[cold]
@@ -72,29 +73,54 @@ fn watch(tool: Tool) {
         let input =
             (tool == Tool::Assembler).then(|| handoff::Name::of_input(&invocation)).flatten();
         let output_before = stamp(output(&invocation));
-        RUN.get_or_init(|| Run { tool, start, invocation, output_before, input });
+        let process = std::process::id();
+        RUN.get_or_init(|| Run { tool, process, start, invocation, output_before, input });
         LIFE.watch();
+        if tool == Tool::Linker {
+            watch_quick_linker();
+        }
     }
+}
+
+/// lld and mold leave without running exit handlers. `ld` may be a link to either.
+fn watch_quick_linker() {
+    let program = env::current_exe().unwrap_or_default();
+    match names::tool(names::file_name(program.as_os_str().as_encoded_bytes())) {
+        b"lld" | b"ld.lld" => {}
+        b"mold" | b"ld.mold" => worker::expect(),
+        _ => return,
+    }
+    quick_exit::before_success(|| LIFE.at_exit(0));
 }
 
 fn settle(status: c_int) {
     let Some(run) = RUN.get() else { return };
+    if run.process != std::process::id() {
+        return worker::note_exit();
+    }
     let output = output(&run.invocation);
     if status != 0 || output.is_file() && stamp(output) == run.output_before {
         return;
     }
     match run.tool {
         Tool::Assembler => assembler::record(run, output),
-        Tool::Linker if output.is_file() => {
-            run.save(&Unit::of_link(output, Some(output), &Place::current()), |_| {});
-        }
+        Tool::Linker if output.is_file() => record_link(run, output),
         Tool::Linker => {}
+    }
+}
+
+fn record_link(run: &Run, output: &Path) {
+    let unit = Unit::of_link(output, Some(output), &Place::current());
+    match worker::find() {
+        Worker::Ended(time) => run.save(&unit, time, |_| {}),
+        Worker::Detached(time) => run.save(&unit, time, |it| it.fact(fact::DETACHED, b"")),
+        Worker::Restarted => {}
     }
 }
 
 impl Run {
     /// Writes the tool's file, with whatever `add` puts in it.
-    fn save(&self, unit: &Unit, add: impl FnOnce(&mut Writer)) {
+    fn save(&self, unit: &Unit, time_of_worker: u64, add: impl FnOnce(&mut Writer)) {
         let (host, phase) = match self.tool {
             Tool::Assembler => (b"as", "assemble"),
             Tool::Linker => (b"ld", "link"),
@@ -114,7 +140,7 @@ impl Run {
             };
             let fields: Vec<_> = CPU.keys.iter().map(field).collect();
             // The compilers that a linker starts for link-time optimisation have files of their own.
-            writer.row(cpu, &fields, cpu_nanoseconds());
+            writer.row(cpu, &fields, (clock::cpu_time_of_process() + time_of_worker) as i64);
         }
         facts::write_process(&mut writer, unit, self.start);
         put(host, process::random(), writer);
@@ -149,14 +175,6 @@ fn write(path: &Path, writer: Writer) -> io::Result<()> {
     let write = || files::without_signals(|| fs::write(path, &bytes));
     // The build may have removed the folder.
     write().or_else(|_| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write()))
-}
-
-#[allow(unsafe_code)]
-fn cpu_nanoseconds() -> i64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live timespec.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &mut time) };
-    time.tv_sec * 1_000_000_000 + time.tv_nsec
 }
 
 fn output(invocation: &Invocation) -> &Path {
