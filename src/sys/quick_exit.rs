@@ -18,12 +18,9 @@ pub fn before_success(hook: fn()) {
         if image.is_ours() {
             return;
         }
-        for name in [c"_exit", c"_Exit"] {
-            for link in
-                rebind::links_of_kind(image, name, |it| it == JUMP_SLOT || it == GLOBAL_DATA)
-            {
-                link.set(leave as *const () as usize);
-            }
+        let is_call = |kind| kind == JUMP_SLOT || kind == GLOBAL_DATA;
+        for link in rebind::links_where(image, is_call, |it| it == c"_exit" || it == c"_Exit") {
+            link.set(leave as *const () as usize);
         }
     });
 }

@@ -15,6 +15,7 @@ const DT_PLTRELSZ: usize = 2;
 const DT_RELA: usize = 7;
 const DT_RELASZ: usize = 8;
 const DT_JMPREL: usize = 23;
+const DT_RELACOUNT: usize = 0x6fff_fff9;
 
 /// A place that the loader has filled in from a symbol.
 pub struct Link<'a> {
@@ -28,14 +29,14 @@ pub struct Link<'a> {
 
 /// The object's links to `name`, apart from any that lie in its code.
 pub fn links<'a>(image: Image<'a>, name: &CStr) -> impl Iterator<Item = Link<'a>> {
-    links_of_kind(image, name, |_| true)
+    links_where(image, |_| true, move |found| found == name)
 }
 
 /// Reading a link's name is what costs, and a large library has tens of thousands in its data.
-pub fn links_of_kind<'a>(
+pub fn links_where<'a>(
     image: Image<'a>,
-    name: &CStr,
-    is_wanted: impl Fn(u32) -> bool,
+    wants_kind: impl Fn(u32) -> bool,
+    wants_name: impl Fn(&CStr) -> bool,
 ) -> impl Iterator<Item = Link<'a>> {
     let table = move |(start, size)| -> Option<&'a [Elf64_Rela]> {
         let first = ptr::with_exposed_provenance(image.table(start)?);
@@ -43,14 +44,17 @@ pub fn links_of_kind<'a>(
         // SAFETY: the loader has read the same entries.
         Some(unsafe { slice::from_raw_parts(first, length) })
     };
-    let entries = [(DT_RELA, DT_RELASZ), (DT_JMPREL, DT_PLTRELSZ)].into_iter().filter_map(table);
+    // Most entries name no symbol, and those come first. The loader also trusts their count.
+    let unnamed = image.dynamic(DT_RELACOUNT).next().unwrap_or(0);
+    let data = table((DT_RELA, DT_RELASZ)).and_then(|all| all.get(unnamed..));
+    let entries = data.into_iter().chain(table((DT_JMPREL, DT_PLTRELSZ)));
     let may_match =
-        move |entry: &&Elf64_Rela| entry.r_info >> 32 != 0 && is_wanted(entry.r_info as u32);
+        move |entry: &&Elf64_Rela| entry.r_info >> 32 != 0 && wants_kind(entry.r_info as u32);
     entries.flatten().filter(may_match).filter_map(move |entry| {
         // SAFETY: the number is that of one of the object's symbols.
         let (found, symbol) = unsafe { image.numbered_symbol((entry.r_info >> 32) as usize) }?;
         let place = image.base().wrapping_add(entry.r_offset as usize);
-        (found == name && image.is_writable(place)).then_some(Link {
+        (wants_name(found) && image.is_writable(place)).then_some(Link {
             kind: entry.r_info as u32,
             addend: entry.r_addend as usize,
             place,
