@@ -12,13 +12,23 @@ fn everything() -> String {
     let variables: String = (0..8000).map(|n| format!("d{n} v{n};\n")).collect();
     format!(
         "{TREE}{SUM}{macros}{}{}{variables}{}int a = sizeof(Tree<12, 1>); constexpr long b = slow::sum(200);",
-        "DROP(A(A(A(A(A(1))))))\n".repeat(60),
+        // Enough to outweigh the clock that `-ftime-report` reads at each token for the parser.
+        "DROP(A(A(A(A(A(1))))))\n".repeat(120),
         declarations("d", 8000),
         tangle("hog", 150),
     )
 }
 
 const OPTIONS: &str = "-std=c++14 -O2 -g --param ggc-min-heapsize=8192 --param ggc-min-expand=30";
+
+/// What the text of `-ftime-report` gives for one timer.
+fn timer_seconds(report: &str, name: &str, major: u32) -> f64 {
+    // Up to GCC 14 the first two columns are user and system time. Later there is only wall time.
+    let columns = if major < 15 { 2 } else { 1 };
+    let mut lines = report.lines().filter_map(|line| line.split_once(':'));
+    let times = lines.find(|(label, _)| label.trim() == name).map_or("", |line| line.1);
+    times.split(' ').filter_map(|word| word.parse::<f64>().ok()).take(columns).sum()
+}
 
 #[test]
 fn the_phases_add_up_to_the_process() {
@@ -43,25 +53,28 @@ fn the_phases_agree_with_the_time_report() {
         ),
         ("collection", &["garbage collection"]),
     ];
+    // Both sides count in ticks, and a small phase gets too few of them in one compile.
+    const COMPILES: u32 = 3;
     // Before that, constant evaluation has no timer.
     for compiler in cplusplus_compilers().filter(|compiler| compiler.major >= 9) {
         let project = Project::new(compiler, &[("main.cc", &everything())]);
-        project.record(&format!("{OPTIONS} -ftime-report main.cc 2>report"));
-        let report = fs::read_to_string(project.path("report")).unwrap();
-        // Up to GCC 14 the first two columns are user and system time. Later there is only wall time.
-        let columns = if compiler.major < 15 { 2 } else { 1 };
-        let timer = |name: &&str| -> f64 {
-            let mut lines = report.lines().filter_map(|line| line.split_once(':'));
-            let times = lines.find(|(label, _)| label.trim() == *name).map_or("", |line| line.1);
-            times.split(' ').filter_map(|word| word.parse::<f64>().ok()).take(columns).sum()
-        };
-        let phases = project.by("phase");
-        let unexplained = phases.0.iter().find(|(name, _)| name == "other").map_or(0.0, |it| it.1);
-        assert!(unexplained < 0.05 * phases.total(), "{phases:?}");
-        for (phase, timers) in SAME {
-            let theirs = timers.iter().map(timer).sum::<f64>() / timer(&"TOTAL");
-            let ours = phases.seconds(phase) / phases.total();
-            assert!((ours - theirs).abs() < 0.03 + theirs / 3.0, "{phase}: {phases:?}\n{report}");
+        let mut shares = [(0.0, 0.0); SAME.len()];
+        for _ in 0..COMPILES {
+            project.record(&format!("{OPTIONS} -ftime-report main.cc 2>report"));
+            let report = fs::read_to_string(project.path("report")).unwrap();
+            let timer = |name: &&str| timer_seconds(&report, name, compiler.major);
+            let phases = project.by("phase");
+            let other = phases.0.iter().find(|(name, _)| name == "other").map_or(0.0, |it| it.1);
+            assert!(other < 0.05 * phases.total(), "{phases:?}");
+            for ((phase, timers), (ours, theirs)) in SAME.iter().zip(&mut shares) {
+                *theirs += timers.iter().map(timer).sum::<f64>() / timer(&"TOTAL");
+                *ours += phases.seconds(phase) / phases.total();
+            }
+        }
+        for ((phase, _), (ours, theirs)) in SAME.iter().zip(shares) {
+            let [ours, theirs] = [ours, theirs].map(|sum| sum / f64::from(COMPILES));
+            let agree = (ours - theirs).abs() < 0.03 + theirs / 3.0;
+            assert!(agree, "{}, {phase}: {ours} and {theirs}", compiler.driver);
         }
     }
 }
