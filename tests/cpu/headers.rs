@@ -30,9 +30,12 @@ fn each_includer_of_a_shared_header_is_charged_for_it() {
         let headers = project.by("header");
         let shared = ["lib/guarded.h", "lib/once.h"].map(|name| headers.seconds(name));
         let (both, margin) = (shared[0] + shared[1], shared[0].min(shared[1]) / 2.0);
-        for name in ["first.h", "same.h", "angles.h", "roundabout.h", "lib/beside.h"] {
-            assert!((headers.seconds(name) - both).abs() < margin, "{name} in {headers:?}");
-        }
+        // Under a new spelling GCC reads a guarded header again, and only that includer pays.
+        let first = headers.seconds("first.h");
+        let again = ["same.h", "angles.h", "roundabout.h", "lib/beside.h"]
+            .map(|name| headers.seconds(name) - first);
+        assert!(again.iter().all(|&extra| extra > -margin), "{headers:?}");
+        assert!((first + again.iter().sum::<f64>() - both).abs() < margin, "{headers:?}");
         assert!(headers.seconds("none.h") < margin, "{headers:?}");
     }
 }
