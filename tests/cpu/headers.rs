@@ -34,7 +34,7 @@ fn each_includer_of_a_shared_header_is_charged_for_it() {
         let first = headers.seconds("first.h");
         let again = ["same.h", "angles.h", "roundabout.h", "lib/beside.h"]
             .map(|name| headers.seconds(name) - first);
-        assert!(again.iter().all(|&extra| extra > -margin), "{headers:?}");
+        assert!(again.iter().all(|extra| extra.abs() < margin), "{headers:?}");
         assert!((first + again.iter().sum::<f64>() - both).abs() < margin, "{headers:?}");
         assert!(headers.seconds("none.h") < margin, "{headers:?}");
     }
