@@ -42,7 +42,7 @@ extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
                 tell::compiler_is_out_of_reach(arguments);
             }
         });
-    } else if names::is_assembler_or_linker(name) {
+    } else if names::binary_tool(name).is_some() {
         if measures_need_binutils() {
             c::keeping_errno(|| library::load(Scope::Private));
         }

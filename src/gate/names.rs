@@ -15,10 +15,6 @@ pub fn is_driver(name: &[u8]) -> bool {
     matches!(tool(name), b"gcc" | b"g++" | b"gfortran" | b"cc" | b"c++" | b"xgcc" | b"xg++")
 }
 
-pub fn is_assembler_or_linker(name: &[u8]) -> bool {
-    binary_tool(name).is_some()
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Tool {
     Assembler,

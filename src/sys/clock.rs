@@ -24,7 +24,7 @@ impl CpuClock {
             interval < SHORT_NANOSECONDS || !self.was_switched() && interval < LONG_NANOSECONDS;
         self.cpu = match is_all_ours {
             true => self.cpu + interval,
-            false => self.cpu.max(read(libc::CLOCK_THREAD_CPUTIME_ID)),
+            false => self.cpu.max(cpu_time_of_thread()),
         };
         self.cpu
     }
@@ -52,6 +52,11 @@ fn read(clock: libc::clockid_t) -> u64 {
     // SAFETY: the pointer is to a live timespec.
     unsafe { libc::clock_gettime(clock, &mut time) };
     time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
+}
+
+/// The CPU time of the calling thread. A signal handler may ask for it.
+pub fn cpu_time_of_thread() -> u64 {
+    read(libc::CLOCK_THREAD_CPUTIME_ID)
 }
 
 /// The CPU time of this process's threads, without that of its children.

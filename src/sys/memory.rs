@@ -8,8 +8,7 @@ use std::sync::atomic::AtomicU64;
 pub fn zeroed(bytes: usize) -> Option<NonNull<u8>> {
     // SAFETY: any size may be asked for.
     let start = NonNull::new(unsafe { libc::calloc(1, bytes) }.cast::<u8>())?;
-    // SAFETY: it only reads a constant.
-    let skipped = start.align_offset(unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize);
+    let skipped = start.align_offset(page_bytes());
     if skipped < bytes {
         // SAFETY: the range is ours, and the advice changes no byte. An old kernel refuses it.
         unsafe {

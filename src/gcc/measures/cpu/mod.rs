@@ -141,14 +141,15 @@ impl Sampler {
 
     /// On a busy machine a short start-up may meet no tick, and would go to the first sample.
     fn end_start_up(&mut self) {
-        let missed = ticker::cpu_time().saturating_sub(self.latest.0 + self.ticker.period());
+        let missed =
+            clock::cpu_time_of_thread().saturating_sub(self.latest.0 + self.ticker.period());
         self.profile.add(Activity::of(Phase::StartUp), missed);
         self.latest.0 += missed;
     }
 
     /// Gives the activity the time since the latest sample, and returns the time now.
     fn charge(&mut self, activity: Activity) -> u64 {
-        let now = ticker::cpu_time();
+        let now = clock::cpu_time_of_thread();
         let spent = now.saturating_sub(std::mem::replace(&mut self.latest.0, now));
         self.squares += (spent as f64).powi(2);
         let is_late = spent > LONGEST_SAMPLE && self.observer.is_some();

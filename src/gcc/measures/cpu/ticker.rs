@@ -120,11 +120,3 @@ pub fn provide_stack() -> Option<()> {
     // SAFETY: the memory is never freed, and has no other use.
     (unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0).then_some(())
 }
-
-/// The CPU time of this thread since the process was made.
-pub fn cpu_time() -> u64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live timespec.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut time) };
-    time.tv_sec as u64 * 1_000_000_000 + time.tv_nsec as u64
-}
