@@ -1,8 +1,6 @@
-//! Sets the shared library's link options, builds the gate and the copy of the library that the
+//! Sets the shared library's link options, builds the loader and the copy of the library that the
 //! command carries, and generates the C headers.
 
-#[path = "src/build/gate.rs"]
-mod gate;
 #[cfg(feature = "headers")]
 #[path = "src/build/headers.rs"]
 mod headers;
@@ -10,16 +8,19 @@ mod headers;
 mod libraries;
 #[path = "src/build/link.rs"]
 mod link;
+#[path = "src/build/loader.rs"]
+mod loader;
 // Named here only so that `cargo fmt` finds it.
 #[cfg(false)]
-#[path = "src/gate/mod.rs"]
-mod gate_crate;
+#[path = "src/loader/mod.rs"]
+mod loader_crate;
 
 use std::path::PathBuf;
 use std::{env, fs};
 
 /// Everything under `src` that only the command is built from.
-const COMMAND_SOURCES: [&str; 3] = ["analysis", "cli", "main.rs"];
+const COMMAND_SOURCES: [&str; 9] =
+    ["cli", "document", "main.rs", "names", "pair.rs", "query", "questions", "read", "run"];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
@@ -32,7 +33,7 @@ fn main() {
         watch_library_sources();
     }
     if cfg!(feature = "cli") {
-        gate::build(&out);
+        loader::build(&out);
         libraries::build(&out);
     }
     #[cfg(feature = "headers")]

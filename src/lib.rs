@@ -13,10 +13,15 @@ mod gcc;
 pub mod inlining;
 mod mercury;
 pub mod record;
+mod store;
 mod sys;
 mod tally;
 
 // Shared with the command, and no part of the stable interface.
+#[doc(hidden)]
+pub mod measure;
+#[doc(hidden)]
+pub mod unit;
 #[doc(hidden)]
 pub use gcc::unit_of;
 #[doc(hidden)]

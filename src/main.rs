@@ -1,7 +1,13 @@
 //! The `dropstat` command.
 
-mod analysis;
 mod cli;
+mod document;
+mod names;
+mod pair;
+mod query;
+mod questions;
+mod read;
+mod run;
 
 fn main() -> std::process::ExitCode {
     cli::main()

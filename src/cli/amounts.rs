@@ -2,14 +2,14 @@
 
 use dropstat::record::Combine;
 
-use super::table::{Cell, Column};
-use super::text::{self, counted};
-use crate::analysis::import::saved;
-use crate::analysis::key::{self, Key};
-use crate::analysis::label::{Content, Label};
-use crate::analysis::measure::{BYTES, COUNT, NANOSECONDS, TIME};
-use crate::analysis::name::Name;
-use crate::analysis::totals::{Detail, Sum, Table, Totals};
+use crate::document::table::{Cell, Column};
+use crate::document::text::{self, counted};
+use crate::names::key::{self, Key};
+use crate::names::label::{Content, Label};
+use crate::names::name::Name;
+use crate::query::totals::{Detail, Sum, Table, Totals};
+use crate::read::declaration::{BYTES, COUNT, NANOSECONDS, TIME};
+use crate::read::import::saved;
 
 /// From here on, a number of bytes is easier to read in MiB.
 const MANY_BYTES: Sum = 10 << 20;

@@ -6,8 +6,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
-use super::preload::{Settings, handover};
-use super::run::{cannot_start, folder, git, inherited};
+use crate::run::preload::{Settings, handover};
+use crate::run::{cannot_start, folder, git, inherited};
 
 /// Launch a compiler with recording on, in a build that clears the environment
 ///

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::CommandFactory;
 
-use super::{messages, text};
+use crate::document::{messages, text};
 
 /// Print the man page, or write one for each command
 #[derive(clap::Args)]

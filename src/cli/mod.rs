@@ -1,6 +1,6 @@
 //! The command line.
 
-mod amounts;
+pub mod amounts;
 mod cc;
 mod completions;
 mod diff;
@@ -8,22 +8,18 @@ mod doctor;
 mod export;
 mod fit;
 mod man;
-mod messages;
-mod options;
-mod page;
-mod preload;
-mod reading;
+pub mod options;
+pub mod reading;
 mod report;
-mod run;
-mod shell;
-mod summary;
-mod table;
-mod text;
+pub mod summary;
 mod why;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+
+use crate::document::messages;
+use crate::run;
 
 /// The exit status of any error. 1 is for a gate that tripped.
 const ERROR_STATUS: u8 = 2;

@@ -2,14 +2,14 @@
 
 use anyhow::ensure;
 
-use super::page::PageOptions;
-use super::shell;
-use super::table::Format;
-use crate::analysis::counters;
-use crate::analysis::filter::{Filter, Pattern};
-use crate::analysis::key::{self, Key};
-use crate::analysis::measure::{COUNT, TIME};
-use crate::analysis::totals::Query;
+use crate::document::page::PageOptions;
+use crate::document::shell;
+use crate::document::table::Format;
+use crate::names::key::{self, Key};
+use crate::query::counters;
+use crate::query::totals::Query;
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::filter::{Filter, Pattern};
 
 /// The filters that have options of their own.
 const NAMED_FILTERS: [Key; 4] = [Key::UNIT, Key::FUNCTION, Key::PASS, Key::COUNTER];

@@ -11,16 +11,16 @@ use dropstat::record::{Combine, fact};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tempfile::TempDir;
 
-use super::messages;
-use super::text::{self, counted};
-use crate::analysis::census::{Census, Failure, Process};
-use crate::analysis::filter::{Filter, Pattern};
-use crate::analysis::import::{llvm, saved};
-use crate::analysis::input::Input;
-use crate::analysis::key::{self, Key};
-use crate::analysis::measure::{COUNT, TIME};
-use crate::analysis::name::Name;
-use crate::analysis::totals::{self, Query, Totals};
+use crate::document::messages;
+use crate::document::text::{self, counted};
+use crate::names::key::{self, Key};
+use crate::names::name::Name;
+use crate::query::totals::{self, Query, Totals};
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::filter::{Filter, Pattern};
+use crate::read::import::{llvm, saved};
+use crate::read::input::Input;
+use crate::read::inventory::{Failure, Inventory, Process};
 
 /// Less than this is read before a progress bar could be seen.
 const PROGRESS_FROM_BYTES: u64 = 16 << 20;
@@ -32,7 +32,7 @@ pub struct Reading {
     /// The paths, for messages.
     pub source: String,
     pub totals: Vec<Totals>,
-    pub census: Census,
+    pub inventory: Inventory,
 }
 
 /// Runs a read with a bar on standard error, which is drawn only if that is a terminal.
@@ -76,36 +76,37 @@ pub fn keep_pipes<'a>(
 impl Reading {
     /// Fails if there was nothing to read.
     pub fn new(paths: &[PathBuf], filter: &Filter, queries: &[Query]) -> anyhow::Result<Self> {
-        let (totals, census) = with_progress(paths, filter, |input| totals::read(input, queries));
-        check_input(&census)?;
-        Ok(Self { source: describe(paths), totals, census })
+        let (totals, inventory) =
+            with_progress(paths, filter, |input| totals::read(input, queries));
+        check_input(&inventory)?;
+        Ok(Self { source: describe(paths), totals, inventory })
     }
 
     /// Fails if the input lacks a measure, with the way to record it.
     pub fn require_measure(&self, measure: &str) -> anyhow::Result<()> {
-        let Self { source, census, .. } = self;
-        if census.has(measure) {
+        let Self { source, inventory, .. } = self;
+        if inventory.has(measure) {
             return Ok(());
         }
-        let held: Vec<_> = census.measures().into_iter().collect();
-        let stated = census.processes.iter().find_map(|process| process.why_absent(measure));
+        let held: Vec<_> = inventory.measures().into_iter().collect();
+        let stated = inventory.processes.iter().find_map(|process| process.why_absent(measure));
         let reason = match (measure, &held[..]) {
             _ if stated.is_some() => stated.unwrap_or_default().to_string(),
             (COUNT, [TIME]) => bail!("{source} holds times and no counts; add --time"),
             (COUNT, [first, ..]) => format!("it has {}; add --measure {first}", held.join(", ")),
-            (TIME, _) if census.compiles().any(|process| process.route.as_str() == "dump") => {
+            (TIME, _) if inventory.compiles().any(|process| process.route.as_str() == "dump") => {
                 "the route through GCC's own dump cannot time passes; see `dropstat doctor`".into()
             }
-            (TIME, _) if census.has_host(llvm::HOST) => {
+            (TIME, _) if inventory.has_host(llvm::HOST) => {
                 "clang saves its timers only with -ftime-report".into()
             }
-            _ if census.has_host(saved::HOST) => {
+            _ if inventory.has_host(saved::HOST) => {
                 format!("save it with `dropstat report --measure {measure} --format json`")
             }
             (TIME | "remarks", _) => {
                 format!("record a GCC build with `dropstat run --{measure} -- COMMAND`")
             }
-            _ if census.processes.iter().any(|process| process.was_asked_for(measure)) => {
+            _ if inventory.processes.iter().any(|process| process.was_asked_for(measure)) => {
                 "no compile in it made machine code; with -flto, record the link too".into()
             }
             (COUNT | "size" | "stack" | "memory" | "cpu", _) => {
@@ -154,9 +155,9 @@ impl Reading {
 
     /// Ways in which a measure that the input has tells less than the whole.
     pub fn shortfalls(&self, measure: &str) -> Vec<String> {
-        let Self { source, census, .. } = self;
+        let Self { source, inventory, .. } = self;
         let mut shortfalls = Vec::new();
-        let lacking = census.lacking(measure);
+        let lacking = inventory.lacking(measure);
         if !lacking.is_empty() {
             let compiles = counted(lacking.len(), "compile", "compiles");
             let reason =
@@ -165,8 +166,8 @@ impl Reading {
             shortfalls.push(format!("{source} has no {} for {compiles}{which}", plural(measure)));
         }
         if measure == COUNT
-            && census.has_host(llvm::HOST)
-            && !census.processes.iter().any(|it| it.has_llvm_passes)
+            && inventory.has_host(llvm::HOST)
+            && !inventory.processes.iter().any(|it| it.has_llvm_passes)
         {
             shortfalls.push(format!(
                 "no LLVM pass counters in {source}: a release build of clang keeps none. Use one \
@@ -197,30 +198,32 @@ pub fn unknown_key(key: Key, measure: &str, keys: &[Key]) -> String {
 
 /// Names every input that could not be read and the compiles that are missing, and fails if
 /// there was nothing else.
-pub fn check_input(census: &Census) -> anyhow::Result<()> {
-    for Failure { path, error } in &census.failures {
+pub fn check_input(inventory: &Inventory) -> anyhow::Result<()> {
+    for Failure { path, error } in &inventory.failures {
         messages::error(format_args!("{}: {error}", text::path(path)));
     }
-    for folder in &census.empty_folders {
+    for folder in &inventory.empty_folders {
         messages::error(format_args!(
             "{}: no recordings or dumps (*.dropstat, *.statistics, *.stats, *.ev) in this folder",
             text::path(folder)
         ));
     }
-    missing(census).into_iter().for_each(messages::warning);
-    census.notices().into_iter().for_each(messages::warning);
-    if census.compiles().next().is_none() && census.measures().is_empty() {
+    missing(inventory).into_iter().for_each(messages::warning);
+    crate::document::notices::sentences(&inventory.notices())
+        .into_iter()
+        .for_each(messages::warning);
+    if inventory.compiles().next().is_none() && inventory.measures().is_empty() {
         let is_absent = |failure: &Failure| !failure.path.exists();
-        ensure!(census.failures.iter().all(is_absent), "no file could be read");
-        ensure!(census.missing().next().is_none(), "nothing to read: every compile is missing");
+        ensure!(inventory.failures.iter().all(is_absent), "no file could be read");
+        ensure!(inventory.missing().next().is_none(), "nothing to read: every compile is missing");
         bail!("nothing to read; record a build with `dropstat run -- COMMAND`");
     }
     Ok(())
 }
 
 /// `2 compiles are missing, so totals are short: a.c, b.c (killed)`.
-pub fn missing(census: &Census) -> Option<String> {
-    let compiles = census.missing().count();
+pub fn missing(inventory: &Inventory) -> Option<String> {
+    let compiles = inventory.missing().count();
     let reason = |process: &Process| {
         let why =
             process.fact(fact::MISSING).unwrap_or("killed, still running, or unable to write");
@@ -230,7 +233,7 @@ pub fn missing(census: &Census) -> Option<String> {
                 .map_or(why.into(), |doing| format!("{why}; last seen: {doing}")),
         )
     };
-    let which = by_reason(census.missing(), reason);
+    let which = by_reason(inventory.missing(), reason);
     let are = counted(compiles, "compile is", "compiles are");
     (compiles > 0).then(|| format!("{are} missing, so totals are short{which}"))
 }
@@ -259,16 +262,18 @@ fn by_reason<'a>(
 }
 
 /// What the totals lack, for output that is read without standard error beside it.
-pub fn gaps(census: &Census) -> Vec<String> {
-    let unread = census.failures.len();
+pub fn gaps(inventory: &Inventory) -> Vec<String> {
+    let unread = inventory.failures.len();
     let unread =
         (unread > 0).then(|| counted(unread, "file could not be read", "files could not be read"));
-    let notices = census.notices().into_iter().map(|notice| format!("note: {notice}"));
-    missing(census).into_iter().chain(unread).chain(notices).collect()
+    let notices = crate::document::notices::sentences(&inventory.notices())
+        .into_iter()
+        .map(|notice| format!("note: {notice}"));
+    missing(inventory).into_iter().chain(unread).chain(notices).collect()
 }
 
 /// Warns of each pattern that matches no name at all, and returns whether there was none.
-pub fn check_filters(filter: &Filter, sides: &[&Census]) -> bool {
+pub fn check_filters(filter: &Filter, sides: &[&Inventory]) -> bool {
     let complaints = filter.patterns.iter().filter_map(|(key, pattern)| {
         let candidates = sides.iter().flat_map(|side| &side.candidates);
         unmatched(pattern, *key, candidates.filter(|it| it.0 == *key).map(|it| it.1))
@@ -312,9 +317,9 @@ pub fn describe(paths: &[PathBuf]) -> String {
 }
 
 /// `33 units in 33 files`.
-pub fn extent(census: &Census) -> String {
-    let files = counted(census.compiles().count(), "file", "files");
-    match census.units().len() {
+pub fn extent(inventory: &Inventory) -> String {
+    let files = counted(inventory.compiles().count(), "file", "files");
+    match inventory.units().len() {
         0 => files,
         units => format!("{} in {files}", counted(units, "unit", "units")),
     }

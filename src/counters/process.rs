@@ -11,7 +11,7 @@ use crossbeam_utils::CachePadded;
 use super::dump::{DumpFile, DumpPart, DumpStyle};
 use super::shard::Shard;
 use super::shared::{Shared, origin};
-use crate::record::store::Life;
+use crate::store::Life;
 use crate::sys::guard::uncancellable;
 use crate::sys::lock;
 use crate::sys::process::program_name;

@@ -4,7 +4,7 @@ use std::sync::{Mutex, MutexGuard};
 
 use super::names::{Name, Names};
 use crate::record::Origin;
-use crate::record::store::{self, Life};
+use crate::store::{self, Life};
 use crate::sys::lock;
 use crate::sys::log::verbose;
 use crate::sys::process::program_name;

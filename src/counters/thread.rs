@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use super::cells;
 use super::process::{Process, SharedShard};
 use super::shard::{Context, Shard};
-use crate::record::store::{Exit, Forks, Life};
+use crate::store::{Exit, Forks, Life};
 use crate::sys::fork::{self, PerProcess};
 use crate::sys::thread::ExitHook;
 use crate::sys::{guard, lock};

@@ -11,8 +11,9 @@ use std::{env, mem};
 use foldhash::HashMap;
 
 use super::event::{Description, Event, Names, Shape};
-use crate::record::{Origin, Writer, unit};
+use crate::record::{Origin, Writer};
 use crate::sys::process::program_name;
+use crate::unit;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Counter {

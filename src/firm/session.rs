@@ -16,7 +16,7 @@ use super::recorder::{self, Recorder};
 use super::snapshot;
 use super::statistics::Statistics;
 use crate::record::Origin;
-use crate::record::store::{self, Exit, Forks, Life};
+use crate::store::{self, Exit, Forks, Life};
 use crate::sys::guard;
 use crate::sys::log::{verbose, warning};
 use crate::sys::process::{preserving_errno, program_name};

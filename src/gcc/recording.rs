@@ -2,8 +2,8 @@
 
 use super::host::{Function, Host, Identity, Pass};
 use super::timer::{Size, Spent, Timer};
-use crate::record::selection::Selection;
 use crate::record::{CounterId, PassId, Writer};
+use crate::store::selection::Selection;
 use crate::sys::clock::CpuClock;
 use crate::tally::{Recorder, ScopeId};
 
@@ -19,19 +19,19 @@ pub struct Recording {
     counts: bool,
     timer: Option<Timer>,
     clock: CpuClock,
-    census: Option<Census>,
+    inventory: Option<Inventory>,
 }
 
 /// A count of a function's statements. It visits each one, so later passes share it for as long
 /// as the function cannot have grown by much.
-struct Census {
+struct Inventory {
     scope: ScopeId,
     size: Size,
     allocated_bytes: u64,
     uses: u32,
 }
 
-impl Census {
+impl Inventory {
     /// Deleting statements leaves no other trace.
     const MAX_USES: u32 = 8;
     /// A new statement takes about 100 bytes with its operands.
@@ -61,7 +61,7 @@ impl Recording {
             counts,
             timer,
             clock: CpuClock::default(),
-            census: None,
+            inventory: None,
         }
     }
 
@@ -113,13 +113,13 @@ impl Recording {
         }
         let size = function.body().map_or_else(Size::default, |body| {
             let (scope, blocks, edges) = (self.scope, body.blocks(), body.edges());
-            self.census.take_if(|census| !census.holds(scope, blocks, bytes));
-            let census = self.census.get_or_insert_with(|| {
+            self.inventory.take_if(|inventory| !inventory.holds(scope, blocks, bytes));
+            let inventory = self.inventory.get_or_insert_with(|| {
                 let size = Size { blocks, edges, statements: body.statements() };
-                Census { scope, size, allocated_bytes: bytes, uses: 0 }
+                Inventory { scope, size, allocated_bytes: bytes, uses: 0 }
             });
-            census.uses += 1;
-            Size { blocks, edges, ..census.size }
+            inventory.uses += 1;
+            Size { blocks, edges, ..inventory.size }
         });
         timer.start(pass.address(), self.scope, size, now());
     }

@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use super::invocation::Invocation;
 use crate::record::PROBE_PREFIX;
-use crate::record::unit::Place;
+use crate::unit::Place;
 
 const MAX_LINE_MARKER_BYTES: u64 = 16 << 10;
 const STDIN: &str = "<stdin>";

@@ -14,7 +14,7 @@ use super::layout::{MR_ComplexityArgInfo, MR_ComplexityProc};
 use super::slots::{Counters, Procedure};
 use super::table::Table;
 use super::{files, recording};
-use crate::record::store::{Exit, Forks, Life};
+use crate::store::{Exit, Forks, Life};
 use crate::sys::guard;
 use crate::sys::log::{verbose, warning};
 

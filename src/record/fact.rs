@@ -24,11 +24,19 @@ pub const MEASURES: &str = "measures";
 pub const MISSING: &str = "missing";
 /// What a missing compile was last doing.
 pub const DOING: &str = "doing";
-/// A warning for whoever reads the recording.
-pub const NOTICE: &str = "notice";
 /// When the command that `dropstat run` was given started, like [`START`].
 pub const COMMAND_START: &str = "command_start";
 /// When it ended.
 pub const COMMAND_END: &str = "command_end";
 /// Its CPU time with that of all its children, in decimal nanoseconds.
 pub const COMMAND_CPU: &str = "command_cpu";
+/// A warning for whoever reads the recording, where none of the next four fits.
+pub const NOTICE: &str = "notice";
+/// How a build ended that did not succeed: `exit status: 2`.
+pub const FAILED: &str = "failed";
+/// Present if the last run recorded nothing, and so kept the recording of an earlier build.
+pub const STALE: &str = "stale";
+/// A unit whose compile is in the recording twice.
+pub const TWICE: &str = "twice";
+/// A unit that stands for files of different trees.
+pub const AMBIGUOUS: &str = "ambiguous";

@@ -1,26 +1,11 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
-// The hidden modules are shared with the command, and no part of the stable interface.
-#[doc(hidden)]
-pub mod anchor;
 mod appendix;
-#[doc(hidden)]
-pub mod cpu;
 mod decoder;
-#[doc(hidden)]
-pub mod elf;
 pub mod fact;
 mod fields;
-#[doc(hidden)]
-pub mod gcc_dump;
 mod measure;
 mod reader;
-pub(crate) mod selection;
-#[doc(hidden)]
-pub mod stack;
-pub(crate) mod store;
-#[doc(hidden)]
-pub mod unit;
 mod wire;
 mod writer;
 

@@ -7,8 +7,8 @@ mod firm;
 
 mod counted_once;
 mod folder;
-mod gate;
 mod like_env;
+mod loader;
 mod losses;
 mod project;
 mod signals;

@@ -31,9 +31,9 @@ fn a_step_with_an_environment_of_its_own_is_named() {
         assert_eq!(project.unit_names(), ["a.c"]);
         project.assert_missing(&["slow.c"], "its environment");
     }
-    let gate =
+    let loader =
         project.plain("$DROPSTAT diff dropstat.out dropstat.out --fail-on '*:*:any:0'").output();
-    assert!(!gate.unwrap().status.success());
+    assert!(!loader.unwrap().status.success());
 }
 
 #[test]

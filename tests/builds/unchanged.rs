@@ -117,7 +117,7 @@ fn a_sanitised_program_runs_whatever_its_options() {
             &[],
         );
         for program in ["./dynamic", "./static"] {
-            assert!(project.run(program).text().contains("libdropstat-gate.so"));
+            assert!(project.run(program).text().contains("libdropstat-loader.so"));
         }
     }
 }
@@ -128,7 +128,7 @@ fn a_32_bit_program_prints_no_loader_error() {
     project.write("main.c", PRINT_MAPS);
     if project.can("gcc -m32 main.c -o small && ./small") {
         assert_unchanged(&project, "./small | grep stack | cut -d ' ' -f 2", &[]);
-        assert!(project.run("./small").text().contains("libdropstat-gate.so"));
+        assert!(project.run("./small").text().contains("libdropstat-loader.so"));
     }
 }
 
@@ -166,7 +166,7 @@ fn the_library_is_unpacked_only_where_nobody_else_can_swap_it() {
     // Root would pass over a place that others cannot enter.
     fs::set_permissions(project.path(""), fs::Permissions::from_mode(0o755)).unwrap();
     let library = |cache: &Path| {
-        let mut run = project.run("grep -m 1 -o '/.*libdropstat-gate.so' /proc/self/maps");
+        let mut run = project.run("grep -m 1 -o '/.*libdropstat-loader.so' /proc/self/maps");
         run.env("XDG_CACHE_HOME", cache)
             .env("TMPDIR", project.path(""))
             .text()

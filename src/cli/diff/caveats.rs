@@ -2,21 +2,21 @@
 
 use foldhash::HashSet;
 
-use crate::analysis::census::Census;
-use crate::analysis::diff::setting::{self, OptionChange};
-use crate::analysis::import::saved;
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::totals::Totals;
 use crate::cli::amounts;
 use crate::cli::reading::{self, Reading};
-use crate::cli::text::{self, counted};
+use crate::document::text::{self, counted};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::totals::Totals;
+use crate::questions::setting::{self, OptionChange};
+use crate::read::import::saved;
+use crate::read::inventory::Inventory;
 
 const NAMED: usize = 3;
 const OPTIONS_NAMED: usize = 8;
 
 /// How the compilers and their options differ.
-pub fn setting(sides: [&Census; 2]) -> Vec<String> {
+pub fn setting(sides: [&Inventory; 2]) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some([old, new]) = setting::compilers(sides) {
         let [old, new] = [old, new].map(|names| Vec::from_iter(names).join(" and "));
@@ -53,7 +53,7 @@ pub fn setting(sides: [&Census; 2]) -> Vec<String> {
 /// of each side is the one that is shown.
 pub fn mismatches(sides: [&Reading; 2], measure: &str) -> Vec<String> {
     let mut mismatches: Vec<_> =
-        different_units(sides.map(|side| &side.census)).into_iter().collect();
+        different_units(sides.map(|side| &side.inventory)).into_iter().collect();
     let shown = sides.map(|side| &side.totals[0]);
     if shown[0].by.contains(&Key::INSTANCE) && is_renumbered(shown) {
         let advice = "instances from GCC's dumps go by number, and numbers change between GCC \
@@ -73,11 +73,11 @@ pub fn unlike(sides: [&Totals; 2]) -> Option<String> {
     Some(format!("the two sides are not alike: the old figures are {old}, and the new are {new}"))
 }
 
-pub fn different_units(sides: [&Census; 2]) -> Option<String> {
-    let knows_units = |side: &Census| {
+pub fn different_units(sides: [&Inventory; 2]) -> Option<String> {
+    let knows_units = |side: &Inventory| {
         !side.compiles().any(|it| it.route.as_str().as_bytes() == saved::WITHOUT_UNITS)
     };
-    let [old, new] = sides.map(Census::units);
+    let [old, new] = sides.map(Inventory::units);
     let only_in = |side, units: &HashSet<Name>, others| {
         let only: Vec<_> = units.difference(others).copied().collect();
         (!only.is_empty())
@@ -92,7 +92,7 @@ pub fn different_units(sides: [&Census; 2]) -> Option<String> {
 }
 
 /// What each side's totals lack.
-pub fn gaps(sides: [&Census; 2]) -> Vec<String> {
+pub fn gaps(sides: [&Inventory; 2]) -> Vec<String> {
     let of =
         |(name, side)| reading::gaps(side).into_iter().map(move |gap| format!("{name}: {gap}"));
     ["old", "new"].into_iter().zip(sides).flat_map(of).collect()

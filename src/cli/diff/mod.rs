@@ -10,16 +10,16 @@ use std::{mem, slice};
 
 pub use self::rows::{direction, percent};
 use self::verdict::Gate;
-use super::messages;
 use super::options::Options;
-use super::page::{Build, Explorer, Opening};
 use super::reading::{self, Reading};
-use super::table::{self, Format};
-use crate::analysis::diff::rule::Demand;
-use crate::analysis::diff::setting;
-use crate::analysis::filter::Filter;
-use crate::analysis::measure::COUNT;
-use crate::analysis::totals::{Query, Totals};
+use crate::document::messages;
+use crate::document::page::{Build, Explorer, Opening};
+use crate::document::table::{self, Format};
+use crate::query::diff::rule::Demand;
+use crate::query::totals::{Query, Totals};
+use crate::questions::setting;
+use crate::read::declaration::COUNT;
+use crate::read::filter::Filter;
 
 /// Show what went up or down between two builds, and gate on it
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ pub fn main(
     let spare = gate.measure().filter(|&it| it != COUNT && measure == COUNT);
     queries.extend(spare.map(|measure| Query { measure, ..query.clone() }));
     let mut sides = read_sides([&old, &new], &filter, queries)?;
-    if let Some(spare) = spare.filter(|_| sides.iter().any(|side| !side.census.has(COUNT))) {
+    if let Some(spare) = spare.filter(|_| sides.iter().any(|side| !side.inventory.has(COUNT))) {
         sides.iter_mut().for_each(|side| _ = side.totals.swap_remove(0));
         measure = spare;
     }
@@ -73,21 +73,21 @@ pub fn main(
         side.require_no_copies(0, &side.totals[0].by)?;
     }
     reading::require_filter_keys(&filter, sides.iter().flat_map(|side| &side.totals))?;
-    let censuses = sides.each_ref().map(|side| &side.census);
-    reading::check_filters(&filter, &censuses);
+    let inventories = sides.each_ref().map(|side| &side.inventory);
+    reading::check_filters(&filter, &inventories);
     let verdict = gate.judge(sides.each_ref())?;
 
-    let setting = caveats::setting(censuses);
+    let setting = caveats::setting(inventories);
     let mut caveats = caveats::mismatches(sides.each_ref(), measure);
     table::print_preface(format, &setting)?;
     caveats.iter().for_each(messages::warning);
-    caveats.extend(caveats::gaps(censuses).into_iter().chain(verdict.notices()));
+    caveats.extend(caveats::gaps(inventories).into_iter().chain(verdict.notices()));
     table::print_notices(format, &caveats)?;
 
     if format == Format::Sarif {
         gate.print_sarif(sides.each_ref(), &verdict)?;
     } else {
-        let compilers_differ = setting::compilers(censuses).is_some();
+        let compilers_differ = setting::compilers(inventories).is_some();
         let mut shown = sides.each_mut().map(|side| mem::take(&mut side.totals[0]));
         if query.by.is_empty() && format.is_for_people() {
             leave_out_machine_keys(&mut shown);
@@ -102,13 +102,13 @@ pub fn main(
             title: format!("dropstat diff: {subject} in {} → {}", old.source, new.source),
             warnings: &[setting, caveats].concat(),
             filter: &filter,
-            builds: &[0, 1].map(|at| Build { paths: paths[at], census: &sides[at].census }),
+            builds: &[0, 1].map(|at| Build { paths: paths[at], inventory: &sides[at].inventory }),
             opening: Opening::Table { measure, by: &query.by },
             embeds_source: options.page.embed_source,
         }
         .write(path)?;
     }
-    Ok(verdict.announce(old.census.is_sound() && new.census.is_sound()))
+    Ok(verdict.announce(old.inventory.is_sound() && new.inventory.is_sound()))
 }
 
 /// A baseline has the keys that a measure keeps for JSON, such as the line of a remark. By those,

@@ -2,16 +2,16 @@
 
 use anstyle::AnsiColor;
 
-use crate::analysis::counters::{self, counter_of, is_bookkeeping};
-use crate::analysis::diff::{Change, Comparison, pairing};
-use crate::analysis::filter::Filter;
-use crate::analysis::key::{self, Key};
-use crate::analysis::measure::{COUNT, TIME};
-use crate::analysis::totals::{Sum, Totals};
 use crate::cli::amounts::{self, Amounts, key_cells, key_columns};
 use crate::cli::options::Options;
-use crate::cli::table::{self, Cell, Column, Format};
-use crate::cli::text::{self, counted};
+use crate::document::table::{self, Cell, Column, Format};
+use crate::document::text::{self, counted};
+use crate::names::key::{self, Key};
+use crate::query::counters::{self, counter_of, is_bookkeeping};
+use crate::query::diff::{Change, Comparison, pairing};
+use crate::query::totals::{Sum, Totals};
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::filter::Filter;
 
 /// How many of the counters that only one compiler has are listed.
 const ONE_SIDED_SHOWN: usize = 10;

@@ -10,19 +10,20 @@ use anyhow::anyhow;
 use foldhash::HashSet;
 
 use super::rows::{direction, percent};
-use crate::analysis::diff::rule::{Demand, Rule, Subject};
-use crate::analysis::diff::{Change, Comparison, pairing};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::Input;
-use crate::analysis::key::Key;
-use crate::analysis::measure::TIME;
-use crate::analysis::remarks;
-use crate::analysis::totals::{self, Query, Table};
+use crate::cli::ERROR_STATUS;
 use crate::cli::amounts::Amounts;
 use crate::cli::reading::{self, Reading};
 use crate::cli::why::for_diff;
 use crate::cli::why::sarif::{self, Finding};
-use crate::cli::{ERROR_STATUS, messages, text};
+use crate::document::{messages, text};
+use crate::names::key::Key;
+use crate::query::diff::rule::{Demand, Rule, Subject};
+use crate::query::diff::{Change, Comparison, pairing};
+use crate::query::totals::{self, Query, Table};
+use crate::questions::remarks;
+use crate::read::declaration::TIME;
+use crate::read::filter::Filter;
+use crate::read::input::Input;
 
 /// How many of a rule's breaches are spelt out, and how many rows behind each.
 const BREACHES_SHOWN: usize = 10;
@@ -86,7 +87,7 @@ impl<'a> Gate<'a> {
     pub fn print_sarif(&self, sides: [&Reading; 2], verdict: &Verdict) -> anyhow::Result<()> {
         let place = self.remarks.expect("SARIF wants remarks");
         let mut findings = Vec::new();
-        if self.rules.is_empty() || sides.iter().all(|side| side.census.has(remarks::MEASURE)) {
+        if self.rules.is_empty() || sides.iter().all(|side| side.inventory.has(remarks::MEASURE)) {
             sides
                 .iter()
                 .try_for_each(|side| side.require(place, remarks::MEASURE, &Filter::default()))?;
@@ -141,7 +142,7 @@ impl<'a> Gate<'a> {
             ));
         }
         let has_rules = !self.rules.is_empty() || !self.kept.is_empty();
-        if has_rules && sides.iter().any(|side| side.census.missing().next().is_some()) {
+        if has_rules && sides.iter().any(|side| side.inventory.missing().next().is_some()) {
             verdict.faults.push("rules cannot be judged while compiles are missing".into());
         }
         Ok(verdict)
@@ -176,14 +177,14 @@ impl<'a> Gate<'a> {
                 .for_each(messages::warning);
         }
         let [old, new] = sides.map(|side| -> HashSet<_> {
-            side.census
+            side.inventory
                 .lacking(measure)
                 .iter()
                 .flat_map(|process| &process.units)
                 .copied()
                 .collect()
         });
-        let shared = &sides[0].census.units() & &sides[1].census.units();
+        let shared = &sides[0].inventory.units() & &sides[1].inventory.units();
         let lopsided: Vec<_> = (&old ^ &new).intersection(&shared).copied().collect();
         if !lopsided.is_empty() && *measure != TIME {
             let units = text::some_of(lopsided, CULPRITS_SHOWN);

@@ -8,15 +8,15 @@ use std::process::{Command, ExitCode, Output, Stdio};
 use anyhow::{Context, bail};
 use tempfile::TempDir;
 
-use super::messages;
-use super::preload::Settings;
-use super::text::{self, grouped, printable};
-use crate::analysis::diff::Comparison;
-use crate::analysis::filter::Filter;
-use crate::analysis::input::Input;
-use crate::analysis::key::Key;
-use crate::analysis::measure::COUNT;
-use crate::analysis::totals::{self, Query};
+use crate::document::messages;
+use crate::document::text::{self, grouped, printable};
+use crate::names::key::Key;
+use crate::query::diff::Comparison;
+use crate::query::totals::{self, Query};
+use crate::read::declaration::COUNT;
+use crate::read::filter::Filter;
+use crate::read::input::Input;
+use crate::run::preload::Settings;
 
 /// Check a compiler: compare our counts with its own, and name the route into it
 ///
@@ -90,9 +90,9 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
 
     let query = [Query::new(COUNT, &[Key::PASS, Key::COUNTER, Key::VALUE])];
     let read = |path| totals::read(Input::new(&[path], &Filter::default()), &query);
-    let [(ours, census), (theirs, _)] = [recording, own_totals].map(read);
+    let [(ours, inventory), (theirs, _)] = [recording, own_totals].map(read);
     let (ours, theirs) = (&ours[0].table, &theirs[0].table);
-    let Some(route) = census.compiles().next().map(|process| process.route.as_str()) else {
+    let Some(route) = inventory.compiles().next().map(|process| process.route.as_str()) else {
         lines.push(("route", "none".into()));
         return Ok(Some(NOT_PRELOADED));
     };

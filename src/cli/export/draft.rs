@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use tempfile::TempPath;
 
-use crate::cli::{messages, text};
+use crate::document::{messages, text};
 
 pub struct Draft {
     temporary: TempPath,

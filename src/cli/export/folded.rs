@@ -6,12 +6,12 @@ use anyhow::ensure;
 use dropstat::record::Combine;
 
 use super::{Job, draft};
-use crate::analysis::export::stacks;
-use crate::analysis::import::escape;
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::totals::{self, Query};
-use crate::cli::{messages, text};
+use crate::document::{messages, text};
+use crate::names::escape;
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::export::stacks;
+use crate::query::totals::{self, Query};
 
 /// The stack of a row to which none of the keys applies.
 const NO_FRAME: &str = "(none)";

@@ -12,15 +12,16 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 use clap::builder::NonEmptyStringValueParser;
 
+use super::ERROR_STATUS;
 use super::options::FilterOptions;
 use super::reading::{self, Reading};
-use super::{ERROR_STATUS, messages, text};
-use crate::analysis::census::Census;
-use crate::analysis::export::{self, stacks};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::{DEFAULT_FOLDER, Input};
-use crate::analysis::key::{self, Key};
-use crate::analysis::totals::Totals;
+use crate::document::{messages, text};
+use crate::names::key::{self, Key};
+use crate::query::export::{self, stacks};
+use crate::query::totals::Totals;
+use crate::read::filter::Filter;
+use crate::read::input::{DEFAULT_FOLDER, Input};
+use crate::read::inventory::Inventory;
 
 const DEFAULT_MEASURE: &str = "cpu";
 /// The measures that compilers' own files give, which are found only when asked for.
@@ -91,7 +92,7 @@ pub fn main(mut arguments: Arguments) -> anyhow::Result<ExitCode> {
         Format::Folded => folded::export(&mut job)?,
         Format::Parquet => tables::export(&job)?,
     }
-    Ok(if job.reading.census.is_sound() { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
+    Ok(if job.reading.inventory.is_sound() { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }
 
 impl Arguments {
@@ -133,14 +134,14 @@ impl<'a> Job<'a> {
             measures.push(DEFAULT_MEASURE);
         }
         let sought = if measures.is_empty() { &IMPORTED_MEASURES[..] } else { &measures };
-        let (mut found, census) =
+        let (mut found, inventory) =
             reading::with_progress(paths, &filter, |input| export::survey(input, sought));
-        reading::check_input(&census)?;
+        reading::check_input(&inventory)?;
         if measures.is_empty() {
             measures.extend(found.keys());
         }
         let totals = measures.iter().map(|name| found.remove(name).unwrap_or_default()).collect();
-        let reading = Reading { source: reading::describe(paths), totals, census };
+        let reading = Reading { source: reading::describe(paths), totals, inventory };
         Ok(Self { arguments, filter, measures, reading })
     }
 
@@ -172,20 +173,20 @@ impl<'a> Job<'a> {
     }
 
     /// Reads the rows.
-    fn read<T>(&self, read: impl FnOnce(Input) -> (T, Census)) -> anyhow::Result<T> {
-        let (answer, census) = reading::with_progress(&self.arguments.paths, &self.filter, read);
-        let known = &self.reading.census.failures;
-        for failure in &census.failures {
+    fn read<T>(&self, read: impl FnOnce(Input) -> (T, Inventory)) -> anyhow::Result<T> {
+        let (answer, inventory) = reading::with_progress(&self.arguments.paths, &self.filter, read);
+        let known = &self.reading.inventory.failures;
+        for failure in &inventory.failures {
             if known.binary_search_by(|it| it.path.cmp(&failure.path)).is_err() {
                 bail!("{}: {}", text::path(&failure.path), failure.error);
             }
         }
-        reading::check_filters(&self.filter, &[&census]);
+        reading::check_filters(&self.filter, &[&inventory]);
         Ok(answer)
     }
 
     /// An export that lacks some of its input must not take the place of an earlier one.
     fn may_replace(&self) -> bool {
-        self.reading.census.is_sound()
+        self.reading.inventory.is_sound()
     }
 }

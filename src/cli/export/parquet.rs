@@ -12,9 +12,9 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 
-use crate::analysis::export::columns::{Cell, Heading, Type};
-use crate::analysis::label::{Content, Label};
-use crate::analysis::name::Name;
+use crate::names::label::{Content, Label};
+use crate::names::name::Name;
+use crate::query::export::columns::{Cell, Heading, Type};
 
 const ROWS_A_GROUP: usize = 1 << 16;
 const FAST_LEVEL: u32 = 2;

@@ -12,12 +12,13 @@ use dropstat::record::{Combine, fact};
 use super::Job;
 use super::draft::{self, Draft, cannot_write};
 use super::parquet::TableWriter;
-use crate::analysis::census::{Census, Process};
-use crate::analysis::export::columns::{Cell, CompileColumns, Heading, MeasureColumns, Type};
-use crate::analysis::label::Label;
-use crate::analysis::name::Name;
-use crate::analysis::totals::{self, Table};
-use crate::cli::{messages, options, text};
+use crate::cli::options;
+use crate::document::{messages, text};
+use crate::names::label::Label;
+use crate::names::name::Name;
+use crate::query::export::columns::{Cell, CompileColumns, Heading, MeasureColumns, Type};
+use crate::query::totals::{self, Table};
+use crate::read::inventory::{Inventory, Process};
 
 const COMPILES: &str = "compiles";
 /// What every table starts with.
@@ -39,13 +40,13 @@ struct Part {
 }
 
 pub fn export(job: &Job) -> anyhow::Result<()> {
-    let (folder, census) = (&job.arguments.output, &job.reading.census);
+    let (folder, inventory) = (&job.arguments.output, &job.reading.inventory);
     ensure!(!draft::is_standard_output(folder), "Parquet is a folder of tables; name one after -o");
     job.require_measures()?;
     (0..job.measures.len()).try_for_each(|place| job.reading.require_no_copies(place, &[]))?;
     let labels = Labels {
-        package: job.arguments.package.clone().unwrap_or_else(|| usual_package(census)),
-        build: job.arguments.build.clone().unwrap_or_else(|| usual_build(census)),
+        package: job.arguments.package.clone().unwrap_or_else(|| usual_package(inventory)),
+        build: job.arguments.build.clone().unwrap_or_else(|| usual_build(inventory)),
     };
     let (file_name, filters) = (labels.file_name(), options::spell(&job.filter).join(" "));
     let begin = |table: &str, headings: &[Heading], about: &[(&str, &str)]| {
@@ -53,7 +54,7 @@ pub fn export(job: &Job) -> anyhow::Result<()> {
         Part::begin(job, folder.join(table).join(&file_name), headings, &about)
     };
 
-    let compile_columns = CompileColumns::new(census);
+    let compile_columns = CompileColumns::new(inventory);
     let compiles = begin(COMPILES, &compile_columns.headings(), &[])?;
     let mut measures = Vec::new();
     for declared in &job.reading.totals {
@@ -87,18 +88,18 @@ pub fn export(job: &Job) -> anyhow::Result<()> {
     let queries: Vec<_> = measures.iter().map(|it| it.1.query.clone()).collect();
     let failure = OnceLock::new();
     job.read(|input| {
-        let census = totals::read_apart(input, &queries, |file, process, tables| {
+        let inventory = totals::read_apart(input, &queries, |file, process, tables| {
             if failure.get().is_none()
                 && let Err(error) = add(Cell::Integer(file as i64), process, &tables)
             {
                 failure.get_or_init(|| error);
             }
         });
-        ((), census)
+        ((), inventory)
     })?;
     failure.into_inner().map_or(Ok(()), Err)?;
     // These left no more than an empty file.
-    for process in census.missing().filter(|process| process.fact(fact::MISSING).is_none()) {
+    for process in inventory.missing().filter(|process| process.fact(fact::MISSING).is_none()) {
         add(Label::default().into(), process, &[])?;
     }
 
@@ -171,16 +172,16 @@ impl Labels {
 }
 
 /// The name of the source tree, or else of the current folder.
-fn usual_package(census: &Census) -> String {
-    let compiles = census.compiles().filter(|process| !process.is_probe());
+fn usual_package(inventory: &Inventory) -> String {
+    let compiles = inventory.compiles().filter(|process| !process.is_probe());
     let root = compiles.filter_map(|process| process.fact(fact::ROOT)).min().map(PathBuf::from);
     let name = |folder: PathBuf| Some(folder.file_name()?.to_string_lossy().into_owned());
     root.and_then(name).or_else(|| name(env::current_dir().ok()?)).unwrap_or("unnamed".into())
 }
 
 /// When the build started, or else now. Two builders will not share a nanosecond.
-fn usual_build(census: &Census) -> String {
-    let starts = census.processes.iter().filter_map(|it| it.fact(fact::START)?.parse().ok());
+fn usual_build(inventory: &Inventory) -> String {
+    let starts = inventory.processes.iter().filter_map(|it| it.fact(fact::START)?.parse().ok());
     let now = || DateTime::<Utc>::from(SystemTime::now());
     let start = starts.min().map_or_else(now, DateTime::from_timestamp_nanos);
     start.to_rfc3339_opts(SecondsFormat::Nanos, true)

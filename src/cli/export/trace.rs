@@ -8,11 +8,12 @@ use dropstat::record::Combine;
 use serde_json::{Value, json};
 
 use super::{Job, draft};
-use crate::analysis::export::timeline::{Step, Timeline};
-use crate::analysis::key::Key;
-use crate::analysis::measure::NANOSECONDS;
-use crate::cli::text::{self, counted};
-use crate::cli::{messages, options, reading};
+use crate::cli::{options, reading};
+use crate::document::messages;
+use crate::document::text::{self, counted};
+use crate::names::key::Key;
+use crate::query::export::timeline::{Step, Timeline};
+use crate::read::declaration::NANOSECONDS;
 
 const DEFAULT_MAX_SPANS: u32 = 200_000;
 /// A longer name is shortened, so that the number of spans bounds the file's size.
@@ -22,10 +23,10 @@ const LAYOUT: &str = "spans inside a compile are totals, largest first, not a ti
 pub fn export(job: &mut Job) -> anyhow::Result<()> {
     let (measure, mut keys) = (job.measures[0], job.stack_keys());
     keys.retain(|&key| key != Key::UNIT);
-    let census = &job.reading.census;
-    let mut notes = reading::gaps(census);
-    let is_dated = census.processes.iter().any(|process| process.span().is_some());
-    if is_dated && job.arguments.measure.is_empty() && !census.has(measure) {
+    let inventory = &job.reading.inventory;
+    let mut notes = reading::gaps(inventory);
+    let is_dated = inventory.processes.iter().any(|process| process.span().is_some());
+    if is_dated && job.arguments.measure.is_empty() && !inventory.has(measure) {
         let note = format!("{} has no {measure}, so its compiles are empty", job.reading.source);
         messages::warning(&note);
         notes.push(note);

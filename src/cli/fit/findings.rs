@@ -1,10 +1,10 @@
 //! The few passes that matter, in words.
 
 use super::rows::{amount, interval};
-use crate::analysis::fit::samples::{Kind, Samples};
-use crate::analysis::fit::{Doubt, Fit, Sample};
-use crate::cli::table::{self, Cell, Column, Format};
-use crate::cli::text::{self, counted};
+use crate::document::table::{self, Cell, Column, Format};
+use crate::document::text::{self, counted};
+use crate::questions::fit::samples::{Kind, Samples};
+use crate::questions::fit::{Doubt, Fit, Sample};
 
 const FINDINGS: usize = 5;
 const FUNCTIONS_EACH: usize = 3;

@@ -5,11 +5,11 @@ use anyhow::bail;
 
 use super::findings::{self, place};
 use super::rows::interval;
-use crate::analysis::fit::Fit;
-use crate::analysis::fit::curve::Class;
-use crate::analysis::fit::samples::Kind;
-use crate::cli::messages;
-use crate::cli::text::counted;
+use crate::document::messages;
+use crate::document::text::counted;
+use crate::questions::fit::Fit;
+use crate::questions::fit::curve::Class;
+use crate::questions::fit::samples::Kind;
 
 /// Names each cost that surely grows faster than `n^limit`, and says what could not be checked.
 pub fn trips(fits: &[Fit], limit: f64) -> anyhow::Result<bool> {

@@ -12,16 +12,17 @@ use std::process::ExitCode;
 use anyhow::{bail, ensure};
 
 use super::options::FilterOptions;
-use super::page::Page;
-use super::table::{self, Format};
-use super::text::counted;
-use super::{ERROR_STATUS, messages, reading};
-use crate::analysis::census::Census;
-use crate::analysis::filter::Filter;
-use crate::analysis::fit::samples::{Kind, Samples};
-use crate::analysis::fit::{self, Fit};
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::key::Key;
+use super::{ERROR_STATUS, reading};
+use crate::document::messages;
+use crate::document::page::Page;
+use crate::document::table::{self, Format};
+use crate::document::text::counted;
+use crate::names::key::Key;
+use crate::questions::fit::samples::{Kind, Samples};
+use crate::questions::fit::{self, Fit};
+use crate::read::filter::Filter;
+use crate::read::input::DEFAULT_FOLDER;
+use crate::read::inventory::Inventory;
 
 /// Find what scales badly: fit cost to input size, for GCC's passes or Mercury's procedures
 #[derive(clap::Args)]
@@ -67,18 +68,18 @@ fn exponent(text: &str) -> Result<f64, &'static str> {
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { paths, top, format, html, max_exponent, filter } = arguments;
     let (source, filter) = (reading::describe(&paths), filter.build());
-    let (samples, mut census) = reading::with_progress(&paths, &filter, Samples::read);
-    reading::check_input(&census)?;
+    let (samples, mut inventory) = reading::with_progress(&paths, &filter, Samples::read);
+    reading::check_input(&inventory)?;
     let metrics = samples.calls.keys().flat_map(|heading| &heading.metrics);
     let metrics = metrics.chain(samples.passes.keys().map(|subject| &subject.metric));
-    census.candidates.extend(metrics.map(|&metric| (Key::COUNTER, metric)));
-    let filters_match = reading::check_filters(&filter, &[&census]);
+    inventory.candidates.extend(metrics.map(|&metric| (Key::COUNTER, metric)));
+    let filters_match = reading::check_filters(&filter, &[&inventory]);
     let fits = fit::fit_all(&samples, |metric| {
         filter.admits(Key::COUNTER, [filter.matches(Key::COUNTER, metric)])
     });
-    check_samples(&samples, &census, &fits, &filter, &source)?;
+    check_samples(&samples, &inventory, &fits, &filter, &source)?;
 
-    let (limit, warnings) = (format.row_limit(top), &reading::gaps(&census));
+    let (limit, warnings) = (format.row_limit(top), &reading::gaps(&inventory));
     let (procedures, passes) = fits.split_at(fits.partition_point(|fit| fit.kind == Kind::Calls));
     table::print_notices(format, warnings)?;
     if !format.is_for_people() {
@@ -111,13 +112,13 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         }
         None => false,
     };
-    Ok(if census.is_sound() { u8::from(tripped) } else { ERROR_STATUS }.into())
+    Ok(if inventory.is_sound() { u8::from(tripped) } else { ERROR_STATUS }.into())
 }
 
 /// Says what was left out, and fails if that is everything.
 fn check_samples(
     samples: &Samples,
-    census: &Census,
+    inventory: &Inventory,
     fits: &[Fit],
     filter: &Filter,
     source: &str,
@@ -128,7 +129,7 @@ fn check_samples(
             counted(samples.negative_calls, "call", "calls")
         ));
     }
-    let remedy = match census.compiles().any(|process| process.route.as_str() == "dump") {
+    let remedy = match inventory.compiles().any(|process| process.route.as_str() == "dump") {
         true => "the route through GCC's own dump cannot time passes; see `dropstat doctor`",
         false => "record the build with `dropstat run --time -- COMMAND`",
     };

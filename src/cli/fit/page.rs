@@ -5,10 +5,10 @@ use std::path::Path;
 
 use super::rows::{amount, interval, scatter};
 use super::{findings, plot};
-use crate::analysis::fit::Fit;
-use crate::analysis::fit::samples::{Kind, Samples};
-use crate::cli::page::{Page, escape};
-use crate::cli::text::counted;
+use crate::document::page::{Page, escape};
+use crate::document::text::counted;
+use crate::questions::fit::Fit;
+use crate::questions::fit::samples::{Kind, Samples};
 
 /// `frame` has the title, the filter and the warnings.
 pub fn write(path: &Path, fits: &[Fit], samples: &Samples, frame: Page) -> anyhow::Result<()> {

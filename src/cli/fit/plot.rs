@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use crate::analysis::fit::samples::Kind;
-use crate::analysis::fit::{Fit, Trend};
+use crate::questions::fit::samples::Kind;
+use crate::questions::fit::{Fit, Trend};
 
 const WIDTH: f64 = 400.0;
 const HEIGHT: f64 = 260.0;

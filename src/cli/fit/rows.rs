@@ -2,12 +2,12 @@
 
 use anstyle::{AnsiColor, Style};
 
-use crate::analysis::fit::curve::Class;
-use crate::analysis::fit::samples::Kind;
-use crate::analysis::fit::{Excess, Fit, Trend};
 use crate::cli::amounts;
-use crate::cli::table::{self, Cell, Column, Format};
-use crate::cli::text::{self, counted};
+use crate::document::table::{self, Cell, Column, Format};
+use crate::document::text::{self, counted};
+use crate::questions::fit::curve::Class;
+use crate::questions::fit::samples::Kind;
+use crate::questions::fit::{Excess, Fit, Trend};
 
 type Field = (&'static str, for<'a> fn(&'a Fit) -> Option<Cell<'a>>);
 

@@ -10,14 +10,15 @@ use std::{mem, slice};
 use anyhow::ensure;
 
 use self::rows::Listing;
+use super::ERROR_STATUS;
 use super::amounts::Amounts;
 use super::options::Options;
-use super::page::{Build, Explorer, Opening};
 use super::reading::{self, Reading};
-use super::{ERROR_STATUS, messages, table};
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::key::Key;
-use crate::analysis::measure::{COUNT, TIME};
+use crate::document::page::{Build, Explorer, Opening};
+use crate::document::{messages, table};
+use crate::names::key::Key;
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::input::DEFAULT_FOLDER;
 
 /// Add up one measure across a build
 #[derive(clap::Args)]
@@ -72,7 +73,7 @@ pub fn main(Arguments { mut paths, sort, options }: Arguments) -> anyhow::Result
     reading::require_filter_keys(&filter, reading.totals.iter())?;
     let shortfalls = reading.shortfalls(measure);
     shortfalls.iter().for_each(messages::warning);
-    reading::check_filters(&filter, &[&reading.census]);
+    reading::check_filters(&filter, &[&reading.inventory]);
 
     let totals = mem::take(&mut reading.totals[0]);
     let amounts = Amounts::new(measure, &[&totals]);
@@ -80,9 +81,9 @@ pub fn main(Arguments { mut paths, sort, options }: Arguments) -> anyhow::Result
         amounts.is_inclusive || sort != Order::Total,
         "--sort total needs a key that has inclusive totals, such as header"
     );
-    let census = &reading.census;
-    let gaps = [reading::gaps(census), shortfalls].concat();
-    let extent = reading::extent(census);
+    let inventory = &reading.inventory;
+    let gaps = [reading::gaps(inventory), shortfalls].concat();
+    let extent = reading::extent(inventory);
     table::print_notices(options.format, &gaps)?;
     Listing::new(totals, amounts, &filter, &options, sort).print(&extent)?;
     if let Some(path) = &options.page.html {
@@ -90,21 +91,21 @@ pub fn main(Arguments { mut paths, sort, options }: Arguments) -> anyhow::Result
             title: format!("dropstat report: {} in {}", reading::plural(measure), reading.source),
             warnings: &gaps,
             filter: &filter,
-            builds: &[Build { paths: &paths, census }],
+            builds: &[Build { paths: &paths, inventory }],
             opening: Opening::Table { measure, by: &query.by },
             embeds_source: options.page.embed_source,
         }
         .write(path)?;
     }
     if for_people && measure == COUNT {
-        if census.has(TIME) {
+        if inventory.has(TIME) {
             messages::note("there are times too: add --time to see where the time went");
         }
-        if census.processes.iter().any(|process| process.has_samples) {
+        if inventory.processes.iter().any(|process| process.has_samples) {
             messages::note(
                 "there are complexity samples: `dropstat fit` shows how their cost grows",
             );
         }
     }
-    Ok(if census.is_sound() { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
+    Ok(if inventory.is_sound() { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }

@@ -2,8 +2,8 @@
 
 use anstyle::AnsiColor;
 
-use crate::analysis::totals::Sum;
-use crate::cli::table::Cell;
+use crate::document::table::Cell;
+use crate::query::totals::Sum;
 
 fn picture(blocks: String) -> Cell<'static> {
     Cell::Label(blocks, AnsiColor::Cyan.on_default())

@@ -3,16 +3,16 @@
 use foldhash::HashMap;
 
 use super::{Order, pictures};
-use crate::analysis::counters::{self, is_bookkeeping};
-use crate::analysis::filter::Filter;
-use crate::analysis::key::{self, Key};
-use crate::analysis::label::Alphabet;
-use crate::analysis::measure::COUNT;
-use crate::analysis::totals::{self, Row, Sum, Table, Totals};
 use crate::cli::amounts::{self, Amounts, key_cells, key_columns};
 use crate::cli::options::Options;
-use crate::cli::table::{self, Cell, Column, Format};
-use crate::cli::{messages, text};
+use crate::document::table::{self, Cell, Column, Format};
+use crate::document::{messages, text};
+use crate::names::key::{self, Key};
+use crate::names::label::Alphabet;
+use crate::query::counters::{self, is_bookkeeping};
+use crate::query::totals::{self, Row, Sum, Table, Totals};
+use crate::read::declaration::COUNT;
+use crate::read::filter::Filter;
 
 pub struct Listing {
     /// Its table has the keys that are shown.

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use super::model::{Advice, Step, Summary};
 use super::topics::{Answers, CPU};
-use crate::analysis::census::Census;
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::summary::{Extern, Precompiled, Prediction, Survey};
-use crate::analysis::symbol;
-use crate::analysis::totals::Sum;
 use crate::cli::reading;
-use crate::cli::text::{self, counted};
+use crate::document::text::{self, counted};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::names::symbol;
+use crate::query::totals::Sum;
+use crate::questions::advice::{Extern, Precompiled, Prediction, Survey};
+use crate::read::inventory::Inventory;
 
 /// How many pieces of each kind fit the screen.
 const PRECOMPILED_SHOWN: usize = 1;
@@ -36,8 +36,8 @@ pub fn survey(paths: &[PathBuf], answers: Answers) -> Survey {
 }
 
 /// Given `--top`, all advice is kept.
-pub fn add(summary: &mut Summary, survey: Survey, census: &Census, top: Option<usize>) {
-    let words = Words { time: survey.build_time, units: census.units().len() };
+pub fn add(summary: &mut Summary, survey: Survey, inventory: &Inventory, top: Option<usize>) {
+    let words = Words { time: survey.build_time, units: inventory.units().len() };
     let found = survey.precompiled.len() + survey.externs.len();
     let most = |usual| if top.is_some() { usize::MAX } else { usual };
     let precompiled = survey.precompiled.into_iter().take(most(PRECOMPILED_SHOWN));

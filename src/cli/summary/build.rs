@@ -10,14 +10,14 @@ use super::glosses::{self, Glosses};
 use super::model::{Figure, Row, Section, Summary, Value};
 use super::notes;
 use super::topics::{self, *};
-use crate::analysis::census::{Census, Process};
-use crate::analysis::key::Key;
-use crate::analysis::measure::TIME;
-use crate::analysis::name::Name;
-use crate::analysis::summary::{Nesting, is_own};
-use crate::analysis::totals::{self, Query, Sum, Totals};
 use crate::cli::amounts::{self, Amounts};
-use crate::cli::text::{self, counted};
+use crate::document::text::{self, counted};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::totals::{self, Query, Sum, Totals};
+use crate::questions::advice::{Nesting, is_own};
+use crate::read::declaration::TIME;
+use crate::read::inventory::{Inventory, Process};
 
 pub const TOPICS: [Topic; 12] = [
     PHASES,
@@ -51,12 +51,12 @@ pub fn summarise(
     commands: &Commands,
     top: Option<usize>,
 ) -> Summary {
-    let census = &answers.reading.census;
+    let inventory = &answers.reading.inventory;
     let has_phases = answers.get(PHASES).is_some();
     let topics = answers.topics.iter().filter(|topic| !has_phases || !STAND_INS.contains(topic));
     let topics: Vec<_> = topics.filter_map(|&topic| Some((topic, answers.get(topic)?))).collect();
     let most = topics::rows_each(top, topics.len());
-    let units: HashSet<_> = census.processes.iter().flat_map(|it| &it.units).copied().collect();
+    let units: HashSet<_> = inventory.processes.iter().flat_map(|it| &it.units).copied().collect();
     let section = |(topic, totals): (Topic, &Totals)| Section {
         id: topic.id,
         title: topic.titles[0].into(),
@@ -64,14 +64,14 @@ pub fn summarise(
         keys: if glosses::detail(topic).is_empty() { totals.table.keys() } else { &totals.by }
             .into(),
         command: commands.listing(topic.measure, totals),
-        rows: rows(topic, totals, census, &units, nesting, most, top.is_none()),
+        rows: rows(topic, totals, inventory, &units, nesting, most, top.is_none()),
     };
     let sections = unfinished(answers, commands, most).into_iter();
     let sections = sections.chain(topics.into_iter().map(section));
     let sections: Vec<_> = sections.filter(|section| !section.rows.is_empty()).collect();
     let time = figure(answers, CPU, "Time").or_else(|| figure(answers, TIME, "Time in passes"));
     Summary {
-        title: format!("{}: {}", answers.reading.source, notes::extent(census)),
+        title: format!("{}: {}", answers.reading.source, notes::extent(inventory)),
         headline: time.into_iter().chain(figure(answers, SIZE, "Size")).collect(),
         notes: [notes::legend(&sections), notes::beyond(&[answers], commands)].concat(),
         sections,
@@ -99,7 +99,7 @@ fn figure(answers: Answers, measure: &'static str, subject: &str) -> Option<Figu
 fn rows(
     topic: Topic,
     totals: &Totals,
-    census: &Census,
+    inventory: &Inventory,
     units: &HashSet<Name>,
     nesting: &Nesting,
     mut most: usize,
@@ -139,8 +139,8 @@ fn rows(
         let spread = (error(pair[0]) as f64).hypot(error(pair[1]) as f64);
         ((sum(pair[0]) - sum(pair[1])) as f64) < spread
     };
-    let glosses = Glosses::new(topic, totals, census, &ranked);
-    let is_repeated = notes::repeated_compiles(census).is_some();
+    let glosses = Glosses::new(topic, totals, inventory, &ranked);
+    let is_repeated = notes::repeated_compiles(inventory).is_some();
     let [one, several] = if is_repeated { ["compile", "compiles"] } else { ["unit", "units"] };
     let has_shares = topic != COUNTERS && !amounts.is_maximum;
     let describe = |(at, &row): (usize, &totals::Row)| {
@@ -194,7 +194,7 @@ pub fn unfinished(answers: Answers, commands: &Commands, most: usize) -> Option<
             ..Row::default()
         })
     };
-    let mut rows: Vec<_> = answers.reading.census.missing().filter_map(describe).collect();
+    let mut rows: Vec<_> = answers.reading.inventory.missing().filter_map(describe).collect();
     rows.sort_by_key(|row| (Reverse(row.value.new), row.labels[0]));
     rows.truncate(most);
     let longest = commands.for_unit(rows.first()?.labels[0].as_str());

@@ -6,13 +6,14 @@ use super::commands::Commands;
 use super::model::{Figure, Row, Section, Summary, Value};
 use super::topics::{self, *};
 use super::{build, notes};
-use crate::analysis::counters::{self, counter_of};
-use crate::analysis::diff::{Change, Comparison, pairing, setting};
-use crate::analysis::measure::{NANOSECONDS, TIME};
-use crate::analysis::name::Name;
-use crate::analysis::totals::{Sum, Totals};
 use crate::cli::amounts::Amounts;
 use crate::cli::diff::{caveats, direction, percent};
+use crate::names::name::Name;
+use crate::query::counters::{self, counter_of};
+use crate::query::diff::{Change, Comparison, pairing};
+use crate::query::totals::{Sum, Totals};
+use crate::questions::setting;
+use crate::read::declaration::{NANOSECONDS, TIME};
 
 /// The exact measures come first: they are the same on any machine.
 pub const TOPICS: [Topic; 11] = [
@@ -42,12 +43,12 @@ const TIME_JITTER: f64 = 0.1;
 const LEAST_TIME: f64 = 0.01;
 
 pub fn summarise(sides: [Answers; 2], commands: &Commands, top: Option<usize>) -> Summary {
-    let censuses = sides.map(|side| &side.reading.census);
+    let inventories = sides.map(|side| &side.reading.inventory);
     let has_cpu = both(sides, |side| side.of_measure(CPU)).is_some();
     let is_wanted = |measure| measure != TIME || !has_cpu;
-    let processes = censuses.iter().flat_map(|census| &census.processes);
+    let processes = inventories.iter().flat_map(|inventory| &inventory.processes);
     let units: HashSet<_> = processes.flat_map(|process| &process.units).copied().collect();
-    let compilers_differ = setting::compilers(censuses).is_some();
+    let compilers_differ = setting::compilers(inventories).is_some();
 
     let most = topics::rows_each(top, 1);
     let section = |topic: Topic| {
@@ -71,8 +72,8 @@ pub fn summarise(sides: [Answers; 2], commands: &Commands, top: Option<usize>) -
     let [old, new] = sides.map(|side| &side.reading.source);
     let verdict = sections.is_empty().then(|| "Nothing differs by more than noise.".to_owned());
     Summary {
-        title: format!("{old} → {new}: {}", notes::extent(censuses[1])),
-        setting: caveats::setting(censuses),
+        title: format!("{old} → {new}: {}", notes::extent(inventories[1])),
+        setting: caveats::setting(inventories),
         headline: figures.filter_map(|(measure, name)| figure(sides, measure, name)).collect(),
         notes: [Vec::from_iter(verdict), notes::legend(&sections), notes::beyond(&sides, commands)]
             .concat(),

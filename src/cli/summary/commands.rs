@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use dropstat::record::PROBE_PREFIX;
 
 use super::topics::Answers;
-use crate::analysis::filter::{Filter, Pattern};
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::key::{self, Key};
-use crate::analysis::measure::COUNT;
-use crate::analysis::name::Name;
-use crate::analysis::symbol;
-use crate::analysis::totals::Totals;
-use crate::cli::{options, shell};
+use crate::cli::options;
+use crate::document::shell;
+use crate::names::key::{self, Key};
+use crate::names::name::Name;
+use crate::names::symbol;
+use crate::query::totals::Totals;
+use crate::read::declaration::COUNT;
+use crate::read::filter::{Filter, Pattern};
+use crate::read::input::DEFAULT_FOLDER;
 
 const LONGEST_NAME: usize = 60;
 
@@ -25,7 +26,7 @@ pub struct Commands<'a> {
 
 impl<'a> Commands<'a> {
     pub fn new(paths: &'a [PathBuf], sides: &[Answers]) -> Self {
-        let mut processes = sides.iter().flat_map(|side| &side.reading.census.processes);
+        let mut processes = sides.iter().flat_map(|side| &side.reading.inventory.processes);
         let mut filter = sides[0].filter.clone();
         filter.no_probes &= processes.any(|process| !process.is_admitted);
         Self { paths, filter }

@@ -6,13 +6,14 @@ use dropstat::record::fact;
 
 use super::notes;
 use super::topics::{Answers, CPU, PHASES, SECTIONS};
-use crate::analysis::census::{Census, Process};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::Input;
-use crate::analysis::key::Key;
-use crate::analysis::totals::{self, Sum};
 use crate::cli::amounts::Amounts;
-use crate::cli::{reading, text};
+use crate::cli::reading;
+use crate::document::text;
+use crate::names::key::Key;
+use crate::query::totals::{self, Sum};
+use crate::read::filter::Filter;
+use crate::read::input::Input;
+use crate::read::inventory::{Inventory, Process};
 
 /// Zeroed data is mentioned if it is more than one part in this many of the size.
 const NOTABLE_BSS: Sum = 10;
@@ -23,13 +24,13 @@ pub fn sentences(paths: &[PathBuf], answers: Answers) -> Vec<String> {
 
 /// Configure scripts, libtool and generators can cost more than all the compilers.
 fn whole_command(paths: &[PathBuf], answers: Answers) -> Option<String> {
-    let census = &answers.reading.census;
+    let inventory = &answers.reading.inventory;
     let is_all_shown = answers.filter.keys().is_empty()
-        && census.missing().next().is_none()
-        && census.notices().is_empty()
-        && census.lacking(CPU).is_empty()
-        && census.processes.iter().all(|it| it.fact(fact::DETACHED).is_none());
-    let (elapsed, cpu) = only_command(census).filter(|_| is_all_shown)?;
+        && inventory.missing().next().is_none()
+        && inventory.notices().is_empty()
+        && inventory.lacking(CPU).is_empty()
+        && inventory.processes.iter().all(|it| it.fact(fact::DETACHED).is_none());
+    let (elapsed, cpu) = only_command(inventory).filter(|_| is_all_shown)?;
     let (shown, _) = answers.of_measure(CPU)?.table.whole();
     let recorded = if notes::probes(answers) == 0 { shown } else { time_with_probes(paths) };
     let others = text::share(cpu - recorded, cpu);
@@ -50,14 +51,14 @@ fn time_with_probes(paths: &[PathBuf]) -> Sum {
 }
 
 /// Its time on the clock and of CPU, unless the recording has since been updated or merged.
-fn only_command(census: &Census) -> Option<(Sum, Sum)> {
-    let mut runs = census.processes.iter().filter(|it| it.fact(fact::COMMAND_CPU).is_some());
+fn only_command(inventory: &Inventory) -> Option<(Sum, Sum)> {
+    let mut runs = inventory.processes.iter().filter(|it| it.fact(fact::COMMAND_CPU).is_some());
     let run = runs.next().filter(|_| runs.next().is_none())?;
     let number = |name| run.fact(name)?.parse::<u64>().ok();
     let (start, end) = (number(fact::COMMAND_START)?, number(fact::COMMAND_END)?);
     let is_its_own = |it: &Process| it.span().is_some_and(|span| (start..=end).contains(&span.1));
     let times = (end.checked_sub(start)?.into(), number(fact::COMMAND_CPU)?.into());
-    census.compiles().all(is_its_own).then_some(times)
+    inventory.compiles().all(is_its_own).then_some(times)
 }
 
 fn zeroed_data(answers: Answers) -> Option<String> {

@@ -3,8 +3,8 @@
 use super::commands::Commands;
 use super::model::Summary;
 use super::topics::SYMBOLS;
-use crate::analysis::totals::Totals;
 use crate::cli::why::for_diff;
+use crate::query::totals::Totals;
 
 /// How many functions are explained unless the user asks for more rows, and by how many lines.
 const FUNCTIONS: usize = 3;

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::topics::{FUNCTIONS, SYMBOLS, Topic, UNITS};
-use crate::analysis::census::Census;
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::totals::{Row, Sum, Totals};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::totals::{Row, Sum, Totals};
+use crate::read::inventory::Inventory;
 
 /// The further keys by which a topic's rows must be read for this.
 pub fn detail(topic: Topic) -> &'static [Key] {
@@ -36,7 +36,7 @@ pub struct Glosses {
 
 impl Glosses {
     /// For the rows that are to be shown.
-    pub fn new(topic: Topic, totals: &Totals, census: &Census, shown: &[Row]) -> Self {
+    pub fn new(topic: Topic, totals: &Totals, inventory: &Inventory, shown: &[Row]) -> Self {
         let mut glosses = Self::default();
         if topic != UNITS && detail(topic).is_empty() {
             return glosses;
@@ -48,7 +48,7 @@ impl Glosses {
                 parts.sections.insert(row.name(Key::SECTION).as_str());
             }
         }
-        for process in &census.processes {
+        for process in &inventory.processes {
             let Some(&unit) = process.units.first() else { continue };
             if process.is_from(b"gcc") && !process.is_missing {
                 *glosses.compiles.entry(unit).or_default() += 1;

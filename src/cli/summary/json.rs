@@ -3,8 +3,8 @@
 use serde_json::{Map, Number, Value as Json};
 
 use super::model::{Advice, Summary, Value};
-use crate::analysis::measure::{COUNT, NANOSECONDS};
-use crate::analysis::totals::Sum;
+use crate::query::totals::Sum;
+use crate::read::declaration::{COUNT, NANOSECONDS};
 
 struct Object(Map<String, Json>);
 

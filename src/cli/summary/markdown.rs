@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::model::{Advice, Row, Section, Summary};
-use crate::cli::table::{code_span, escaped};
-use crate::cli::text::{self, printable};
+use crate::document::table::{code_span, escaped};
+use crate::document::text::{self, printable};
 
 /// GitHub takes 65,536 characters. Counting bytes is safe, and leaves room for a job's own words.
 const MOST_BYTES: usize = 64_000;
@@ -58,7 +58,7 @@ fn section(section: &Section, most: usize) -> String {
     block += "| :-- | --: | --: | :-- |\n";
     let names: Vec<_> = rows.iter().map(|row| printable(&row.name()).into_owned()).collect();
     let names: Vec<_> = names.iter().map(|name| &**name).collect();
-    let names = crate::analysis::symbol::shorten_all(&names, text::BRIEF_WIDTH);
+    let names = crate::names::symbol::shorten_all(&names, text::BRIEF_WIDTH);
     for (Row { amount, share, note, reasons, .. }, name) in rows.iter().zip(names) {
         let reasons = reasons.iter().map(|reason| code_span(&printable(reason)));
         let remarks = Some(sentence(note)).filter(|it| !it.is_empty()).into_iter().chain(reasons);

@@ -26,16 +26,17 @@ use anyhow::ensure;
 use self::commands::Commands;
 use self::model::{Section, Summary};
 use self::topics::{Answers, Topic};
+use super::ERROR_STATUS;
 use super::diff::{caveats, read_sides};
 use super::options::FilterOptions;
-use super::page::{Build, Explorer, Opening, PageOptions};
 use super::reading::{self, Reading};
-use super::{ERROR_STATUS, messages};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::key::Key;
-use crate::analysis::remarks;
-use crate::analysis::totals::{self, Query};
+use crate::document::messages;
+use crate::document::page::{Build, Explorer, Opening, PageOptions};
+use crate::names::key::Key;
+use crate::query::totals::{self, Query};
+use crate::questions::remarks;
+use crate::read::filter::Filter;
+use crate::read::input::DEFAULT_FOLDER;
 
 /// A page has room for more rows in each section than a screen has.
 const PAGE_ROWS: usize = 8;
@@ -101,32 +102,34 @@ pub fn main(
     let mut styled = AutoStream::new(Vec::new(), AutoStream::choice(&std::io::stdout()));
     styled.write_all(text.as_bytes())?;
     messages::print(|output| output.write_all(&styled.into_inner()))?;
-    let censuses = readings.iter().map(|reading| &reading.census);
+    let inventories = readings.iter().map(|reading| &reading.inventory);
     if let Some(file) = &page.html {
-        let builds = paths.iter().map(slice::from_ref).zip(censuses.clone());
+        let builds = paths.iter().map(slice::from_ref).zip(inventories.clone());
         let sources: Vec<_> = readings.iter().map(|reading| &*reading.source).collect();
-        let is_whole = censuses.clone().flat_map(|it| &it.processes).all(|it| it.is_admitted);
+        let is_whole = inventories.clone().flat_map(|it| &it.processes).all(|it| it.is_admitted);
         let summary = Summary { sections: page_sections, ..summary };
         Explorer {
             title: format!("dropstat summary: {}", sources.join(" → ")),
             warnings: &summary.warnings,
             // The page names its filter, so it should mention probes only if there were any.
             filter: if is_whole { &asked } else { &filter },
-            builds: &builds.map(|(paths, census)| Build { paths, census }).collect::<Vec<_>>(),
+            builds: &builds
+                .map(|(paths, inventory)| Build { paths, inventory })
+                .collect::<Vec<_>>(),
             opening: Opening::Summary(&summary),
             embeds_source: page.embed_source,
         }
         .write(file)?;
     }
-    let is_sound = readings.iter().all(|reading| reading.census.is_sound());
+    let is_sound = readings.iter().all(|reading| reading.inventory.is_sound());
     Ok(if is_sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }
 
 fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Result<Outcome> {
     let (reading, filter) = read_build(paths, asked, &build::TOPICS.map(build::query));
-    reading::check_input(&reading.census)?;
+    reading::check_input(&reading.inventory)?;
     reading::require_filter_keys(asked, reading.totals.iter())?;
-    reading::check_filters(asked, &[&reading.census]);
+    reading::check_filters(asked, &[&reading.inventory]);
     let shortfalls = notes::shortfalls(&reading);
     shortfalls.iter().for_each(messages::warning);
 
@@ -137,8 +140,8 @@ fn of_build(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::Re
     let page_sections = summarise(top.or(Some(PAGE_ROWS))).sections;
     let mut summary = summarise(top);
     summary.context = context::sentences(paths, answers);
-    advice::add(&mut summary, survey, &reading.census, top);
-    summary.warnings = [reading::gaps(&reading.census), shortfalls].concat();
+    advice::add(&mut summary, survey, &reading.inventory, top);
+    summary.warnings = [reading::gaps(&reading.inventory), shortfalls].concat();
     Ok(Outcome { summary, page_sections, readings: vec![reading], filter })
 }
 
@@ -146,8 +149,8 @@ fn of_changes(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::
     let filter = without_probes(asked);
     let queries = [&changes::TOPICS.map(Topic::query)[..], &[remarks::query()]].concat();
     let readings = read_sides([&paths[0], &paths[1]], &filter, queries)?;
-    let censuses = readings.each_ref().map(|side| &side.census);
-    let [old, new] = censuses.map(|census| census.measures());
+    let inventories = readings.each_ref().map(|side| &side.inventory);
+    let [old, new] = inventories.map(|inventory| inventory.measures());
     ensure!(
         !old.is_disjoint(&new),
         "nothing can be compared: {} has {}, and {} has {}",
@@ -157,7 +160,7 @@ fn of_changes(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::
         Vec::from_iter(new).join(", "),
     );
     reading::require_filter_keys(asked, readings.iter().flat_map(|side| &side.totals))?;
-    reading::check_filters(asked, &censuses);
+    reading::check_filters(asked, &inventories);
 
     let sides = readings.each_ref().map(|reading| Answers {
         topics: &changes::TOPICS,
@@ -169,7 +172,7 @@ fn of_changes(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::
     });
     let shortfalls = readings.iter().flat_map(notes::shortfalls);
     let mismatches: Vec<_> =
-        caveats::different_units(censuses).into_iter().chain(unlike).chain(shortfalls).collect();
+        caveats::different_units(inventories).into_iter().chain(unlike).chain(shortfalls).collect();
     mismatches.iter().for_each(messages::warning);
 
     let commands = Commands::new(paths, &sides);
@@ -181,7 +184,7 @@ fn of_changes(paths: &[PathBuf], asked: &Filter, top: Option<usize>) -> anyhow::
     };
     let page_sections = summarise(top.or(Some(PAGE_ROWS))).sections;
     let mut summary = summarise(top);
-    summary.warnings = [mismatches, caveats::gaps(censuses)].concat();
+    summary.warnings = [mismatches, caveats::gaps(inventories)].concat();
     Ok(Outcome { summary, page_sections, readings: readings.into(), filter })
 }
 
@@ -193,12 +196,12 @@ fn without_probes(asked: &Filter) -> Filter {
 /// Reads without the probes, unless there is nothing else, and returns the filter that it used.
 fn read_build(paths: &[PathBuf], asked: &Filter, queries: &[Query]) -> (Reading, Filter) {
     let read = |filter: Filter| {
-        let (totals, census) =
+        let (totals, inventory) =
             reading::with_progress(paths, &filter, |input| totals::read(input, queries));
-        (Reading { source: reading::describe(paths), totals, census }, filter)
+        (Reading { source: reading::describe(paths), totals, inventory }, filter)
     };
     let (reading, filter) = read(without_probes(asked));
-    let mut compiles = reading.census.processes.iter().filter(|process| process.is_compile());
+    let mut compiles = reading.inventory.processes.iter().filter(|process| process.is_compile());
     let is_all_left_out = compiles.clone().next().is_some()
         && compiles.all(|process| !process.is_admitted || process.host.is_empty());
     if is_all_left_out && filter.no_probes != asked.no_probes {

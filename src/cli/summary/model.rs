@@ -1,8 +1,8 @@
 //! What a summary says, apart from how it is written. All text here is plain, and may hold names.
 
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::totals::Sum;
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::totals::Sum;
 
 #[derive(Default)]
 pub struct Summary {

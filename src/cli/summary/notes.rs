@@ -8,52 +8,53 @@ use foldhash::HashSet;
 use super::commands::Commands;
 use super::model::Section;
 use super::topics::{Answers, CPU, MEMORY, SIZE, STACK};
-use crate::analysis::census::{Census, Process};
-use crate::analysis::key::Key;
-use crate::analysis::measure::{COUNT, NANOSECONDS};
-use crate::analysis::totals::{Detail, Sum};
 use crate::cli::amounts::Amounts;
 use crate::cli::reading::Reading;
-use crate::cli::text::{self, counted};
+use crate::document::text::{self, counted};
+use crate::names::key::Key;
+use crate::query::totals::{Detail, Sum};
+use crate::read::declaration::{COUNT, NANOSECONDS};
+use crate::read::inventory::{Inventory, Process};
 
 /// What a plain `run` records, besides counts.
 pub const MEASURES: [&str; 4] = [CPU, MEMORY, SIZE, STACK];
 
 /// `32 units, compiled by GCC 12.2.0`.
-pub fn extent(census: &Census) -> String {
+pub fn extent(inventory: &Inventory) -> String {
     // An object beside a trace is the same compile again, under another name.
-    let timed = census.compiles().filter(|process| process.has(CPU));
+    let timed = inventory.compiles().filter(|process| process.has(CPU));
     let timed: HashSet<_> = timed.flat_map(|process| &process.units).collect();
-    let units = if census.has_host(b"elf") && !timed.is_empty() {
+    let units = if inventory.has_host(b"elf") && !timed.is_empty() {
         timed.len()
     } else {
-        census.units().len()
+        inventory.units().len()
     };
     let name = |process: &Process| {
         Some(format!("{} {}", process.fact(fact::COMPILER)?, process.fact(fact::VERSION)?))
     };
-    let admitted = census.compiles().filter(|process| process.is_admitted);
+    let admitted = inventory.compiles().filter(|process| process.is_admitted);
     let compilers: BTreeSet<_> = admitted.clone().filter_map(name).collect();
     let finished = match (units, Vec::from_iter(compilers).join(" and ")) {
         (0, _) if admitted.clone().next().is_some() => counted(admitted.count(), "file", "files"),
         (_, compilers) if compilers.is_empty() => counted(units, "unit", "units"),
         (_, compilers) => {
             let units = counted(units, "unit", "units");
-            match repeated_compiles(census).map(|it| counted(it, "compile", "compiles")) {
+            match repeated_compiles(inventory).map(|it| counted(it, "compile", "compiles")) {
                 Some(compiles) => format!("{units}, in {compiles} by {}", text::brief(&compilers)),
                 None => format!("{units}, compiled by {}", text::brief(&compilers)),
             }
         }
     };
-    match census.missing().count() {
+    match inventory.missing().count() {
         0 => finished,
         missing => format!("{finished}, and {missing} missing"),
     }
 }
 
 /// How many compiles GCC made, if it made some unit more than once, as under libtool.
-pub fn repeated_compiles(census: &Census) -> Option<usize> {
-    let units = census.compiles().filter(|it| it.is_from(b"gcc")).flat_map(|it| it.units.first());
+pub fn repeated_compiles(inventory: &Inventory) -> Option<usize> {
+    let units =
+        inventory.compiles().filter(|it| it.is_from(b"gcc")).flat_map(|it| it.units.first());
     let compiles = units.clone().count();
     (HashSet::from_iter(units).len() < compiles).then_some(compiles)
 }
@@ -91,7 +92,7 @@ pub fn legend(sections: &[Section]) -> Vec<String> {
 
 /// How many compiles the filter left out, if they can only be probes.
 pub fn probes(side: Answers) -> usize {
-    let processes = side.reading.census.processes.iter();
+    let processes = side.reading.inventory.processes.iter();
     let left_out = processes.filter(|process| process.is_compile() && !process.is_admitted);
     if side.filter.has(Key::UNIT) { 0 } else { left_out.count() }
 }
@@ -108,7 +109,7 @@ pub fn beyond(sides: &[Answers], commands: &Commands) -> Vec<String> {
         ));
     }
     if let [only] = sides
-        && only.reading.census.processes.iter().any(|process| process.has_samples)
+        && only.reading.inventory.processes.iter().any(|process| process.has_samples)
     {
         let command = commands.unfiltered().spell("fit", &[]);
         notes.push(format!("There are complexity samples. For how their cost grows: {command}"));
@@ -157,13 +158,13 @@ fn either(names: &[&str]) -> String {
 
 /// Ways in which the measures that a build has tell less than the whole.
 pub fn shortfalls(reading: &Reading) -> Vec<String> {
-    let census = &reading.census;
+    let inventory = &reading.inventory;
     // A trace has no sizes and an object no times, yet side by side they lack nothing.
     let is_short = |measure: &&str| {
         let is_due = |it: &&Process| it.is_from(b"gcc") || it.why_absent(measure).is_some();
-        census.has(measure) && census.lacking(measure).iter().any(is_due)
+        inventory.has(measure) && inventory.lacking(measure).iter().any(is_due)
     };
-    let counts = Some(COUNT).filter(|_| census.has(COUNT) && !census.has(CPU));
+    let counts = Some(COUNT).filter(|_| inventory.has(COUNT) && !inventory.has(CPU));
     let measures = MEASURES.into_iter().filter(is_short).chain(counts);
     measures.flat_map(|measure| reading.shortfalls(measure)).collect()
 }

@@ -6,11 +6,11 @@ use std::slice;
 use super::commands::Commands;
 use super::topics::{Answers, COUNTERS, PASSES, PEAKS, PHASES, SECTIONS, Topic, UNITS};
 use super::{build, notes, read_build, terminal};
-use crate::analysis::census::Census;
-use crate::analysis::filter::Filter;
-use crate::analysis::key::Key;
-use crate::analysis::measure::COUNT;
-use crate::analysis::totals::Query;
+use crate::names::key::Key;
+use crate::query::totals::Query;
+use crate::read::declaration::COUNT;
+use crate::read::filter::Filter;
+use crate::read::inventory::Inventory;
 
 const TOPICS: [Topic; 6] = [PHASES, UNITS, PEAKS, PASSES, SECTIONS, COUNTERS];
 const SECTIONS_SHOWN: usize = 2;
@@ -18,7 +18,7 @@ const ROWS: usize = 3;
 
 pub struct Opening {
     /// Without the probes, unless there was nothing else.
-    pub census: Census,
+    pub inventory: Inventory,
     pub probes: usize,
     /// How many functions have counts.
     pub functions: usize,
@@ -40,12 +40,12 @@ pub fn read(files: &[PathBuf], folder: &PathBuf) -> Opening {
 
     let figures = summary.headline.iter().map(|figure| terminal::plain(&figure.text));
     let functions = reading.totals[TOPICS.len()].table.rows();
-    let has_samples = reading.census.processes.iter().any(|process| process.has_samples);
+    let has_samples = reading.inventory.processes.iter().any(|process| process.has_samples);
     Opening {
         probes: notes::probes(answers),
         functions: functions.filter(|row| !row.label(Key::FUNCTION).is_empty()).count(),
         lines: figures.chain(terminal::sections(&summary.sections)).collect(),
         next: commands.unfiltered().spell(if has_samples { "fit" } else { "summary" }, &[]),
-        census: reading.census,
+        inventory: reading.inventory,
     }
 }

@@ -4,9 +4,9 @@ use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
 use super::model::{Row, Section, Summary};
-use crate::analysis::symbol;
-use crate::cli::table::line_width;
-use crate::cli::text::printable;
+use crate::document::table::line_width;
+use crate::document::text::printable;
+use crate::names::symbol;
 
 const BOLD: Style = Style::new().bold();
 const FAINT: Style = Style::new().dimmed();

@@ -2,14 +2,14 @@
 
 use foldhash::HashSet;
 
-use crate::analysis::counters::{self, is_bookkeeping};
-use crate::analysis::filter::Filter;
-use crate::analysis::key::Key;
-use crate::analysis::measure::{COUNT, TIME};
-use crate::analysis::name::Name;
-pub use crate::analysis::summary::CPU;
-use crate::analysis::totals::{Query, Row, Totals};
 use crate::cli::reading::Reading;
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::counters::{self, is_bookkeeping};
+use crate::query::totals::{Query, Row, Totals};
+pub use crate::questions::advice::CPU;
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::filter::Filter;
 
 pub const MEMORY: &str = "memory";
 pub const SIZE: &str = "size";

@@ -1,10 +1,10 @@
 //! The size, stack and compile time that stand beside a function's name.
 
-use crate::analysis::key::Key;
-use crate::analysis::name::Name;
-use crate::analysis::totals::{Query, Row, Sum, Totals};
 use crate::cli::amounts::Amounts;
-use crate::cli::text;
+use crate::document::text;
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::totals::{Query, Row, Sum, Totals};
 
 const MEASURES: [&str; 3] = ["size", "stack", "cpu"];
 

@@ -2,9 +2,9 @@
 
 use super::sarif::Finding;
 use super::words;
-use crate::analysis::name::Name;
-use crate::analysis::remarks::{self, Change, INLINE, Remark, Turn};
-use crate::analysis::totals::Totals;
+use crate::names::name::Name;
+use crate::query::totals::Totals;
+use crate::questions::remarks::{self, Change, INLINE, Remark, Turn};
 
 /// A sentence for each loop or call that has lost this optimization.
 pub fn losses(topic: &str, sides: [&Totals; 2]) -> Vec<String> {

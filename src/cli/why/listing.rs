@@ -8,9 +8,9 @@ use foldhash::HashSet;
 
 use super::sources::Sources;
 use super::words;
-use crate::analysis::name::Name;
-use crate::analysis::remarks::{Change, Remark, Turn, hints};
-use crate::cli::text::{self, printable};
+use crate::document::text::{self, printable};
+use crate::names::name::Name;
+use crate::questions::remarks::{Change, Remark, Turn, hints};
 
 /// The reason of most calls into other files and libraries.
 const NO_BODY: &str = "function body not available";

@@ -19,14 +19,15 @@ use self::figures::Figures;
 use self::listing::{Listing, Section};
 use self::sarif::Finding;
 use self::sources::Sources;
+use super::ERROR_STATUS;
 use super::diff::{self, caveats};
 use super::reading::{self, Reading};
-use super::table::{self, Format};
-use super::{ERROR_STATUS, messages, text};
-use crate::analysis::filter::Filter;
-use crate::analysis::input::DEFAULT_FOLDER;
-use crate::analysis::name::Name;
-use crate::analysis::remarks::{self, MEASURE, Remark, Subject};
+use crate::document::table::{self, Format};
+use crate::document::{messages, text};
+use crate::names::name::Name;
+use crate::questions::remarks::{self, MEASURE, Remark, Subject};
+use crate::read::filter::Filter;
+use crate::read::input::DEFAULT_FOLDER;
 
 /// Explain what the optimizer decided about a function's loops and calls, or what changed
 #[derive(clap::Args)]
@@ -79,7 +80,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         [old, new] => show_changes(&subject, [old, new], format)?,
         _ => show_verdicts(&subject, &sides[0], format)?,
     }
-    let is_sound = sides.iter().all(|side| side.reading.census.is_sound());
+    let is_sound = sides.iter().all(|side| side.reading.inventory.is_sound());
     Ok(if is_sound { ExitCode::SUCCESS } else { ERROR_STATUS.into() })
 }
 
@@ -91,7 +92,7 @@ impl Side {
 
 fn find(typed: &str, sides: &[Side], system_headers: bool) -> anyhow::Result<Subject> {
     let functions = sides.iter().flat_map(|side| side.figures().functions()).collect();
-    let units = sides.iter().flat_map(|side| side.reading.census.units()).collect();
+    let units = sides.iter().flat_map(|side| side.reading.inventory.units()).collect();
     let remarks = sides.iter().flat_map(|side| &side.remarks);
     Subject::find(typed, remarks, functions, units).map_err(|nearest| {
         let advice = match nearest {
@@ -113,13 +114,13 @@ fn show_verdicts(subject: &Subject, side: &Side, format: Format) -> anyhow::Resu
         Format::Table => {}
         Format::Sarif => {
             let findings: Vec<_> = chosen.iter().map(|it| Finding::of_verdict(it)).collect();
-            return sarif::print(&findings, &reading::gaps(&side.reading.census));
+            return sarif::print(&findings, &reading::gaps(&side.reading.inventory));
         }
         _ => return rows::print_verdicts(format, &chosen, side.figures()),
     }
     let entries = chosen.into_iter().filter_map(|remark| Some((subject.heading(remark)?, remark)));
     let sections = sections(subject, entries, |function| side.figures().describe(function));
-    let mut sources = Sources::new(&side.reading.census);
+    let mut sources = Sources::new(&side.reading.inventory);
     let is_brief = !matches!(subject, Subject::Files { line: Some(_), .. });
     messages::print(|output| Listing::new(output).verdicts(&sections, &mut sources, is_brief))?;
     if !sources.edited.is_empty() {
@@ -133,7 +134,7 @@ fn show_verdicts(subject: &Subject, side: &Side, format: Format) -> anyhow::Resu
 
 fn show_changes(subject: &Subject, sides: [&Side; 2], format: Format) -> anyhow::Result<()> {
     let remarks = sides.map(|side| &side.remarks[..]);
-    let censuses = sides.map(|side| &side.reading.census);
+    let inventories = sides.map(|side| &side.reading.inventory);
     let all = remarks::compare(remarks);
     let functions = subject.functions();
     let inside = iter::zip(&functions, remarks::behind(&functions, remarks, &all));
@@ -150,11 +151,11 @@ fn show_changes(subject: &Subject, sides: [&Side; 2], format: Format) -> anyhow:
     chosen.dedup();
     let figures = sides.map(Side::figures);
     match format {
-        Format::Table => caveats::setting(censuses).into_iter().for_each(messages::note),
+        Format::Table => caveats::setting(inventories).into_iter().for_each(messages::note),
         Format::Sarif => {
             let findings: Vec<_> =
                 chosen.iter().filter_map(|it| Finding::of_change(it, false)).collect();
-            return sarif::print(&findings, &caveats::gaps(censuses));
+            return sarif::print(&findings, &caveats::gaps(inventories));
         }
         _ => return rows::print_changes(format, &chosen, figures),
     }

@@ -2,9 +2,9 @@
 
 use super::figures::Figures;
 use super::words;
-use crate::analysis::name::Name;
-use crate::analysis::remarks::{Change, Remark, hints};
-use crate::cli::table::{self, Cell, Column, Format};
+use crate::document::table::{self, Cell, Column, Format};
+use crate::names::name::Name;
+use crate::questions::remarks::{Change, Remark, hints};
 
 const PLACE: [Column; 8] = [
     Column::text("function"),

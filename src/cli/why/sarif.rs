@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::words;
-use crate::analysis::import::escape;
-use crate::analysis::remarks::{Change, Remark, Turn, hints};
-use crate::cli::messages;
+use crate::document::messages;
+use crate::names::escape;
+use crate::questions::remarks::{Change, Remark, Turn, hints};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

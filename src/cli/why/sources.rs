@@ -5,16 +5,16 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use dropstat::record::anchor::Source;
+use dropstat::measure::anchor::Source;
 use dropstat::record::fact;
 use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
-use crate::analysis::census::Census;
-use crate::analysis::import::escape;
-use crate::analysis::name::Name;
-use crate::analysis::remarks::Remark;
-use crate::cli::text;
+use crate::document::text;
+use crate::names::escape;
+use crate::names::name::Name;
+use crate::questions::remarks::Remark;
+use crate::read::inventory::Inventory;
 
 /// A longer line is cut.
 const WIDEST: usize = 200;
@@ -40,9 +40,9 @@ pub struct Snippet {
 }
 
 impl Sources {
-    pub fn new(census: &Census) -> Self {
+    pub fn new(inventory: &Inventory) -> Self {
         let mut roots: Vec<_> =
-            census.processes.iter().flat_map(|it| it.facts(fact::ROOT)).map(path).collect();
+            inventory.processes.iter().flat_map(|it| it.facts(fact::ROOT)).map(path).collect();
         roots.sort_unstable();
         roots.dedup();
         roots.push(".".into());

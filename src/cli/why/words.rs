@@ -1,7 +1,7 @@
 //! Decisions and their changes as people read them.
 
-use crate::analysis::remarks::{Change, INLINE, Remark, Turn, VECTORIZE};
-use crate::cli::text;
+use crate::document::text;
+use crate::questions::remarks::{Change, INLINE, Remark, Turn, VECTORIZE};
 
 /// What each kind of remark did to its loop or call.
 const PARTICIPLES: &[(&str, &str)] = &[

@@ -7,10 +7,10 @@ use super::Run;
 use super::fat::Fingerprint;
 use crate::gcc::invocation::Invocation;
 use crate::gcc::unit::{self, Unit};
+use crate::measure::size::{SIZE, Sizes};
 use crate::record::Writer;
-use crate::record::elf::{SIZE, Sizes};
-use crate::record::selection::Selection;
-use crate::record::unit::Place;
+use crate::store::selection::Selection;
+use crate::unit::Place;
 
 pub(super) fn record(run: &Run, object: &Path) {
     let compiled = run.input.as_ref().and_then(|input| input.take());

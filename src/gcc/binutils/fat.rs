@@ -18,7 +18,8 @@ use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadCache, ReadCacheOps, ReadRef};
 
 use crate::gcc::invocation::Invocation;
-use crate::record::{STEP_EXTENSION, Writer, store};
+use crate::record::{STEP_EXTENSION, Writer};
+use crate::store;
 use crate::sys::process;
 
 /// How the sections start that describe a whole unit: its declarations, its symbols, a summary of

@@ -16,9 +16,9 @@ use std::sync::OnceLock;
 
 use crate::gcc::invocation::Invocation;
 use crate::gcc::unit::Unit;
-use crate::record::elf::SIZE;
-use crate::record::selection::Selection;
+use crate::measure::size::SIZE;
 use crate::record::{self, Record, fact};
+use crate::store::selection::Selection;
 use crate::sys::log::warning;
 use crate::sys::process;
 

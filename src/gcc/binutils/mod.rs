@@ -3,9 +3,9 @@
 mod assembler;
 pub mod fat;
 pub mod handoff;
-// The gate uses the rest.
+// The loader uses the rest.
 #[allow(dead_code)]
-#[path = "../../gate/names.rs"]
+#[path = "../../loader/names.rs"]
 mod names;
 mod worker;
 
@@ -22,17 +22,17 @@ use super::ffi;
 use super::invocation::Invocation;
 use super::measures::facts;
 use super::unit::{DEFAULT_OUTPUT, Unit};
-use crate::record::cpu::CPU;
-use crate::record::selection::Selection;
-use crate::record::store::{self, Exit, Forks, Life};
-use crate::record::unit::Place;
+use crate::measure::cpu::CPU;
 use crate::record::{
     Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer, fact,
 };
+use crate::store::selection::Selection;
+use crate::store::{self, Exit, Forks, Life};
 use crate::sys::image::Image;
 use crate::sys::log::warning;
-use crate::sys::process::AtExit;
-use crate::sys::{clock, files, guard, process, quick_exit};
+use crate::sys::process::{self, AtExit};
+use crate::sys::{clock, files, guard, quick_exit};
+use crate::unit::Place;
 
 #[allow(unsafe_code)]
 #[used]

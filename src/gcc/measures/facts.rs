@@ -9,8 +9,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::events;
 use crate::gcc::invocation::{Argument, Invocation};
 use crate::gcc::unit::Unit;
-use crate::record::selection::Selection;
 use crate::record::{Writer, fact};
+use crate::store::selection::Selection;
 use crate::sys::process;
 
 /// The options that choose the code, by how they start.

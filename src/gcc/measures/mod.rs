@@ -15,7 +15,7 @@ use super::binutils::{fat, handoff};
 use super::invocation::Invocation;
 use super::unit::Unit;
 use crate::record::Writer;
-use crate::record::selection::Selection;
+use crate::store::selection::Selection;
 
 static START: OnceLock<SystemTime> = OnceLock::new();
 

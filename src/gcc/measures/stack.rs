@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use super::events;
 use crate::gcc::host::Host;
 use crate::gcc::invocation::Invocation;
-use crate::record::stack::STACK;
+use crate::measure::stack::STACK;
 use crate::record::{Field, Writer};
 use crate::sys::image::Image;
 use crate::sys::lock;

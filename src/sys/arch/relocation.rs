@@ -1,4 +1,4 @@
-//! The relocations that hold or copy a symbol's address. The gate compiles this file too.
+//! The relocations that hold or copy a symbol's address. The loader compiles this file too.
 
 /// A pointer in data.
 pub const ADDRESS: u32 = number(1, 257);

@@ -14,9 +14,9 @@ use std::path::PathBuf;
 use super::bounded::List;
 use super::profile::{self, Activity, Profile};
 use crate::gcc::measures::memory;
-use crate::record::cpu::CPU;
-use crate::record::selection::Selection;
+use crate::measure::cpu::CPU;
 use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, Writer, fact};
+use crate::store::selection::Selection;
 use crate::sys::files;
 
 /// The CPU time between checkpoints is this, or that share of the time so far if it is longer.

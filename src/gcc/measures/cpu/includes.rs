@@ -11,9 +11,9 @@ use super::compiler::Directive;
 use super::headers::{self, Headers};
 use super::lines::{LineTable, Map};
 use super::profile::{Activity, Profile};
-use crate::record::cpu::Phase;
-use crate::record::unit::Place;
+use crate::measure::cpu::Phase;
 use crate::record::{FrameId, TextId};
+use crate::unit::Place;
 
 #[derive(Default)]
 pub struct Includes {

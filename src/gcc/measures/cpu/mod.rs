@@ -38,8 +38,8 @@ use self::stack::Unwinder;
 use self::ticker::Ticker;
 use super::{events, facts};
 use crate::gcc::compile;
+use crate::measure::cpu::{CPU, Phase};
 use crate::record::Writer;
-use crate::record::cpu::{CPU, Phase};
 use crate::sys::arch::machine;
 use crate::sys::{clock, guard, lock};
 

@@ -12,8 +12,8 @@ use super::phase::{self, Landmarks};
 use super::profile::{Activity, Profile};
 use super::stack::Unwinder;
 use super::templates::Templates;
+use crate::measure::cpu::Phase;
 use crate::record::TextId;
-use crate::record::cpu::Phase;
 
 /// No landmark is looked for beyond this many calls.
 const MAX_CALLS: usize = 512;

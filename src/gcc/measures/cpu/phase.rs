@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use super::layout;
 use super::peek::Peek;
-use crate::record::cpu::Phase::{self, *};
+use crate::measure::cpu::Phase::{self, *};
 use crate::sys::image::Image;
 use crate::sys::process;
 

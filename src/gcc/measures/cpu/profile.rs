@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::quality::FixedState;
 
 use super::bounded::{List, Table};
-use crate::record::cpu::{CPU, Phase};
+use crate::measure::cpu::{CPU, Phase};
 use crate::record::{Field, FrameId, KeyKind, Measure, TextId, Writer};
 
 const MAX_TEXT_BYTES: usize = 4 << 20;

@@ -9,8 +9,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::compiler::Place;
 use super::wording::OTHER;
-use crate::record::anchor::Source;
-use crate::record::{Combine, Field, Key, KeyKind, Measure, Writer, unit};
+use crate::measure::anchor::Source;
+use crate::record::{Combine, Field, Key, KeyKind, Measure, Writer};
+use crate::unit;
 
 pub const MEASURE: Measure = Measure {
     name: "remarks",

@@ -1,0 +1,68 @@
+//! Loads `libdropstat.so`, which lies beside the loader.
+
+use core::ffi::{c_char, c_int, c_void};
+use core::mem;
+
+use crate::c::{Buffer, Text};
+use crate::object::{self, Name, Object};
+use crate::{names, tell};
+
+pub const SONAME: &[u8] = b"libdropstat.so.0";
+
+const RTLD_LAZY: c_int = 1;
+
+/// Whether other objects can see the library's exports.
+#[derive(Clone, Copy)]
+pub enum Scope {
+    Private = 0,
+    Global = 0x100,
+}
+
+/// Shows that the library is loaded.
+#[derive(Clone, Copy)]
+pub struct Library(());
+
+impl Library {
+    pub fn ask<T>(self, question: impl Fn(&Object) -> Option<T>) -> Option<T> {
+        object::find(|object| object.has_soname(SONAME).then(|| question(object)))?
+    }
+}
+
+/// The copy that the process has already, or else ours. If neither, `run` is told why.
+pub fn load(scope: Scope) -> Option<Library> {
+    let path = Library(()).ask(|library| Buffer::joining(&[library.path().bytes()]));
+    let outcome = path.or_else(beside_the_gate).ok_or(&b"its path is too long"[..]);
+    match outcome.and_then(|path| open(&path, scope)) {
+        Ok(()) => Some(Library(())),
+        Err(why) => {
+            tell::cannot_load(why);
+            None
+        }
+    }
+}
+
+fn beside_the_gate() -> Option<Buffer> {
+    let here = beside_the_gate as *const () as usize;
+    let loader = object::find(|object| object.holds(here).then(|| object.path().bytes()))?;
+    Buffer::joining(&[loader.strip_suffix(names::file_name(loader))?, b"libdropstat.so"])
+}
+
+fn open(path: &Buffer, scope: Scope) -> Result<(), &'static [u8]> {
+    type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
+    type Error = unsafe extern "C" fn() -> *const c_char;
+    // An import would tie the loader to glibc 2.34, which took these over from libdl.
+    let in_libc = |name| {
+        object::find(|it| it.has_soname(b"libc.so.6").then(|| it.definition(Name::new(name))))?
+    };
+    let (dlopen, dlerror) =
+        in_libc(b"dlopen").zip(in_libc(b"dlerror")).ok_or(&b"this glibc is too old for it"[..])?;
+    // SAFETY: those are the two functions' types, and a failure leaves a message.
+    unsafe {
+        if mem::transmute::<usize, Open>(dlopen)(path.pointer(), RTLD_LAZY | scope as c_int)
+            .is_null()
+        {
+            return Err(Text::new(mem::transmute::<usize, Error>(dlerror)()).bytes());
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! The loader: the library that `run` and `cc` preload into every process of a build.
+//!
+//! It loads `libdropstat.so` into a host and leaves any other process alone. It is a crate of its
+//! own, compiled by `src/build/loader.rs`, because it must start on glibc 2.17 and so cannot use std.
+
+#![no_std]
+#![deny(clippy::undocumented_unsafe_blocks)]
+
+mod binding;
+mod c;
+mod cpu;
+mod library;
+mod names;
+mod object;
+mod tell;
+
+use core::ffi::{c_char, c_int};
+
+use c::{Arguments, Text};
+use library::Scope;
+
+/// A compiler that exports this is GCC, whatever its name.
+const GCC_SYMBOL: object::Name = object::Name::new(b"_Z21statistics_early_initv");
+
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn(c_int, *const *const c_char) = on_load;
+
+extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
+    if !c::is_glibc() {
+        return;
+    }
+    binding::bind_new_objects();
+    // SAFETY: glibc gives a constructor the program's arguments.
+    let arguments = unsafe { Arguments::new(count, arguments) };
+    let Some(program) = arguments.iter().next() else { return };
+    let name = names::file_name(program.bytes());
+    let is_gcc = object::find(|program| Some(program.defines(GCC_SYMBOL))) == Some(true);
+    if is_gcc || names::is_compiler_proper(name) {
+        c::keeping_errno(|| {
+            if library::load(Scope::Private).is_none() {
+                tell::compiler_is_out_of_reach(arguments);
+            }
+        });
+    } else if names::binary_tool(name).is_some() {
+        if measures_need_binutils() {
+            c::keeping_errno(|| library::load(Scope::Private));
+        }
+    } else if arguments.iter().any(|argument| argument.is(b"-c")) {
+        c::keeping_errno(|| tell::any_launch(arguments));
+    }
+}
+
+/// The only export. The start-up code of every library calls it, if it exists, before that
+/// library's constructors. That is how a host that comes in through `dlopen` is noticed. Only a
+/// program built for gprof defines this name, and its own definition comes first.
+#[unsafe(no_mangle)]
+extern "C" fn __gmon_start__() {
+    if c::is_glibc() {
+        binding::bind_new_objects();
+    }
+}
+
+fn measures_need_binutils() -> bool {
+    let measures = c::variable(c"DROPSTAT_MEASURES").map_or(&[][..], Text::bytes);
+    measures.split(|&byte| byte == b',').any(|name| matches!(name, b"size" | b"cpu"))
+}
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    c::abort()
+}

@@ -1,0 +1,7 @@
+//! The measures that both a host and another tool's file can give, and what taking them shares.
+
+pub mod anchor;
+pub mod cpu;
+pub mod gcc_dump;
+pub mod size;
+pub mod stack;

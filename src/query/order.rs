@@ -1,0 +1,58 @@
+//! The order of rows: the highest value first, and equal values by their labels.
+
+use rayon::prelude::*;
+
+use super::totals::Sum;
+use crate::names::label::{Alphabet, Label};
+
+/// Millions of rows fit no cache, so each item carries the start of its key through the sort.
+pub fn sort<'a, T>(items: &mut [T], key: impl Fn(T) -> (Sum, &'a [Label]) + Sync)
+where
+    T: Copy + Send + Sync,
+{
+    let alphabet = Alphabet::new();
+    let start_of_key = |item: T| {
+        let (value, labels) = key(item);
+        // Values that 32 bits cannot tell apart must reach the full comparison.
+        match i32::try_from(value) {
+            Ok(value @ 0..) => (!value, labels.first().map_or(0, |&label| alphabet.place(label))),
+            _ if value < 0 => (0, 0),
+            _ => (i32::MIN, 0),
+        }
+    };
+    let mut keyed: Vec<_> = items.par_iter().map(|&item| (start_of_key(item), item)).collect();
+    keyed.par_sort_unstable_by(|a, b| {
+        a.0.cmp(&b.0).then_with(|| {
+            let (a, b) = (key(a.1), key(b.1));
+            b.0.cmp(&a.0).then_with(|| alphabet.compare(a.1, b.1))
+        })
+    });
+    items.iter_mut().zip(keyed).for_each(|(item, (_, sorted))| *item = sorted);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Reverse;
+
+    use super::*;
+    use crate::names::name::Name;
+
+    #[test]
+    fn the_start_of_a_key_never_changes_the_order() {
+        let edge = Sum::from(i32::MAX);
+        let values = [Sum::MIN, -2, -1, 0, 1, edge - 1, edge, edge + 1, 1 << 40];
+        let words = ["", "a", "ab", "b"];
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut word = || words[random.usize(..words.len())];
+        let rows: Vec<_> =
+            (0..500).map(|at| (values[at % values.len()], [word(), word()])).collect();
+        let label = |word| Label::from(Name::of_text(word));
+        let labels: Vec<_> = rows.iter().map(|row| row.1.map(label)).collect();
+
+        let mut places: Vec<_> = (0..rows.len()).collect();
+        sort(&mut places, |place| (rows[place].0, &labels[place]));
+        let mut expected = rows.clone();
+        expected.sort_by_key(|&(value, words)| (Reverse(value), words));
+        assert_eq!(Vec::from_iter(places.into_iter().map(|place| rows[place])), expected);
+    }
+}

@@ -1,0 +1,247 @@
+//! Gathers samples of cost against size from recordings and from Mercury's files.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::sync::Mutex;
+
+use foldhash::HashMap;
+use foldhash::quality::FixedState;
+
+use super::series::{Place, Sample, Series};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::read::cursor::{Cursor, Event, Needs};
+use crate::read::declaration::{COUNT, TIME};
+use crate::read::input::{Accumulator, Input};
+use crate::read::inventory::Inventory;
+
+/// What a cost is of: a procedure's calls, or a pass's nanoseconds, allocations or counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Kind {
+    Calls,
+    Time,
+    Bytes,
+    Counter,
+}
+
+/// Only calls with equal headings are fitted together.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Heading {
+    pub procedure: Name,
+    pub sizes: Vec<Name>,
+    pub metrics: Vec<Name>,
+}
+
+/// Calls, as a column for each metric and each size. No number is negative.
+pub struct Table {
+    pub costs: Vec<Vec<f64>>,
+    pub sizes: Vec<Vec<f64>>,
+}
+
+/// Only functions with equal subjects are fitted together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Subject {
+    pub pass: Name,
+    pub kind: Kind,
+    pub metric: Name,
+    pub size: &'static str,
+}
+
+impl Subject {
+    pub fn time(pass: Name, size: &'static str) -> Self {
+        Self { pass, kind: Kind::Time, metric: Name::of_text(TIME), size }
+    }
+}
+
+#[derive(Default)]
+pub struct Samples {
+    pub calls: BTreeMap<Heading, Table>,
+    pub passes: HashMap<Subject, Series>,
+    /// What all passes spent, including those that `--pass` leaves out.
+    pub nanoseconds: f64,
+    pub bytes: f64,
+    /// The part of `nanoseconds` that went on whole units, which have no size.
+    pub unit_nanoseconds: f64,
+    /// Calls left out for a negative number, which is an overflow or a call that never ended.
+    pub negative_calls: usize,
+    /// GCC compiles without times, and so without sizes.
+    pub untimed_files: usize,
+}
+
+impl Samples {
+    pub fn read(input: Input) -> (Self, Inventory) {
+        let shared = Mutex::new((Self::default(), BTreeMap::new()));
+        let needs = Needs { measures: &[COUNT], functions: true, instances: false };
+        let inventory = input.read(needs, File::default, |index, cursor, file| {
+            let (all, calls) = &mut *shared.lock().unwrap();
+            all.add(&file, cursor);
+            calls.insert(index, file.calls);
+        });
+        // Thinning depends on the order of the calls, and the result must not vary between runs.
+        let (mut all, calls) = shared.into_inner().unwrap();
+        for (heading, table) in calls.into_values().flatten() {
+            if let Some(Table { costs, sizes }) = all.calls.get_mut(&heading) {
+                let columns = costs.iter_mut().chain(sizes);
+                columns.zip(table.costs.iter().chain(&table.sizes)).for_each(|(a, b)| a.extend(b));
+            } else {
+                all.calls.insert(heading, table);
+            }
+        }
+        (all, inventory)
+    }
+
+    /// Makes each function one sample of every pass that spent or counted something on it.
+    fn add(&mut self, file: &File, cursor: &Cursor) {
+        let size_name = if file.has_statements { "statements" } else { "blocks + edges" };
+        let (time, bytes) = (Subject::time(Name::default(), size_name), Name::of_text("bytes"));
+        for (place, function) in file.functions.iter().filter(|it| it.1.size > 0.0) {
+            let (place, names) = (*place, [place.function, place.unit].map(Name::as_str));
+            let lot = FixedState::default().hash_one(names);
+            let mut add = |pass, kind, metric, total: f64, runs| {
+                let size = function.runs.get(&pass).map_or(function.size, |r| r.size / r.count);
+                if total > 0.0 {
+                    let series = self.passes.entry(Subject { pass, kind, metric, ..time });
+                    series.or_default().add(Sample { lot, total, runs, size: size.round(), place });
+                }
+            };
+            for (&pass, runs) in &function.runs {
+                add(pass, Kind::Time, time.metric, runs.nanoseconds, runs.count);
+                add(pass, Kind::Bytes, bytes, runs.bytes, runs.count);
+            }
+            for (&(pass, counter), &count) in &function.counts {
+                add(pass, Kind::Counter, counter, count, 1.0);
+            }
+        }
+        self.nanoseconds += file.spent.nanoseconds;
+        self.bytes += file.spent.bytes;
+        self.unit_nanoseconds += file.unit_nanoseconds;
+        self.negative_calls += file.negative_calls;
+        // A compile that ran no pass, such as the preprocessor's, has nothing to time.
+        let is_untimed = cursor.process().is_from(b"gcc") && !cursor.process().has(TIME);
+        self.untimed_files += usize::from(is_untimed && !cursor.counters.is_empty());
+    }
+}
+
+/// Sums over runs of passes.
+#[derive(Default)]
+struct Runs {
+    count: f64,
+    nanoseconds: f64,
+    bytes: f64,
+    size: f64,
+}
+
+#[derive(Default)]
+struct Function {
+    /// The latest known size.
+    size: f64,
+    /// Whether it has become RTL. Its instructions may be far more than linear in its statements,
+    /// and to take them as its size would hide that.
+    is_expanded: bool,
+    /// The inliner that ran last. Its work goes by what it makes of the function.
+    inliner: Option<Name>,
+    runs: HashMap<Name, Runs>,
+    counts: HashMap<(Name, Name), f64>,
+}
+
+#[derive(Default)]
+struct File {
+    functions: HashMap<Place, Function>,
+    has_statements: bool,
+    spent: Runs,
+    unit_nanoseconds: f64,
+    /// The names of the metrics and the sizes of the calls that follow.
+    columns: (Vec<Name>, Vec<Name>),
+    calls: Vec<(Heading, Table)>,
+    /// Whether the last of `calls` has the current function and columns.
+    is_in_table: bool,
+    negative_calls: usize,
+}
+
+impl Accumulator for File {
+    fn visit(&mut self, cursor: &Cursor, event: Event) {
+        let place = Place { function: cursor.function, unit: cursor.unit };
+        match event {
+            Event::Scope => self.is_in_table = false,
+            Event::SampleColumns { metrics, sizes } => {
+                let names = |names: &[&[u8]]| names.iter().map(|name| Name::new(name)).collect();
+                (self.columns, self.is_in_table) = ((names(metrics), names(sizes)), false);
+            }
+            Event::Timing { pass, timing, effort } => {
+                let (statements, bytes) =
+                    effort.map_or((0, 0), |e| (e.statements, e.allocated_bytes));
+                let (nanoseconds, bytes) = (timing.nanoseconds as f64, bytes as f64);
+                self.spent.nanoseconds += nanoseconds;
+                self.spent.bytes += bytes;
+                if place.function.is_empty() {
+                    self.unit_nanoseconds += nanoseconds;
+                    return;
+                }
+                self.has_statements |= statements > 0;
+                let function = self.functions.entry(place).or_default();
+                let pass = cursor.passes[pass.0 as usize];
+                if !self.has_statements {
+                    function.resize(f64::from(timing.blocks) + f64::from(timing.edges));
+                } else if !function.is_expanded {
+                    function.resize(statements.into());
+                    function.is_expanded = pass.name.as_str() == "expand";
+                }
+                if pass.is_admitted {
+                    let runs = function.runs.entry(pass.name).or_default();
+                    runs.count += 1.0;
+                    runs.nanoseconds += nanoseconds;
+                    runs.bytes += bytes;
+                    runs.size += function.size;
+                    function.inliner =
+                        matches!(pass.name.as_str(), "einline" | "inline").then_some(pass.name);
+                }
+            }
+            _ if place.function.is_empty() => {}
+            Event::Count { counter, count, .. } => {
+                let counter = cursor.counters[counter.0 as usize];
+                let key = (cursor.passes[counter.pass.0 as usize].name, counter.name);
+                let counts = &mut self.functions.entry(place).or_default().counts;
+                *counts.entry(key).or_default() += count as f64;
+            }
+            Event::Sample { .. } if cursor.filter.selects(Key::PASS) => {}
+            Event::Sample { metrics, sizes } => self.call(place.function, metrics, sizes),
+            // Only saved reports have rows of counts, and those have no sizes.
+            Event::Row { .. } => {}
+        }
+    }
+}
+
+impl File {
+    fn call(&mut self, procedure: Name, costs: &[i64], sizes: &[i64]) {
+        if costs.iter().chain(sizes).any(|&number| number < 0) {
+            self.negative_calls += 1;
+            return;
+        }
+        if !std::mem::replace(&mut self.is_in_table, true) {
+            let [costs, columns] = [costs, sizes].map(|row| vec![Vec::new(); row.len()]);
+            let (metrics, sizes) = self.columns.clone();
+            self.calls
+                .push((Heading { procedure, metrics, sizes }, Table { costs, sizes: columns }));
+        }
+        let Some((_, table)) = self.calls.last_mut() else { return };
+        table.costs.iter_mut().zip(costs).for_each(|(column, &cost)| column.push(cost as f64));
+        table.sizes.iter_mut().zip(sizes).for_each(|(column, &size)| column.push(size as f64));
+    }
+}
+
+impl Function {
+    /// A run without a size takes the latest one or, before there is any, the first.
+    fn resize(&mut self, size: f64) {
+        if self.size == 0.0 {
+            self.runs.values_mut().for_each(|runs| runs.size = runs.count * size);
+        }
+        if size > 0.0 {
+            if let Some(runs) = self.inliner.take().and_then(|pass| self.runs.get_mut(&pass))
+                && self.size > 0.0
+            {
+                runs.size += (size - self.size).max(0.0);
+            }
+            self.size = size;
+        }
+    }
+}

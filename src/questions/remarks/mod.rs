@@ -1,0 +1,146 @@
+//! The optimizer's decisions on loops and calls, and how they differ between two builds.
+
+mod changes;
+pub mod hints;
+mod matching;
+mod subject;
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+pub use self::changes::{Change, Turn, behind, compare};
+pub use self::subject::Subject;
+use crate::names::key::Key;
+use crate::names::label::Label;
+use crate::names::name::Name;
+use crate::names::symbol;
+use crate::query::totals::{Query, Row, Sum, Totals};
+
+pub const MEASURE: &str = "remarks";
+
+pub const VECTORIZE: &str = "vectorize";
+pub const INLINE: &str = "inline";
+/// The kind of a loop that the vectorizer did not look at.
+const UNTRIED: &str = "loop";
+
+const LINE: Key = Key("line");
+const COLUMN: Key = Key("column");
+const KIND: Key = Key("kind");
+const CALLEE: Key = Key("callee");
+const OUTCOME: Key = Key("outcome");
+const REASON: Key = Key("reason");
+const CAUSE: Key = Key("cause");
+const WRITTEN_IN: Key = Key("written_in");
+const VIA: Key = Key("via");
+const ANCHOR: Key = Key("anchor");
+
+/// The verdict on one copy of a loop or call. A number that is not known is 0.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Remark {
+    pub file: Name,
+    pub line: u32,
+    pub column: u32,
+    /// The function that holds the copy, as written and as compiled.
+    pub source: Name,
+    pub function: Name,
+    /// For an inlined copy: the line of the call that brought it, and the function it came from.
+    pub via: u32,
+    pub written_in: Name,
+    pub kind: Name,
+    pub callee: Name,
+    pub is_done: bool,
+    pub reason: Name,
+    /// The line of the statement that the reason is about.
+    pub cause: u32,
+    pub pass: Name,
+    pub anchor: Name,
+    pub is_system: bool,
+    pub count: Sum,
+}
+
+/// Asks for what [`read`] needs. A saved report must have its keys, and may lack its detail.
+pub fn query() -> Query {
+    let by = [Key::FILE, LINE, KIND, OUTCOME];
+    let names = [Key::SOURCE, Key::FUNCTION, WRITTEN_IN, CALLEE, Key::PASS];
+    let more = [COLUMN, VIA, REASON, CAUSE, ANCHOR, Key::SYSTEM];
+    Query { detail: [&names[..], &more].concat(), ..Query::new(MEASURE, &by) }
+}
+
+/// The answer to [`query`], in order of file and line.
+pub fn read(totals: &Totals) -> Vec<Remark> {
+    let mut remarks: Vec<_> = totals.table.rows().map(Remark::new).collect();
+    remarks.par_sort_unstable();
+    fold_parts(&mut remarks);
+    remarks
+}
+
+impl Remark {
+    fn new(row: Row) -> Self {
+        let is_inside_vectorized = row.name(REASON).as_str() == "outer-loop already vectorized";
+        let number = |key| row.label(key).number().and_then(|it| it.try_into().ok()).unwrap_or(0);
+        Self {
+            file: row.name(Key::FILE),
+            line: number(LINE),
+            column: number(COLUMN),
+            source: row.name(Key::SOURCE),
+            function: row.name(Key::FUNCTION),
+            via: number(VIA),
+            written_in: source(row.name(WRITTEN_IN)),
+            kind: row.name(KIND),
+            callee: row.name(CALLEE),
+            is_done: row.name(OUTCOME).as_str() == "done" || is_inside_vectorized,
+            reason: match is_inside_vectorized {
+                true => Name::of_text("as part of the loop around it"),
+                false => row.name(REASON),
+            },
+            cause: number(CAUSE),
+            pass: row.name(Key::PASS),
+            anchor: row.name(ANCHOR),
+            is_system: row.label(Key::SYSTEM) == Label::from(true),
+            count: row.sum(),
+        }
+    }
+
+    /// The optimization that was done or missed.
+    pub fn topic(&self) -> &'static str {
+        match self.kind.as_str() {
+            UNTRIED => VECTORIZE,
+            kind => kind,
+        }
+    }
+
+    pub fn outcome(&self) -> &'static str {
+        if self.is_done { "done" } else { "missed" }
+    }
+
+    /// The callee as written, without the suffix of a clone.
+    pub fn target(&self) -> Name {
+        source(self.callee)
+    }
+
+    fn calls_part(&self) -> bool {
+        self.callee.as_str()[self.target().as_str().len()..].contains(".part.")
+    }
+}
+
+fn source(name: Name) -> Name {
+    let written = symbol::source(name.as_str());
+    if written.len() == name.as_str().len() { name } else { Name::of_text(written) }
+}
+
+/// GCC may split a function, inline its start and call the rest. To its user that is one call, so
+/// the verdict on the rest becomes the reason of the verdict on the start.
+fn fold_parts(remarks: &mut Vec<Remark>) {
+    let call = |it: &Remark| (it.file, it.line, it.target(), it.source);
+    let parts: Vec<_> =
+        remarks.extract_if(.., |it| it.topic() == INLINE && it.calls_part()).collect();
+    let called: HashMap<_, _> =
+        parts.iter().filter(|it| !it.is_done).map(|it| (call(it), it.reason)).collect();
+    let lines: HashSet<_> = called.keys().map(|&(file, line, ..)| (file, line)).collect();
+    for remark in remarks.iter_mut().filter(|it| it.is_done && lines.contains(&(it.file, it.line)))
+    {
+        if let Some(reason) = called.get(&call(remark)) {
+            remark.reason = Name::of_text(&format!("only in part; for the rest, {reason}"));
+        }
+    }
+}

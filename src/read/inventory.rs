@@ -1,0 +1,160 @@
+//! What the input held besides its rows: which processes made it, and what is amiss.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use dropstat::record::{self, PROBE_PREFIX, fact};
+use foldhash::HashSet;
+
+use super::declaration::COUNT;
+use super::import::{Error, saved};
+use super::notice::Notice;
+use crate::names::key::Key;
+use crate::names::name::Name;
+
+#[derive(Default)]
+pub struct Inventory {
+    /// One for each file that was read, in a fixed order.
+    pub processes: Vec<Process>,
+    /// In order of path.
+    pub failures: Vec<Failure>,
+    /// The given folders that hold nothing to read.
+    pub empty_folders: Vec<PathBuf>,
+    /// Every name met under a key that has a filter, whether it passed or not.
+    pub candidates: HashSet<(Key, Name)>,
+}
+
+/// A file that contributes nothing, and why.
+pub struct Failure {
+    pub path: PathBuf,
+    pub error: Error,
+}
+
+/// What one file says of the process that made it.
+#[derive(Default)]
+pub struct Process {
+    pub host: Name,
+    pub program: Name,
+    pub route: Name,
+    /// Those that passed the filter.
+    pub units: Vec<Name>,
+    /// Whether it has such a unit, or names none.
+    pub is_admitted: bool,
+    /// Whether it never finished. It may still have left some measures.
+    pub is_missing: bool,
+    pub facts: Vec<(Name, String)>,
+    pub notices: Vec<Notice>,
+    /// Those that it declares or has rows of.
+    pub measures: Vec<&'static str>,
+    /// Those that it could not take, each with the reason.
+    pub absent: Vec<(&'static str, Name)>,
+    pub has_samples: bool,
+    /// Whether an LLVM file counted anything beyond what a release build of clang does.
+    pub has_llvm_passes: bool,
+}
+
+impl Process {
+    pub fn facts<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.facts.iter().filter(move |fact| fact.0.as_str() == name).map(|fact| &*fact.1)
+    }
+
+    pub fn fact(&self, name: &str) -> Option<&str> {
+        self.facts(name).last()
+    }
+
+    pub fn is_from(&self, host: &[u8]) -> bool {
+        self.host.as_str().as_bytes() == host
+    }
+
+    pub fn is_compile(&self) -> bool {
+        !record::is_step(self.host.as_str().as_bytes())
+    }
+
+    pub fn is_probe(&self) -> bool {
+        self.units.iter().any(|unit| unit.as_str().starts_with(PROBE_PREFIX))
+    }
+
+    /// Whether the file says that the measure was switched on.
+    pub fn was_asked_for(&self, measure: &str) -> bool {
+        self.fact(fact::MEASURES).is_some_and(|names| names.split(',').any(|name| name == measure))
+    }
+
+    /// Whether it holds the measure. With no rows, that is a true zero.
+    pub fn has(&self, measure: &str) -> bool {
+        let has_counts = || match self.fact(fact::MEASURES) {
+            Some(_) => self.was_asked_for(COUNT) && self.why_absent(COUNT).is_none(),
+            None => self.measures.iter().all(|&name| name == super::declaration::TIME),
+        };
+        self.measures.contains(&measure)
+            || measure == COUNT
+                && self.is_compile()
+                && !self.is_missing
+                && if self.is_from(saved::HOST) { self.measures.is_empty() } else { has_counts() }
+    }
+
+    pub fn why_absent(&self, measure: &str) -> Option<Name> {
+        self.absent.iter().find(|absent| absent.0 == measure).map(|absent| absent.1)
+    }
+
+    /// When it started and ended, in nanoseconds since 1970.
+    pub fn span(&self) -> Option<(u64, u64)> {
+        let moment = |name| self.fact(name)?.parse().ok();
+        Some((moment(fact::START)?, moment(fact::END)?))
+    }
+}
+
+impl Inventory {
+    /// The compiles that finished.
+    pub fn compiles(&self) -> impl Iterator<Item = &Process> + Clone {
+        self.processes.iter().filter(|process| process.is_compile() && !process.is_missing)
+    }
+
+    /// The processes that did not, unless the filter leaves their units out.
+    pub fn missing(&self) -> impl Iterator<Item = &Process> + Clone {
+        self.processes.iter().filter(|process| process.is_missing && process.is_admitted)
+    }
+
+    pub fn units(&self) -> HashSet<Name> {
+        self.compiles().flat_map(|process| &process.units).copied().collect()
+    }
+
+    pub fn has(&self, measure: &str) -> bool {
+        self.processes.iter().any(|process| process.has(measure))
+    }
+
+    pub fn has_host(&self, host: &[u8]) -> bool {
+        self.processes.iter().any(|process| process.is_from(host))
+    }
+
+    /// Every measure that some file holds.
+    pub fn measures(&self) -> BTreeSet<&'static str> {
+        let declared = self.processes.iter().flat_map(|process| &process.measures).copied();
+        declared.chain(self.has(COUNT).then_some(COUNT)).collect()
+    }
+
+    /// The processes that a total of `measure` leaves out. One that was asked for it and says
+    /// nothing had nothing to measure, as a compile that leaves its code to the link.
+    pub fn lacking(&self, measure: &str) -> Vec<&Process> {
+        let lacks = |process: &&Process| match process.why_absent(measure) {
+            Some(_) => !process.is_probe(),
+            None => {
+                // An object or a trace stands for one measure, and another file may have the rest.
+                let is_of_another = process.fact(fact::MEASURES).is_none() && !process.has(COUNT);
+                let is_due = process.is_compile() && !is_of_another;
+                is_due && !process.has(measure) && !process.was_asked_for(measure)
+            }
+        };
+        let finished = self.processes.iter().filter(|it| it.is_admitted && !it.is_missing);
+        finished.filter(lacks).collect()
+    }
+
+    /// What the files want their reader to know.
+    pub fn notices(&self) -> BTreeSet<Notice> {
+        self.processes.iter().flat_map(|process| &process.notices).copied().collect()
+    }
+
+    /// Whether every path could be read.
+    pub fn is_sound(&self) -> bool {
+        self.failures.is_empty() && self.empty_folders.is_empty()
+    }
+}

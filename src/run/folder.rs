@@ -1,0 +1,150 @@
+//! The files of the recording folder: which are ours, and how they are written and set aside.
+
+use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::bail;
+use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer, fact};
+
+use super::git;
+use super::label::RUN;
+pub use super::recording::Recorded;
+use crate::document::text;
+
+/// Added to the names of the previous recording while a build runs, so that no reader mixes the
+/// two even if we are killed.
+const SET_ASIDE: &str = "replaced";
+
+pub struct Folder {
+    pub path: PathBuf,
+    _lock: Option<File>,
+}
+
+impl Folder {
+    pub fn open(path: &Path, may_share: bool) -> anyhow::Result<Self> {
+        // A folder that cannot be written must not stop the build. Each compile will say so.
+        let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).ok();
+        if let Some(lock) = &lock
+            && let Err(TryLockError::WouldBlock) =
+                if may_share { lock.try_lock_shared() } else { lock.try_lock() }
+        {
+            bail!(
+                "another run is recording into {}; choose a folder with -o, or give both --append",
+                text::path(path)
+            );
+        }
+        git::ignore_recording(path);
+        Ok(Self { path: path.into(), _lock: lock })
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = PathBuf> + use<> {
+        fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path())
+    }
+
+    /// The files of the recording that we wrote, and so may delete.
+    pub fn ours(&self) -> Vec<PathBuf> {
+        self.entries().filter(|file| is_ours(file, file)).collect()
+    }
+
+    /// The files that have been set aside.
+    pub fn aside(&self) -> Vec<PathBuf> {
+        let is_aside = |file: &PathBuf| file.extension().is_some_and(|it| it == SET_ASIDE);
+        self.entries()
+            .filter(|file| is_aside(file) && is_ours(&file.with_extension(""), file))
+            .collect()
+    }
+
+    pub fn set_aside(&self, file: &Path) -> io::Result<()> {
+        fs::rename(file, file.with_added_extension(SET_ASIDE))
+    }
+
+    /// Brings back what was set aside, and returns whether there was any.
+    pub fn restore(&self) -> bool {
+        self.aside().iter().filter(|file| fs::rename(file, file.with_extension("")).is_ok()).count()
+            > 0
+    }
+}
+
+/// Writes the mark of a missing compile. Even empty, as on a full disk, it counts as one.
+pub fn mark(folder: &Path, host: &str, unit: &[u8], why: &str) -> io::Result<PathBuf> {
+    let mut writer = writer(host);
+    if !unit.is_empty() {
+        writer.unit(unit);
+    }
+    writer.fact(fact::MISSING, why.as_bytes());
+    let (path, mut file) = create(folder, host)?;
+    file.write_all(&writer.finish()).or_else(|_| file.set_len(0))?;
+    Ok(path)
+}
+
+/// Writes a file of facts about the whole recording, if there are any.
+pub fn note<'a, T: AsRef<[u8]>>(folder: &Path, facts: impl IntoIterator<Item = (&'a str, T)>) {
+    let mut writer = writer(RUN);
+    if facts.into_iter().map(|(name, value)| writer.fact(name, value.as_ref())).count() > 0
+        && let Ok((path, mut file)) = create(folder, RUN)
+    {
+        let written = file.write_all(&writer.finish());
+        if written.and_then(|()| fs::rename(&path, path.with_extension(STEP_EXTENSION))).is_err() {
+            remove([path]);
+        }
+    }
+}
+
+fn create(folder: &Path, host: &str) -> io::Result<(PathBuf, File)> {
+    // The build may have cleaned the folder away.
+    fs::create_dir_all(folder)?;
+    git::ignore_recording(folder);
+    let path = folder.join(format!("{host}-{:032x}.{PARTIAL_EXTENSION}", random()));
+    File::create_new(&path).map(|file| (path, file))
+}
+
+fn writer(host: &str) -> Writer {
+    Writer::new(Origin { host: host.as_bytes(), program: b"dropstat", route: b"none" })
+}
+
+pub fn remove(files: impl IntoIterator<Item: AsRef<Path>>) {
+    // The build may have been there first.
+    files.into_iter().for_each(|file| drop(fs::remove_file(file)));
+}
+
+/// `<host>-<32 hex digits>.dropstat`, `.dropstep` or `.partial`.
+pub fn has_our_name(file: &Path) -> bool {
+    let id = file.file_stem().and_then(|stem| stem.to_str()?.rsplit_once('-'));
+    id.is_some_and(|(_, id)| id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        && file
+            .extension()
+            .is_some_and(|it| it == EXTENSION || it == STEP_EXTENSION || it == PARTIAL_EXTENSION)
+}
+
+/// Whether we gave the name, and the file starts as ours do, as far as it goes.
+fn is_ours(name: &Path, file: &Path) -> bool {
+    let start = || -> io::Result<Vec<u8>> {
+        let mut start = Vec::new();
+        File::open(file)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+        Ok(start)
+    };
+    has_our_name(name)
+        && file.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+        && start().is_ok_and(|start| MAGIC.starts_with(&start))
+}
+
+/// Whether `run` wrote the file about the whole recording.
+pub fn is_runs(file: &Path) -> bool {
+    file.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"run-"))
+}
+
+/// Whether it is the mark of a run that has not ended.
+pub fn is_unfinished_run(file: &Path) -> bool {
+    is_runs(file) && is_partial(file)
+}
+
+pub fn is_partial(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
+}
+
+pub fn random() -> u128 {
+    let keys = RandomState::new();
+    u128::from(keys.hash_one(0)) << 64 | u128::from(keys.hash_one(1))
+}

@@ -1,0 +1,228 @@
+//! Sets what the build was seen to compile against what it recorded.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use dropstat::record::{EXTENSION, PROBE_PREFIX};
+use dropstat::unit::{Hints, Place};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::launch::{self, Launch};
+use super::message::{Command, Message};
+use super::reach::{self, Obstacle};
+use crate::run::label::Label;
+
+const UNWRITABLE: &str = "it could not write to the folder";
+const REMOVED: &str = "its file was removed from the folder during the build";
+const UNLOADABLE: &str = "the library could not be loaded into its compiler";
+const CACHED_BY_GCC: &str = "GCC took it from the cache of -flto-incremental";
+
+/// Make deletes an intermediate object, so this many of the latest are checked at every look.
+const RECENT_LAUNCHES: usize = 64;
+
+pub struct Missing {
+    pub unit: Vec<u8>,
+    pub why: String,
+}
+
+pub struct Ledger {
+    folder: PathBuf,
+    hints: Hints,
+    /// In seconds and nanoseconds, by the clock that stamps files.
+    start: (i64, i64),
+    /// How often each warning was given.
+    pub warnings: BTreeMap<String, usize>,
+    missing: Vec<Missing>,
+    /// By compiler, those that are missing unless it was linked with the library.
+    doubtful: HashMap<PathBuf, Vec<Missing>>,
+    /// The unit of each file that must be in the folder at the end.
+    begun: HashMap<PathBuf, Vec<u8>>,
+    /// How often a compiler is known to have run for each unit, with whatever result.
+    compiles: HashMap<Vec<u8>, usize>,
+    /// With their units: those whose objects have yet to appear, and the others.
+    awaited: Vec<(Vec<u8>, Launch)>,
+    delivered: Vec<(Vec<u8>, Launch)>,
+}
+
+impl Ledger {
+    pub fn new(folder: PathBuf, hints: Hints) -> Self {
+        let now = clock_gettime(ClockId::RealtimeCoarse);
+        Self {
+            folder,
+            hints,
+            start: (now.tv_sec, now.tv_nsec),
+            warnings: BTreeMap::new(),
+            missing: Vec::new(),
+            doubtful: HashMap::new(),
+            begun: HashMap::new(),
+            compiles: HashMap::new(),
+            awaited: Vec::new(),
+            delivered: Vec::new(),
+        }
+    }
+
+    pub(super) fn hear(&mut self, message: Message) {
+        match message {
+            Message::Warning(text) => {
+                *self.warnings.entry(String::from_utf8_lossy(text).into()).or_default() += 1;
+            }
+            Message::Begun { file, unit } => {
+                *self.compiles.entry(unit.into()).or_default() += 1;
+                // A step may record into a folder of its own, and do with that as it likes.
+                if file.parent() == Some(&self.folder) {
+                    self.begun.insert(file.into(), unit.into());
+                }
+            }
+            Message::Lost { unit } => self.miss(unit.into(), UNWRITABLE),
+            Message::Withdrawn { file } => drop(self.begun.remove(file)),
+            Message::Launch(command) => self.await_objects(&command),
+            Message::Unloadable(command) => {
+                self.miss_compile(command, Obstacle { why: UNLOADABLE, unless_linked: false })
+            }
+        }
+    }
+
+    /// Takes note of a compiler or a launcher that has no loader.
+    pub(super) fn saw_unreached(&mut self, command: Command, obstacle: Obstacle) {
+        let is_launcher = launch::LAUNCHERS.iter().any(|(name, _)| command.program.ends_with(name));
+        if is_launcher {
+            self.await_objects(&command)
+        } else {
+            self.miss_compile(command, obstacle)
+        }
+    }
+
+    fn place(&self, command: &Command) -> Place {
+        Place::new(command.process, command.folder.clone(), &self.hints)
+    }
+
+    fn miss_compile(&mut self, command: Command, Obstacle { why, unless_linked }: Obstacle) {
+        let place = self.place(&command);
+        // Nobody misses a probe, and we cannot know whether it even compiled.
+        let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !is_probe(unit));
+        let Some(unit) = unit else { return };
+        self.miss(unit, why);
+        if unless_linked {
+            self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
+        }
+    }
+
+    /// Takes note that the whole command runs without the loader, so that any of it may be missing.
+    pub fn lacked_library(&mut self, why: String) {
+        let seen = self.missing.iter_mut().chain(self.doubtful.values_mut().flatten());
+        if seen.map(|missing| missing.why.clone_from(&why)).count() == 0 {
+            self.miss(Vec::new(), &why);
+        }
+        self.warnings.insert(why, 1);
+    }
+
+    fn miss(&mut self, unit: Vec<u8>, why: &str) {
+        *self.compiles.entry(unit.clone()).or_default() += 1;
+        self.missing.push(Missing { unit, why: why.into() });
+    }
+
+    fn await_objects(&mut self, command: &Command) {
+        for launch in launch::parse(command) {
+            let unit = self.place(command).name(&launch.source);
+            if !is_probe(&unit) {
+                self.awaited.push((unit, launch));
+            }
+        }
+    }
+
+    pub(super) fn check_recent_outputs(&mut self) {
+        self.check_outputs_from(self.awaited.len().saturating_sub(RECENT_LAUNCHES));
+    }
+
+    fn check_outputs_from(&mut self, first: usize) {
+        let is_written = |(_, launch): &mut (_, Launch)| {
+            let object = launch.object.metadata();
+            object.is_ok_and(|it| it.is_file() && (it.ctime(), it.ctime_nsec()) >= self.start)
+        };
+        self.delivered.extend(self.awaited.extract_if(first.., is_written));
+    }
+
+    /// The missing compiles, given the files that the build left.
+    pub fn close(mut self, recorded: &[Label]) -> Vec<Missing> {
+        let unlinked = self.doubtful.drain().filter(|(program, _)| !reach::is_linked(program));
+        self.missing.extend(unlinked.flat_map(|(_, missing)| missing));
+        for (file, unit) in self.begun.drain() {
+            // In this order, because a compile that outlives the build may be renaming its file.
+            if !file.exists() && !file.with_extension(EXTENSION).exists() {
+                self.missing.push(Missing { unit, why: REMOVED.into() });
+            }
+        }
+        // A compile in a sandbox can reach the folder and not the socket.
+        let mut files = HashMap::<_, usize>::new();
+        for label in recorded.iter().filter(|label| label.is_from("gcc")) {
+            *files.entry(&label.unit[..]).or_default() += 1;
+        }
+        for (unit, count) in files {
+            let heard = self.compiles.entry(unit.into()).or_default();
+            *heard = count.max(*heard);
+        }
+        self.check_outputs_from(0);
+        let skipped = self.skipped();
+        let cached: Vec<_> =
+            recorded.iter().flat_map(|label| self.cached_partitions(label)).collect();
+        self.missing.extend(skipped.into_iter().chain(cached));
+        self.missing.sort_by(|a, b| a.unit.cmp(&b.unit));
+        self.missing
+    }
+
+    /// The partitions that a link's first stage made and that no compiler then ran for.
+    fn cached_partitions(&self, label: &Label) -> impl Iterator<Item = Missing> {
+        let count =
+            label.facts("partitions").find_map(|it| str::from_utf8(it).ok()?.parse::<u16>().ok());
+        let program = label.unit.strip_suffix(b"wpa").unwrap_or_default();
+        let units = (0..count.unwrap_or(0))
+            .map(move |number| [program, format!("ltrans{number}").as_bytes()].concat());
+        units
+            .filter(|unit| !self.compiles.contains_key(unit))
+            .map(|unit| Missing { unit, why: CACHED_BY_GCC.into() })
+    }
+
+    /// The launches that gave an object without a compile.
+    fn skipped(&self) -> Vec<Missing> {
+        let mut by_source = HashMap::<_, Vec<_>>::new();
+        for (unit, launch) in &self.delivered {
+            by_source.entry(&launch.source).or_default().push((unit, launch));
+        }
+        let launched: HashSet<_> = self.delivered.iter().map(|(unit, _)| unit).collect();
+        // A launcher that has ended can no longer show which tree it was building, so we may have
+        // named its source from another root than the compiler did.
+        let mut unclaimed = HashMap::<_, usize>::new();
+        for (unit, count) in self.compiles.iter().filter(|(unit, _)| !launched.contains(unit)) {
+            let path = Path::new(std::ffi::OsStr::from_bytes(unit));
+            *unclaimed
+                .entry(path.iter().skip_while(|&part| part == "..").collect::<PathBuf>())
+                .or_default() += count;
+        }
+        let mut skipped = Vec::new();
+        for (source, launches) in by_source {
+            // Wrappers call each other, and each asks for the same object.
+            let by_known = launches.iter().filter(|(_, launch)| launch.launcher.is_some());
+            let asked =
+                by_known.map(|(_, launch)| &launch.object).collect::<HashSet<_>>().len().max(1);
+            let units: HashSet<_> = launches.iter().map(|(unit, _)| unit).collect();
+            let endings =
+                (0..source.iter().count()).map(|at| source.iter().skip(at).collect::<PathBuf>());
+            let compiled: usize = (units.into_iter().filter_map(|&unit| self.compiles.get(unit)))
+                .chain(endings.filter_map(|ending| unclaimed.get(&ending)))
+                .sum();
+            // The innermost of the known wrappers had the last word.
+            let last = launches.iter().max_by_key(|(_, launch)| launch.launcher.is_some());
+            let (unit, launch) = last.expect("every source has a launch");
+            skipped.extend(
+                (compiled..asked).map(|_| Missing { unit: unit.to_vec(), why: launch.why.clone() }),
+            );
+        }
+        skipped
+    }
+}
+
+fn is_probe(unit: &[u8]) -> bool {
+    unit.starts_with(PROBE_PREFIX.as_bytes())
+}

@@ -1,0 +1,128 @@
+//! Names a unit so that it is the same in every build of a tree, wherever that lies and however
+//! its build was started.
+
+mod probe;
+mod process;
+mod tool;
+mod tree;
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use once_cell::race::OnceBox;
+
+pub use self::process::Process;
+use self::tool::Tool;
+use self::tree::Tree;
+use crate::record::PROBE_PREFIX;
+
+/// What the command tells a build about where it lies.
+#[derive(Clone, Debug, Default)]
+pub struct Hints {
+    /// The folder that the user chose to name units from.
+    pub root: Option<PathBuf>,
+    /// Where the build was started.
+    pub start: Option<PathBuf>,
+    /// The process that started it. Those above it are no part of the build.
+    pub run: Option<u32>,
+}
+
+impl Hints {
+    const ROOT: &str = "DROPSTAT_ROOT";
+    const START: &str = "DROPSTAT_BUILD_ROOT";
+    const RUN: &str = "DROPSTAT_RUN_PID";
+
+    /// The variables that carry them to the compilers. An empty one says nothing.
+    pub fn variables(&self) -> [(&'static str, OsString); 3] {
+        [
+            (Self::ROOT, self.root.clone().unwrap_or_default().into()),
+            (Self::START, self.start.clone().unwrap_or_default().into()),
+            (Self::RUN, self.run.map(|run| run.to_string()).unwrap_or_default().into()),
+        ]
+    }
+
+    fn inherited() -> Self {
+        let folder = |variable| fs::canonicalize(env::var_os(variable)?).ok();
+        let run = env::var(Self::RUN).ok().and_then(|run| run.parse().ok());
+        Self { root: folder(Self::ROOT), start: folder(Self::START), run }
+    }
+}
+
+/// Where a process works, and the tree that it is building.
+#[derive(Clone)]
+pub struct Place {
+    process: Process,
+    here: PathBuf,
+    tree: Tree,
+    has_tool: bool,
+}
+
+/// The unit of the file at `path`, which need not exist, as this process sees it.
+pub fn name(path: &Path) -> Vec<u8> {
+    Place::current().name(path)
+}
+
+impl Place {
+    /// The place of a process whose current folder is `here`.
+    pub fn new(process: Process, here: PathBuf, hints: &Hints) -> Self {
+        let tool = hints.run.and_then(|run| Tool::outermost(process, Process(run)));
+        Self {
+            tree: Tree::find(tool.as_ref(), &here, hints),
+            has_tool: tool.is_some(),
+            process,
+            here,
+        }
+    }
+
+    /// The place of this process.
+    pub fn current() -> Self {
+        static FIRST: OnceBox<Place> = OnceBox::new();
+        let here = env::current_dir().unwrap_or_default();
+        let find = || Self::new(Process(std::process::id()), here.clone(), &Hints::inherited());
+        let first = FIRST.get_or_init(|| Box::new(find()));
+        if first.here == here { first.clone() } else { find() }
+    }
+
+    /// The process that works here.
+    pub fn process(&self) -> Process {
+        self.process
+    }
+
+    /// Whether it runs under make or its like.
+    pub fn has_tool(&self) -> bool {
+        self.has_tool
+    }
+
+    /// Its current folder.
+    pub fn here(&self) -> &Path {
+        &self.here
+    }
+
+    /// The unit of the file at `path`, which need not exist.
+    pub fn name(&self, path: &Path) -> Vec<u8> {
+        let (folder, file) = self.resolve(path);
+        match probe::name(&self.here, &folder, file) {
+            Some(name) => [PROBE_PREFIX.as_bytes(), &name].concat(),
+            None => {
+                let (_, folder) = self.tree.locate(&folder, file, path.is_relative());
+                folder.join(file).into_os_string().into_vec()
+            }
+        }
+    }
+
+    /// The folder that this file's name starts from.
+    pub fn root(&self, path: &Path) -> PathBuf {
+        let (folder, file) = self.resolve(path);
+        self.tree.locate(&folder, file, path.is_relative()).0.into()
+    }
+
+    fn resolve<'a>(&self, path: &'a Path) -> (PathBuf, &'a OsStr) {
+        let folder = match path.parent().unwrap_or(path) {
+            parent if parent.as_os_str().is_empty() => self.here.clone(),
+            parent => fs::canonicalize(self.here.join(parent)).unwrap_or(self.here.join(parent)),
+        };
+        (folder, path.file_name().unwrap_or_default())
+    }
+}
