@@ -3,6 +3,7 @@
 use super::sarif::Finding;
 use super::words;
 use crate::names::name::Name;
+use crate::pair::Pair;
 use crate::query::totals::Totals;
 use crate::questions::remarks::{self, Change, INLINE, Remark, Turn};
 
@@ -60,7 +61,8 @@ fn is_loss(change: &Change, topic: &str) -> bool {
     change.turn == Turn::Lost && change.latest().topic() == topic
 }
 
-fn with_changes<T>(sides: [&Totals; 2], work: impl FnOnce([&[Remark]; 2], &[Change]) -> T) -> T {
+fn with_changes<T>(sides: [&Totals; 2], work: impl FnOnce(Pair<&[Remark]>, &[Change]) -> T) -> T {
     let [old, new] = sides.map(remarks::read);
-    work([&old, &new], &remarks::compare([&old, &new]))
+    let sides = Pair { old: &old[..], new: &new[..] };
+    work(sides, &remarks::compare(sides))
 }

@@ -25,6 +25,7 @@ use super::reading::{self, Reading};
 use crate::document::table::{self, Format};
 use crate::document::{messages, text};
 use crate::names::name::Name;
+use crate::pair::Pair;
 use crate::questions::remarks::{self, MEASURE, Remark, Subject};
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
@@ -133,7 +134,7 @@ fn show_verdicts(subject: &Subject, side: &Side, format: Format) -> anyhow::Resu
 }
 
 fn show_changes(subject: &Subject, sides: [&Side; 2], format: Format) -> anyhow::Result<()> {
-    let remarks = sides.map(|side| &side.remarks[..]);
+    let remarks = Pair { old: sides[0], new: sides[1] }.map(|side| &side.remarks[..]);
     let inventories = sides.map(|side| &side.reading.inventory);
     let all = remarks::compare(remarks);
     let functions = subject.functions();

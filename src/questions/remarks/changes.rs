@@ -5,9 +5,10 @@ use std::iter;
 
 use foldhash::{HashMap, HashSet};
 
-use super::matching::{self, Pair};
+use super::matching::{self, Match};
 use super::{INLINE, Remark, VECTORIZE};
 use crate::names::name::Name;
+use crate::pair::{Pair, Side};
 use crate::query::totals::Sum;
 
 /// In order of interest.
@@ -52,9 +53,9 @@ impl<'a> Change<'a> {
 }
 
 /// Every change, in order of file and line.
-pub fn compare(sides: [&[Remark]; 2]) -> Vec<Change<'_>> {
+pub fn compare(sides: Pair<&[Remark]>) -> Vec<Change<'_>> {
     let mut changes = Vec::new();
-    for Pair { copies, doubt } in matching::pair(sides) {
+    for Match { copies, doubt } in matching::pair(sides) {
         let mut add = |turn, old, new| changes.push(Change { turn, old, new, doubt });
         by_rank(copies, |remark| remark.column).for_each(|copies| compare_copies(copies, &mut add));
     }
@@ -81,7 +82,7 @@ fn drop_consequences(changes: &mut Vec<Change>) {
 /// For each function as written, the changes to its code, in order of file and line.
 pub fn behind<'a>(
     functions: &[Name],
-    sides: [&[Remark]; 2],
+    sides: Pair<&[Remark]>,
     changes: &[Change<'a>],
 ) -> Vec<Vec<Change<'a>>> {
     let mut inlined = HashMap::<_, Vec<_>>::default();
@@ -107,20 +108,20 @@ pub fn behind<'a>(
     functions.iter().map(explain).collect()
 }
 
-type Copies<'a> = [Vec<&'a Remark>; 2];
+type Copies<'a> = Pair<Vec<&'a Remark>>;
 
 /// Splits both sides by a number that an edit or another compiler may shift, but not reorder.
 /// If the sides differ in how many values they have, they stay whole.
 fn by_rank<'a>(copies: Copies<'a>, key: fn(&Remark) -> u32) -> impl Iterator<Item = Copies<'a>> {
-    let [mut old, mut new] = copies.each_ref().map(|side| {
+    let Pair { mut old, mut new } = copies.as_ref().map(|side| {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         side.iter().for_each(|&remark| groups.entry(key(remark)).or_default().push(remark));
         Vec::from_iter(groups.into_values())
     });
     if old.len() != new.len() {
-        [old, new] = copies.map(|side| vec![side]);
+        Pair { old, new } = copies.map(|side| vec![side]);
     }
-    iter::zip(old, new).map(<[_; 2]>::from)
+    iter::zip(old, new).map(|(old, new)| Pair { old, new })
 }
 
 /// Compares the copies of one loop or call, function by function.
@@ -129,16 +130,16 @@ fn compare_copies<'a>(
     add: &mut impl FnMut(Turn, Option<&'a Remark>, Option<&'a Remark>),
 ) {
     let mut functions = BTreeMap::<_, Copies>::new();
-    for (side, remarks) in copies.iter().enumerate() {
+    for (side, remarks) in Side::BOTH.zip(copies.as_ref()) {
         remarks.iter().for_each(|&it| functions.entry(it.source).or_default()[side].push(it));
     }
     let mut unshared = Copies::default();
-    for [old, new] in functions.into_values() {
+    for Pair { old, new } in functions.into_values() {
         if old.is_empty() || new.is_empty() {
-            unshared[0].extend(old);
-            unshared[1].extend(new);
+            unshared.old.extend(old);
+            unshared.new.extend(new);
         } else {
-            for [old, new] in by_rank([old, new], |remark| remark.via) {
+            for Pair { old, new } in by_rank(Pair { old, new }, |remark| remark.via) {
                 if let Some((turn, old, new)) = compare_counts(&old, &new) {
                     add(turn, Some(old), Some(new));
                 }
@@ -147,13 +148,18 @@ fn compare_copies<'a>(
     }
 
     // These are in other functions than before: one was renamed, or is inlined elsewhere.
-    let Some(topic) = copies.iter().flatten().next().map(|remark| remark.topic()) else { return };
-    let has_both = copies.iter().all(|side| !side.is_empty());
-    for (side, flipped, lone) in [(0, Turn::Lost, Turn::Removed), (1, Turn::Gained, Turn::Added)] {
-        let other = 1 - side;
+    let Some(topic) = copies.as_ref().into_iter().flatten().next().map(|remark| remark.topic())
+    else {
+        return;
+    };
+    let has_both = copies.as_ref().all(|side| !side.is_empty());
+    for (side, flipped, lone) in
+        [(Side::Old, Turn::Lost, Turn::Removed), (Side::New, Turn::Gained, Turn::Added)]
+    {
+        let other = side.other();
         let mut add = |turn, own, others| match side {
-            0 => add(turn, own, others),
-            _ => add(turn, others, own),
+            Side::Old => add(turn, own, others),
+            Side::New => add(turn, others, own),
         };
         let Some(done) = first(&unshared[side], true) else { continue };
         // A call that was inlined early is inlined in every copy of its caller.

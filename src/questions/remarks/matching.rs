@@ -5,13 +5,14 @@
 
 use std::collections::BTreeMap;
 use std::hash::Hash;
-use std::{array, iter};
+use std::iter;
 
 use foldhash::{HashMap, HashSet};
 
 use super::{INLINE, Remark};
 use crate::names::name::Name;
 use crate::names::symbol;
+use crate::pair::{Pair, Side};
 
 const EDITED: &str = "the line was edited";
 const MOVED: &str = "its function was renamed, or the code was moved";
@@ -31,28 +32,28 @@ struct Site<'a> {
 }
 
 /// A site in the old build, the new one or both.
-pub struct Pair<'a> {
-    pub copies: [Vec<&'a Remark>; 2],
+pub struct Match<'a> {
+    pub copies: Pair<Vec<&'a Remark>>,
     /// Why they might not be the same loop or call.
     pub doubt: Option<&'static str>,
 }
 
-pub fn pair(sides: [&[Remark]; 2]) -> Vec<Pair<'_>> {
-    let has_anchors = sides.iter().all(|side| side.iter().any(|it| !it.anchor.is_empty()));
+pub fn pair(sides: Pair<&[Remark]>) -> Vec<Match<'_>> {
+    let has_anchors = sides.all(|side| side.iter().any(|it| !it.anchor.is_empty()));
     let sites = sides.map(|side| sites(side, has_anchors));
-    let partners = sites.each_ref().map(|side| vec![None; side.len()]);
+    let partners = sites.as_ref().map(|side| vec![None; side.len()]);
     let mut matcher = Matcher { sites: &sites, partners, doubts: HashMap::default() };
     matcher.run();
     let mut pairs = Vec::new();
-    for (index, site) in sites[0].iter().enumerate() {
-        let copies = [site.copies.clone(), matcher.counterparts(0, index)];
-        pairs.push(Pair { copies, doubt: matcher.doubts.get(&index).copied() });
+    for (index, site) in sites.old.iter().enumerate() {
+        let copies = Pair { old: site.copies.clone(), new: matcher.counterparts(Side::Old, index) };
+        pairs.push(Match { copies, doubt: matcher.doubts.get(&index).copied() });
     }
     for (index, site) in
-        sites[1].iter().enumerate().filter(|it| matcher.partners[1][it.0].is_none())
+        sites.new.iter().enumerate().filter(|it| matcher.partners.new[it.0].is_none())
     {
-        pairs.push(Pair {
-            copies: [matcher.counterparts(1, index), site.copies.clone()],
+        pairs.push(Match {
+            copies: Pair { old: matcher.counterparts(Side::New, index), new: site.copies.clone() },
             doubt: None,
         });
     }
@@ -92,9 +93,9 @@ impl Site<'_> {
 }
 
 struct Matcher<'s, 'a> {
-    sites: &'s [Vec<Site<'a>>; 2],
+    sites: &'s Pair<Vec<Site<'a>>>,
     /// For each site, its place on the other side.
-    partners: [Vec<Option<usize>>; 2],
+    partners: Pair<Vec<Option<usize>>>,
     /// By the place of the old site.
     doubts: HashMap<usize, &'static str>,
 }
@@ -102,7 +103,7 @@ struct Matcher<'s, 'a> {
 /// What a round knows of a site that has no partner yet.
 struct Candidate<'s, 'a> {
     site: &'s Site<'a>,
-    side: usize,
+    side: Side,
     index: usize,
 }
 
@@ -118,11 +119,11 @@ impl<'s, 'a> Matcher<'s, 'a> {
         });
 
         // The function went to another file, or got another name, or the code to another function.
-        let owners = sites.each_ref().map(|side| -> HashSet<_> {
+        let owners = sites.as_ref().map(|side| -> HashSet<_> {
             side.iter().map(|site| (site.file, site.owner)).collect()
         });
         let is_homeless =
-            |site: &Site, side: usize| !owners[1 - side].contains(&(site.file, site.owner));
+            |site: &Site, side: Side| !owners[side.other()].contains(&(site.file, site.owner));
         self.round(None, |Candidate { site, side, .. }| {
             is_homeless(site, side).then_some((site.owner, site.text?, site.what))
         });
@@ -139,7 +140,7 @@ impl<'s, 'a> Matcher<'s, 'a> {
         self.round(Some(OTHER_CALLEE), |Candidate { site, .. }| {
             Some((call(site)?, symbol::family(site.what.1.as_str())))
         });
-        for indirect_side in 0..2 {
+        for indirect_side in Side::BOTH {
             self.round(None, |Candidate { site, side, .. }| {
                 call(site).filter(|_| site.what.1.is_empty() == (side == indirect_side))
             });
@@ -147,11 +148,12 @@ impl<'s, 'a> Matcher<'s, 'a> {
 
         // What is left was edited, if it lies between the same neighbours and its line is gone.
         let wordings = sites
-            .each_ref()
+            .as_ref()
             .map(|side| -> HashSet<_> { side.iter().filter_map(Site::wording).collect() });
-        let neighbours: [_; 2] = array::from_fn(|side| self.neighbours(side));
+        let neighbours = Side::BOTH.map(|side| self.neighbours(side));
         self.round(Some(EDITED), |Candidate { site, side, index }| {
-            let is_still_there = site.wording().is_some_and(|it| wordings[1 - side].contains(&it));
+            let is_still_there =
+                site.wording().is_some_and(|it| wordings[side.other()].contains(&it));
             (!is_still_there).then_some((site.file, site.owner, neighbours[side][index], site.what))
         });
         // Without the source's hashes, a line's number is all that is left.
@@ -162,9 +164,9 @@ impl<'s, 'a> Matcher<'s, 'a> {
 
     /// The other side's remarks on a site. Where GCC guesses the callee of a call through a pointer,
     /// it keeps that call beside a direct one. The other side may have made no such guess.
-    fn counterparts(&self, side: usize, index: usize) -> Vec<&'a Remark> {
-        let other = 1 - side;
-        let calls_beside = |side: usize, site: &Site| {
+    fn counterparts(&self, side: Side, index: usize) -> Vec<&'a Remark> {
+        let other = side.other();
+        let calls_beside = |side: Side, site: &Site| {
             let (sites, place) = (&self.sites[side], (site.file, site.line));
             let first = sites.partition_point(|it| (it.file, it.line) < place);
             let line = (first..sites.len())
@@ -192,8 +194,8 @@ impl<'s, 'a> Matcher<'s, 'a> {
         doubt: Option<&'static str>,
         key: impl Fn(Candidate<'s, 'a>) -> Option<K>,
     ) {
-        let mut groups = HashMap::<K, [Vec<usize>; 2]>::default();
-        for (side, sites) in self.sites.iter().enumerate() {
+        let mut groups = HashMap::<K, Pair<Vec<usize>>>::default();
+        for (side, sites) in Side::BOTH.zip(self.sites.as_ref()) {
             for (index, site) in sites.iter().enumerate() {
                 if self.partners[side][index].is_none()
                     && let Some(key) = key(Candidate { site, side, index })
@@ -203,14 +205,14 @@ impl<'s, 'a> Matcher<'s, 'a> {
             }
         }
         for group in groups.into_values() {
-            if group[0].len() == group[1].len() {
+            if group.old.len() == group.new.len() {
                 self.link(group, doubt);
                 continue;
             }
             // Some were added or deleted, and nothing says which. Assume the least change.
             let doubt = doubt.or(Some(LOOK_ALIKE));
             for outcomes in [Some([false, true]), Some([true, false]), Some([true, true]), None] {
-                let alike = array::from_fn(|side| {
+                let alike = Side::BOTH.map(|side| {
                     let fits = |&index: &usize| {
                         self.partners[side][index].is_none()
                             && outcomes.is_none_or(|it| it == self.sites[side][index].outcomes())
@@ -222,10 +224,10 @@ impl<'s, 'a> Matcher<'s, 'a> {
         }
     }
 
-    fn link(&mut self, [old, new]: [Vec<usize>; 2], doubt: Option<&'static str>) {
+    fn link(&mut self, Pair { old, new }: Pair<Vec<usize>>, doubt: Option<&'static str>) {
         for (old, new) in iter::zip(old, new) {
-            (self.partners[0][old], self.partners[1][new]) = (Some(new), Some(old));
-            let (before, after) = (&self.sites[0][old], &self.sites[1][new]);
+            (self.partners.old[old], self.partners.new[new]) = (Some(new), Some(old));
+            let (before, after) = (&self.sites.old[old], &self.sites.new[new]);
             let doubt = match doubt {
                 Some(EDITED) if before.text.is_none() || after.text.is_none() => {
                     (before.line != after.line).then_some("only the order of the lines is known")
@@ -237,7 +239,7 @@ impl<'s, 'a> Matcher<'s, 'a> {
     }
 
     /// For each site, the last paired one on an earlier line of its function, by its old place.
-    fn neighbours(&self, side: usize) -> Vec<Option<usize>> {
+    fn neighbours(&self, side: Side) -> Vec<Option<usize>> {
         let mut latest = HashMap::default();
         let mut found = Vec::new();
         for line in self.sites[side].chunk_by(|a, b| (a.file, a.line) == (b.file, b.line)) {
@@ -245,7 +247,10 @@ impl<'s, 'a> Matcher<'s, 'a> {
             found.extend(line.iter().map(|site| latest.get(&(site.file, site.owner)).copied()));
             for (index, site) in (first..).zip(line) {
                 if let Some(partner) = self.partners[side][index] {
-                    latest.insert((site.file, site.owner), if side == 0 { index } else { partner });
+                    latest.insert(
+                        (site.file, site.owner),
+                        if side == Side::Old { index } else { partner },
+                    );
                 }
             }
         }
