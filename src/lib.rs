@@ -21,6 +21,8 @@ mod tally;
 #[doc(hidden)]
 pub mod measure;
 #[doc(hidden)]
+pub mod toolchain;
+#[doc(hidden)]
 pub mod unit;
 #[doc(hidden)]
 pub use gcc::unit_of;

@@ -6,8 +6,9 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
+use super::run::cannot_start;
 use crate::run::preload::{Settings, handover};
-use crate::run::{cannot_start, folder, git, inherited};
+use crate::run::{folder, git, inherited};
 
 /// Launch a compiler with recording on, in a build that clears the environment
 ///

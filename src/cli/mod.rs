@@ -11,6 +11,7 @@ mod man;
 pub mod options;
 pub mod reading;
 mod report;
+mod run;
 pub mod summary;
 mod why;
 
@@ -19,7 +20,6 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::document::messages;
-use crate::run;
 
 /// The exit status of any error. 1 is for a gate that tripped.
 const ERROR_STATUS: u8 = 2;

@@ -13,6 +13,7 @@ mod host;
 mod invocation;
 mod layout;
 mod measures;
+mod options;
 mod recording;
 mod shape;
 mod statistics;

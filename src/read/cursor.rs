@@ -5,7 +5,10 @@ use std::cell::RefCell;
 use std::mem;
 use std::sync::Mutex;
 
-use dropstat::record::{CounterId, Effort, Field, MeasureId, PROBE_PREFIX, PassId, Record, Timing};
+use dropstat::record::{
+    CounterId, Effort, Field, MeasureId, PROBE_PREFIX, PassId, Record, Timing, fact,
+};
+use dropstat::toolchain::options::without_secrets;
 use foldhash::{HashMap, HashSet};
 
 use super::declaration::{COUNT, Declaration, TIME};
@@ -198,6 +201,10 @@ impl<'a> Cursor<'a> {
                 return self.scope_is_admitted.then_some(Event::Sample { metrics, sizes });
             }
             Record::Fact { name: MAXIMUM, value } => _ = self.maxima.insert(value.into()),
+            Record::Fact { name: name @ fact::OPTIONS, value } => {
+                let options = escape::encode(&without_secrets(value));
+                self.process.facts.push((Name::of_text(name), options));
+            }
             Record::Fact { name, value } => {
                 self.process.notices.extend(Notice::of_fact(name, value));
                 self.process.facts.push((Name::new(name.as_bytes()), escape::encode(value)));

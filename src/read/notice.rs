@@ -2,6 +2,7 @@
 
 use dropstat::record::fact;
 
+use crate::names::escape;
 use crate::names::name::Name;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +29,18 @@ impl Notice {
             fact::NOTICE => Self::of_sentence(Name::new(value)),
             _ => return None,
         })
+    }
+
+    /// The name and value that [`of_fact`](Self::of_fact) reads.
+    pub fn to_fact(self) -> (&'static str, Vec<u8>) {
+        let (name, value) = match self {
+            Self::Failed(status) => (fact::FAILED, status),
+            Self::Stale => (fact::STALE, Name::default()),
+            Self::Twice(unit) => (fact::TWICE, unit),
+            Self::Ambiguous(unit) => (fact::AMBIGUOUS, unit),
+            Self::Other(words) => (fact::NOTICE, words),
+        };
+        (name, escape::decode(value.as_str()))
     }
 
     /// Recordings from before those facts existed hold each as a sentence.

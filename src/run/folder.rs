@@ -10,8 +10,6 @@ use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSI
 
 use super::git;
 use super::label::RUN;
-pub use super::recording::Recorded;
-use crate::document::text;
 
 /// Added to the names of the previous recording while a build runs, so that no reader mixes the
 /// two even if we are killed.
@@ -32,7 +30,7 @@ impl Folder {
         {
             bail!(
                 "another run is recording into {}; choose a folder with -o, or give both --append",
-                text::path(path)
+                path.display()
             );
         }
         git::ignore_recording(path);

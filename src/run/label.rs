@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use dropstat::record::{self, PROBE_PREFIX, Record, fact};
 
+use crate::read::notice::Notice;
+
 /// The host of the files that `run` writes about the recording as a whole.
 pub const RUN: &str = "run";
 /// A fact in such a file: a unit whose source was already gone when its build ended.
@@ -54,6 +56,10 @@ impl Label {
 
     pub fn facts(&self, wanted: &str) -> impl Iterator<Item = &[u8]> {
         self.facts.iter().filter(move |(name, _)| name == wanted).map(|(_, value)| &value[..])
+    }
+
+    pub fn notices(&self) -> impl Iterator<Item = Notice> {
+        self.facts.iter().filter_map(|(name, value)| Notice::of_fact(name, value))
     }
 
     /// The first release did not record this.

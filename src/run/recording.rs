@@ -1,10 +1,11 @@
 //! One build's recording, and what becomes of the one that was in the folder before it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::Context;
+use dropstat::measure::cpu::CPU;
 use dropstat::record::fact;
 use rayon::prelude::*;
 
@@ -14,9 +15,9 @@ use super::purpose::Purpose;
 use super::stopwatch::Cost;
 use super::watch::Ledger;
 use super::{notices, update};
-use crate::document::{messages, text};
-use crate::questions::advice::CPU;
+use crate::names::name::Name;
 use crate::read::import::Format;
+use crate::read::notice::Notice;
 
 const UNFINISHED: &str = "dropstat run was killed, or is still running";
 
@@ -42,7 +43,11 @@ pub struct Recorded {
     /// Complete and partial files.
     pub files: Vec<PathBuf>,
     /// Compiles for which not even a partial file could be made.
-    pub unmarked: usize,
+    pub unmarked: Vec<Name>,
+    /// The units that `--update` dropped, as their sources are gone.
+    pub dropped: Vec<Name>,
+    /// What this run found amiss with some of its units.
+    pub unit_notices: BTreeSet<Notice>,
     /// Whether the folder still holds a previous recording that was to be replaced.
     pub kept_previous: bool,
 }
@@ -51,23 +56,26 @@ impl Recording {
     pub fn begin(path: &Path, mode: Mode, purpose: Purpose) -> anyhow::Result<Self> {
         let folder = Folder::open(path, mode == Mode::Append)?;
         recover(&folder);
-        let name = text::path(path);
+        let name = path.display();
         if mode == Mode::Replace {
             for file in folder.ours() {
                 folder
                     .set_aside(&file)
                     .with_context(|| format!("cannot replace the recording in {name}"))?;
             }
-            for file in folder.entries().filter(|file| Format::of_name(file).is_some()) {
-                messages::warning(format_args!(
-                    "{} is not ours to replace, and reports on {name} will include it",
-                    text::path(&file)
-                ));
-            }
         }
         let earlier = folder.entries().collect();
         let unfinished = folder::mark(path, RUN, b"", UNFINISHED).ok();
         Ok(Self { folder, mode, purpose, earlier, unfinished })
+    }
+
+    pub fn foreign_files(&self) -> Vec<PathBuf> {
+        let is_read = |file: &PathBuf| {
+            self.mode == Mode::Replace
+                && self.earlier.contains(file)
+                && Format::of_name(file).is_some()
+        };
+        self.folder.entries().filter(is_read).collect()
     }
 
     /// `status` is `None` for a command that would not start.
@@ -84,40 +92,40 @@ impl Recording {
         for compile in missing {
             match folder::mark(&self.folder.path, "gcc", &compile.unit, &compile.why) {
                 Ok(mark) => marks.push(mark),
-                Err(_) => unmarked.push(compile),
+                Err(_) => unmarked.push(Name::new(&compile.unit)),
             }
-        }
-        if let Some(units) = notices::list(unmarked.iter().map(|it| &it.unit[..]).collect()) {
-            messages::warning(format_args!("not recorded: {units}"));
         }
         new.extend(read(marks));
         if kept_previous {
             self.drop_repeated_marks(&new);
         }
 
-        let mut notices = Vec::new();
-        if kept_previous {
-            notices.push(notices::previous_recording());
-        } else if !new.is_empty() {
-            notices.extend(status.and_then(notices::failed_build));
-        }
+        let mut unit_notices = notices::ambiguous(&new);
+        let mut dropped = Vec::new();
         match self.mode {
             Mode::Replace => {}
-            Mode::Append => notices.extend(self.append(&new)),
-            Mode::Update => self.update(&new),
+            Mode::Append => unit_notices.extend(self.append(&new)),
+            Mode::Update => dropped = self.update(&new),
         }
-        notices.extend(notices::namesakes(&new));
+        let mut notices = unit_notices.clone();
+        if kept_previous {
+            notices.insert(Notice::Stale);
+        } else if let Some(status) = status.filter(|it| !it.success() && !new.is_empty()) {
+            notices.insert(Notice::Failed(Name::of_text(&status.to_string())));
+        }
         self.post(notices);
         let temporary = self.newly_temporary(&new).into_iter();
         folder::note(&self.folder.path, temporary.map(|unit| (TEMPORARY, unit)));
-        let is_timed = |label: &Label| label.is_from("gcc") && label.has_measure(CPU);
+        let is_timed = |label: &Label| label.is_from("gcc") && label.has_measure(CPU.name);
         if self.mode == Mode::Replace && !kept_previous && new.iter().any(is_timed) {
             folder::note(&self.folder.path, cost);
         }
         remove(&self.unfinished);
         Recorded {
             files: new.into_iter().map(|label| label.file).collect(),
-            unmarked: unmarked.len(),
+            unmarked,
+            dropped,
+            unit_notices,
             kept_previous,
         }
     }
@@ -153,8 +161,8 @@ impl Recording {
         files
     }
 
-    /// Returns the notice of units that are now in the folder twice.
-    fn append(&self, new: &[Label]) -> Option<String> {
+    /// Returns the notices of units that are now in the folder twice.
+    fn append(&self, new: &[Label]) -> Vec<Notice> {
         let compiles = || new.iter().filter(|it| it.is_from("gcc") && is_real(it));
         let units: HashSet<_> = compiles().map(|label| &label.unit).collect();
         let earlier = self.earlier_files();
@@ -165,10 +173,11 @@ impl Recording {
         let earlier = read(earlier);
         let twice = update::replaced(&earlier, &compiles().collect::<Vec<_>>());
         let twice = twice.into_iter().filter(|it| it.is_from("gcc") && !it.is_missing());
-        notices::counted_twice(twice.map(|label| &label.unit[..]).collect())
+        twice.map(|label| Notice::Twice(Name::new(&label.unit))).collect()
     }
 
-    fn update(&self, new: &[Label]) {
+    /// Returns the units whose sources are gone.
+    fn update(&self, new: &[Label]) -> Vec<Name> {
         let files = self.earlier_files();
         // What a killed run made has yet to replace anything.
         let modified = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
@@ -186,11 +195,7 @@ impl Recording {
         earlier.retain(|label| !gone.contains(&label.file));
 
         let orphans = update::orphaned(&earlier);
-        if let Some(units) = notices::list(orphans.iter().map(|label| &label.unit[..]).collect()) {
-            messages::note(format_args!(
-                "dropped from the recording, as the source is gone: {units}"
-            ));
-        }
+        let dropped = orphans.iter().map(|label| Name::new(&label.unit)).collect();
         gone.extend(files_of(orphans));
         earlier.retain(|label| !gone.contains(&label.file));
         remove(gone.into_iter().chain(killed));
@@ -205,6 +210,7 @@ impl Recording {
             &earlier,
             compiles.any(|label| !jobs.insert((&label.unit, label.output()))),
         );
+        dropped
     }
 
     fn notes(&self) -> Vec<Label> {
@@ -212,13 +218,11 @@ impl Recording {
     }
 
     /// Adds the notices that the folder does not have yet, each in a file that can go by itself.
-    fn post(&self, notices: Vec<String>) {
-        let notes = self.notes();
-        for notice in notices {
-            if !notes.iter().flat_map(|it| it.facts(fact::NOTICE)).any(|it| it == notice.as_bytes())
-            {
-                folder::note(&self.folder.path, [(fact::NOTICE, notice)]);
-            }
+    fn post(&self, notices: BTreeSet<Notice>) {
+        let posted = self.notes().iter().flat_map(Label::notices).collect();
+        for notice in notices.difference(&posted) {
+            let (name, value) = notice.to_fact();
+            folder::note(&self.folder.path, [(name, value)]);
         }
     }
 

@@ -8,11 +8,9 @@ use std::{env, process};
 use anyhow::Context;
 use dropstat::unit::Hints;
 
-use crate::document::text;
-
 pub fn hints(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Hints> {
     let resolve =
-        |root: &Path| root.canonicalize().with_context(|| format!("--root {}", text::path(root)));
+        |root: &Path| root.canonicalize().with_context(|| format!("--root {}", root.display()));
     let root = chosen.map(resolve).transpose()?;
     let here = env::current_dir().context("cannot find the current folder")?;
     // A compiler usually finds the build tool above it, but not when a server has started it.

@@ -7,26 +7,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::events;
-use crate::gcc::invocation::{Argument, Invocation};
+use crate::gcc::invocation::Invocation;
+use crate::gcc::options;
 use crate::gcc::unit::Unit;
 use crate::record::{Writer, fact};
 use crate::store::selection::Selection;
 use crate::sys::process;
-
-/// The options that choose the code, by how they start.
-const CHOOSE_CODE: [&str; 10] =
-    ["-O", "-f", "-m", "-D", "-U", "-std", "--param", "-ansi", "-pg", "-gnat"];
-/// Those among them that only ask for messages or side files, or that tie two steps together.
-#[rustfmt::skip]
-const LEAVE_CODE: &[&str] = &[
-    "-fcallgraph-info", "-fcompare-debug", "-fdebug-", "-fdeps-", "-fdiagnostics-",
-    "-fdirectives-only", "-fdump-", "-ffile-prefix-map", "-fintrinsic-modules-path",
-    "-flinker-output", "-flto-incremental", "-fltrans", "-fmacro-prefix-map", "-fmax-errors",
-    "-fmem-report", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fopt-info", "-fpch-",
-    "-fpre-include", "-fpreprocessed", "-fprofile-prefix-", "-frandom-seed", "-fresolution",
-    "-fsave-optimization-record", "-fstack-usage", "-ftime-report", "-fverbose-asm",
-    "-fworking-directory", "-fwpa", "-gnatO",
-];
 
 /// Writes what every file of the toolchain says.
 pub fn write_unit(writer: &mut Writer, unit: &Unit) {
@@ -50,33 +36,12 @@ pub fn write_compiler(writer: &mut Writer, invocation: &Invocation) {
         writer.fact(fact::VERSION, version.as_bytes());
         writer.fact(fact::TARGET, target.as_bytes());
     }
-    let options: Vec<_> = invocation.parsed().filter_map(lasting_option).collect();
-    writer.fact(fact::OPTIONS, &options.join(&b' '));
+    options::write(writer, invocation);
 }
 
 pub fn major_version() -> Option<u32> {
     let [version, _] = from_banner().or_else(from_path)?;
     version.split('.').next()?.parse().ok()
-}
-
-/// The option as it would be in any other folder, if it can change the code.
-fn lasting_option(Argument { text, value }: Argument) -> Option<Vec<u8>> {
-    let is_among = |prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it.as_bytes()));
-    if !is_among(&CHOOSE_CODE) || text[1] != b'D' && is_among(LEAVE_CODE) {
-        return None;
-    }
-    let joint: &[u8] = if text == b"--param" { b"=" } else { b"" };
-    let mut option = [text, joint, value.unwrap_or_default().as_bytes()].concat();
-    match memchr::memchr(b'=', &option) {
-        // The value is only a number of jobs.
-        Some(at) if option.starts_with(b"-flto=") => option.truncate(at),
-        Some(at) if option[at..].contains(&b'/') => {
-            option.truncate(at);
-            option.extend(b"=PATH");
-        }
-        _ => {}
-    }
-    Some(option)
 }
 
 /// From what `-version` prints: `GNU C17 (Debian 12.2.0-14) version 12.2.0 (x86_64-linux-gnu)`.

@@ -15,7 +15,6 @@ use rustix::process::geteuid;
 
 use super::elf32;
 use super::platform::CPU;
-use crate::document::text;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("DROPSTAT_LIBRARIES"), "/libdropstat.so"));
 const LIBRARY_FILE: &str = "libdropstat.so";
@@ -51,7 +50,7 @@ pub fn preload_entry() -> anyhow::Result<PathBuf> {
     for home in homes {
         match unpack(&home) {
             Ok(entry) => return Ok(entry),
-            Err(error) => refusals.push(format!("{}: {error:#}", text::path(&home))),
+            Err(error) => refusals.push(format!("{}: {error:#}", home.display())),
         }
     }
     bail!("no safe place for the library; set XDG_CACHE_HOME to one ({})", refusals.join("; "))
@@ -96,7 +95,7 @@ fn trusted_folder(folder: &Path) -> anyhow::Result<PathBuf> {
     let is_special = |byte: &u8| byte.is_ascii_whitespace() || b":$".contains(byte);
     ensure!(!folder.as_os_str().as_bytes().iter().any(is_special), "LD_PRELOAD cannot name it");
     for ancestor in folder.ancestors() {
-        ensure!(is_safe(ancestor, true)?, "others can change {}", text::path(ancestor));
+        ensure!(is_safe(ancestor, true)?, "others can change {}", ancestor.display());
     }
     Ok(folder)
 }
@@ -112,7 +111,7 @@ fn is_safe(path: &Path, may_be_sticky: bool) -> anyhow::Result<bool> {
 /// Gives the file these contents, in one step because other runs may be loading it.
 fn place(file: &Path, contents: &[u8]) -> anyhow::Result<()> {
     let folder = file.parent().expect("the file is in a folder");
-    ensure!(is_safe(folder, false)?, "others can change {}", text::path(folder));
+    ensure!(is_safe(folder, false)?, "others can change {}", folder.display());
     if is_safe(file, false).unwrap_or(false) && fs::read(file).is_ok_and(|found| found == contents)
     {
         return Ok(());

@@ -7,13 +7,13 @@ use std::process::ExitStatus;
 use anstyle::AnsiColor;
 
 use super::Arguments;
-use super::folder::Recorded;
 use crate::cli::reading;
 use crate::cli::summary::opening::{self, Opening};
 use crate::document::messages;
 use crate::document::text::{self, counted};
 use crate::read::declaration::COUNT;
 use crate::read::inventory::Failure;
+use crate::run::Recorded;
 
 /// Why nothing may have been recorded, with the words of a command that make it likely.
 const CAUSES: [(&[&str], &str); 4] = [
@@ -38,15 +38,15 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
     }
     let missing = reading::missing(inventory);
     missing.iter().for_each(messages::warning);
-    if recorded.unmarked > 0 {
-        let compiles = counted(recorded.unmarked, "compile is", "compiles are");
+    if !recorded.unmarked.is_empty() {
+        let compiles = counted(recorded.unmarked.len(), "compile is", "compiles are");
         messages::warning(format_args!("{compiles} missing: unable to write to {folder}"));
     }
     if inventory.compiles().next().is_some() {
         print_opening(arguments, &opening);
     } else if missing.is_some() {
         opening.lines.iter().for_each(|line| indented(line));
-    } else if recorded.unmarked == 0 {
+    } else if recorded.unmarked.is_empty() {
         explain_nothing(arguments, status);
     }
     if recorded.kept_previous {
