@@ -16,8 +16,11 @@ const UNWANTED_IMPORTS: [&str; 9] = [
     "statx",
 ];
 
-/// The symbols of GCC that `src/gcc/host/symbols.rs` looks up instead.
-const GCC_SYMBOLS: &str = include_str!("../gcc/host/looked-up.txt");
+/// The symbols of GCC that only the archive refers to. The shared library looks them up instead.
+fn linked_symbols() -> Vec<&'static str> {
+    let (_, table) = include_str!("../gcc/host/symbols.rs").split_once("\nlinked! {").unwrap();
+    table.split_once("\n}").unwrap().0.split('"').skip(1).step_by(2).collect()
+}
 
 pub fn set_options(out: &Path) {
     // std asks for libgcc_s. This linker script is found first and answers with the static
@@ -32,7 +35,7 @@ pub fn set_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
 
     let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
-    stubs += &leave_null(&Vec::from_iter(GCC_SYMBOLS.lines()));
+    stubs += &leave_null(&linked_symbols());
     stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
     let file = out.join("imports.s");
     fs::write(&file, stubs).expect("OUT_DIR is writable");

@@ -9,9 +9,9 @@ use std::cell::UnsafeCell;
 use std::ffi::{CStr, c_char, c_int};
 
 use super::compile::{self, Route};
-use super::host::{self, Function, Host, Id};
+use super::dump_route;
+use super::host::{self, Function, Host, Id, layout};
 use super::statistics::{Assertion, Statistics};
-use super::{dump_route, layout};
 use crate::sys::guard;
 use crate::sys::interpose::yielding;
 use crate::sys::log::{verbose, warning};

@@ -11,7 +11,6 @@ mod dump_route;
 mod ffi;
 mod host;
 mod invocation;
-mod layout;
 mod measures;
 mod options;
 mod recording;

@@ -5,8 +5,8 @@ use std::ffi::CStr;
 
 use foldhash::HashSet;
 
+use super::host::layout::{TDF_ASMNAME, TDF_DETAILS, TDF_STATS};
 use super::host::{Function, Host, Id, Identity, Pass, Stream};
-use super::layout::{TDF_ASMNAME, TDF_DETAILS, TDF_STATS};
 use super::recording::Recording;
 use crate::record::{CounterId, Writer};
 use crate::sys::image::Constants;

@@ -124,13 +124,6 @@ impl<'a> Image<'a> {
             .any(|range| range.contains(&address))
     }
 
-    /// Whether the bytes appear in a read-only segment.
-    pub fn has_constant(self, text: &[u8]) -> bool {
-        self.segments(libc::PT_LOAD, |flags| flags & (libc::PF_R | libc::PF_W) == libc::PF_R)
-            // SAFETY: the segment is mapped and readable.
-            .any(|segment| memchr::memmem::find(unsafe { bytes(segment) }, text).is_some())
-    }
-
     /// Whether the bytes appear among the ELF notes.
     pub fn has_note(self, text: &[u8]) -> bool {
         self.segments(libc::PT_NOTE, |_| true)

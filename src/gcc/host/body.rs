@@ -6,8 +6,8 @@
 use std::ffi::c_void;
 use std::iter::successors;
 
+use super::layout::{self, BasicBlock, ControlFlowGraph, Instruction};
 use super::word;
-use crate::gcc::layout::{self, BasicBlock, ControlFlowGraph, Instruction};
 
 /// A live flow graph, between two passes.
 #[derive(Clone, Copy)]

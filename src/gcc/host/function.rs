@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::symbols::{CFUN, CURRENT_FUNCTION_DECL, Text, assembler_name, function_name, variable};
+use super::layout::{self, Identifier};
+use super::symbols::{Text, assembler_name, current_declaration, current_function, function_name};
 use super::{Body, word};
-use crate::gcc::layout::{self, Identifier};
 
 /// Which word of a `function` is its declaration, and which word of that its assembler name.
 /// Both are 0 until found.
@@ -98,8 +98,8 @@ fn find_name_fields() -> Option<usize> {
     // a `function` and a function's declaration. GCC names a function before its first pass, so
     // asking for the first one's name changes nothing.
     unsafe {
-        let function = variable(CFUN, c"cfun")?.read();
-        let decl = variable(CURRENT_FUNCTION_DECL, c"current_function_decl")?.read();
+        let function = current_function()?.read();
+        let decl = current_declaration()?.read();
         if function.is_null() || decl.is_null() {
             return None;
         }

@@ -1,22 +1,25 @@
-//! Safe views of the running compiler's state. All that reads GCC's memory or calls it is here.
+//! The running compiler: its version, symbols and layout, and safe views of its state.
 
 #![allow(unsafe_code)]
 
 mod body;
 mod function;
-mod symbols;
+pub mod layout;
+mod lookup;
+pub mod offsets;
+pub mod symbols;
+mod version;
 
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
-use once_cell::race::OnceBool;
-
 pub use body::Body;
 pub use function::{Function, Id, Identity};
+pub use version::Version;
 
+use self::layout::{Context, OptPass};
 use self::symbols::*;
-use super::layout::{self, Context, OptPass};
-use crate::sys::image::{Constants, Image};
+use crate::sys::image::Constants;
 use crate::tally;
 
 const DUMP_NAME: &CStr = c"statistics";
@@ -53,7 +56,7 @@ pub struct Host {
 impl Host {
     pub fn find() -> Option<Self> {
         let _ = (
-            dump_register()?,
+            register_dump_by_kind().or(register_dump_by_flag())?,
             dump_begin()?,
             function_name()?,
             dump_end()?,
@@ -61,11 +64,11 @@ impl Host {
             PASS_FOR_ID?,
         );
         Some(Self {
-            current_pass: variable(CURRENT_PASS, c"current_pass")?,
-            dump_flags: variable(DUMP_FLAGS, c"dump_flags")?,
-            dump_file: variable(DUMP_FILE, c"dump_file")?,
-            cfun: variable(CFUN, c"cfun")?,
-            context: variable(CONTEXT, c"g")?,
+            current_pass: current_pass()?,
+            dump_flags: dump_flags()?,
+            dump_file: dump_file()?,
+            cfun: current_function()?,
+            context: context()?,
         })
     }
 
@@ -107,17 +110,12 @@ impl Host {
         allocated_bytes().map_or(0, |bytes| unsafe { bytes.read() } as u64)
     }
 
-    /// GCC 5 has the symbols of GCC 7, and only its own heading among its constants tells them apart.
     pub fn names_pass_in_heading(self) -> bool {
-        static IS_NAMED: OnceBool = OnceBool::new();
-        // Put together here, so that a compiler linked with us does not hold it on our account.
-        let old_heading = || ["Pass statistics:", "\0"].join("\n");
-        dump_begin_7().is_none()
-            || IS_NAMED.get_or_init(|| !Image::program().has_constant(old_heading().as_bytes()))
+        Version::current().is_none_or(|version| version.major >= 6)
     }
 
     pub fn honours_asmname(self) -> bool {
-        variable(SINCE_GCC_13, c"dconstinf").is_some()
+        Version::current().is_some_and(|version| version.major >= 13)
     }
 
     pub fn pass(self, number: i32) -> Option<Pass> {
@@ -134,7 +132,10 @@ impl Host {
 
     /// Makes `-fdump-statistics` known, and returns its number.
     pub fn register_dump(self) -> Option<i32> {
-        let (register, kind) = dump_register()?;
+        let (register, kind) = match register_dump_by_kind() {
+            Some(register) => (register, layout::TREE_DUMP_KIND),
+            None => (register_dump_by_flag()?, layout::TREE_DUMP_FLAG),
+        };
         let (suffix, name) = (c".statistics".as_ptr(), DUMP_NAME.as_ptr());
         // SAFETY: the signature is the one in the mangled name, and the strings are static.
         Some(unsafe { register(self.context()?.dumps, suffix, name, name, kind, 0, false) } as i32)

@@ -2,22 +2,18 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::slice;
 use std::sync::{Mutex, OnceLock};
 
+use crate::gcc::host::symbols::{self, PluginCallback, Text};
 use crate::gcc::invocation::Invocation;
-use crate::sys::image::{Constants, Image};
+use crate::sys::image::Constants;
 use crate::sys::{guard, lock, patch};
 
 /// Is given what the event passes, such as the pass or the included file's name, or null.
 pub type Listener = fn(*mut c_void);
-
-type Callback = extern "C" fn(*mut c_void, *mut c_void);
-type Register = unsafe extern "C" fn(*const c_char, c_int, Callback, *mut c_void);
-type Unregister = unsafe extern "C" fn(*const c_char, c_int) -> c_int;
-type EventNumber = unsafe extern "C" fn(*const c_char, c_int) -> c_int;
 
 const NAME: &CStr = c"dropstat";
 
@@ -31,25 +27,10 @@ pub fn listen(event: &CStr, listener: Listener) -> Result<(), &'static str> {
     EVENTS.get_or_init(Events::open).as_ref().map_err(|why| *why)?.add(event, listener)
 }
 
-/// A variable that the compiler exports.
-pub fn variable<T>(name: &CStr) -> Option<NonNull<T>> {
-    NonNull::new(ptr::with_exposed_provenance_mut(Image::program().symbol(name)?.start))
-}
-
-/// A function that the compiler exports.
-///
-/// # Safety
-/// `F` is a pointer to a function with its signature.
-pub unsafe fn function<F: Copy>(name: &CStr) -> Option<F> {
-    const { assert!(size_of::<F>() == size_of::<usize>()) };
-    // SAFETY: the caller's promise.
-    variable::<c_void>(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
-}
-
 struct Events {
-    number: EventNumber,
-    register: Register,
-    unregister: Unregister,
+    number: unsafe extern "C" fn(Text, c_int) -> c_int,
+    register: unsafe extern "C" fn(Text, c_int, PluginCallback, *mut c_void),
+    unregister: unsafe extern "C" fn(Text, c_int) -> c_int,
     /// The function that blames plugins for an internal error, and its code before our jump.
     blame: unsafe extern "C" fn(),
     blame_code: [u8; patch::JUMP_BYTES],
@@ -87,19 +68,20 @@ impl Events {
     }
 
     fn find() -> Option<(Self, NonNull<bool>)> {
-        const BLAME: &CStr = c"_Z15warn_if_pluginsv";
-        Image::program().symbol(BLAME).filter(|code| code.len() >= patch::JUMP_BYTES)?;
-        // SAFETY: plugins rely on these signatures, and the code is as long as what is read of it.
-        let events = unsafe {
-            Self {
-                number: function(c"get_named_event_id")?,
-                register: function(c"register_callback")?,
-                unregister: function(c"unregister_callback")?,
-                blame: function(BLAME)?,
-                blame_code: variable(BLAME)?.read(),
-            }
+        let blame = symbols::blame_plugins().filter(|code| code.len() >= patch::JUMP_BYTES)?;
+        let blame = ptr::with_exposed_provenance::<[u8; patch::JUMP_BYTES]>(blame.start);
+        let events = Self {
+            number: symbols::event_number()?,
+            register: symbols::register_callback()?,
+            unregister: symbols::unregister_callback()?,
+            // SAFETY: the function takes nothing and returns nothing.
+            blame: unsafe {
+                std::mem::transmute::<*const (), unsafe extern "C" fn()>(blame.cast())
+            },
+            // SAFETY: the code is as long as what is read of it.
+            blame_code: unsafe { blame.read() },
         };
-        Some((events, variable(c"flag_plugin_added")?))
+        Some((events, symbols::has_plugins()?))
     }
 }
 
@@ -120,8 +102,7 @@ extern "C" fn blame_only_real_plugins() {
 /// Marks GCC's timer for plugins as unused, so that `-ftime-report` gains no line.
 fn leave_time_report(_: *mut c_void) {
     // SAFETY: the variable is null unless times were asked for.
-    let timers =
-        variable::<*mut usize>(c"g_timer").and_then(|it| NonNull::new(unsafe { it.read() }));
+    let timers = symbols::timers().and_then(|it| NonNull::new(unsafe { it.read() }));
     let Some(timers) = timers.filter(|_| !Invocation::current().has_prefix("-fplugin=")) else {
         return;
     };

@@ -5,16 +5,14 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
 use super::events;
-use crate::gcc::host::Host;
+use crate::gcc::host::{Host, layout, symbols};
 use crate::gcc::invocation::Invocation;
 use crate::measure::stack::STACK;
 use crate::record::{Field, Writer};
-use crate::sys::image::Image;
 use crate::sys::lock;
 
 const UNKNOWN_GCC: &str = "this version of GCC keeps its frame sizes in a way that is not known";
@@ -22,14 +20,6 @@ const UNKNOWN_GCC: &str = "this version of GCC keeps its frame sizes in a way th
 const UNMEASURED: i64 = -1;
 /// The mark that we put in its place, since the user did not ask and must not be warned.
 const QUIETLY_UNMEASURED: i64 = 1 << 62;
-/// Which word of a `function` points to its figures, from GCC 7 on.
-const FIGURES_WORD: usize = 6;
-/// `common_handle_option` in GCC 7 to 14, 15 and 16.
-const HANDLERS: [&CStr; 3] = [
-    c"_Z20common_handle_optionP11gcc_optionsS0_PK17cl_decoded_optionjijPK18cl_option_handlersP18diagnostic_contextPFvvE",
-    c"_Z20common_handle_optionP11gcc_optionsS0_PK17cl_decoded_optionjimPK18cl_option_handlersP18diagnostic_contextPFvvE",
-    c"_Z20common_handle_optionP11gcc_optionsS0_PK17cl_decoded_optionjimPK18cl_option_handlersPN11diagnostics7contextEPFvvE",
-];
 
 static FRAMES: Mutex<Result<Frames, &str>> = Mutex::new(Err("the compiler never began the unit"));
 
@@ -87,9 +77,8 @@ fn step(work: fn(&mut Frames) -> Result<(), &'static str>) {
 impl Frames {
     fn new() -> Result<Self, &'static str> {
         let find = || {
-            // SAFETY: the signature is the one in the mangled name.
-            let object_bytes = unsafe { events::function(c"_Z12ggc_get_sizePKv")? };
-            Some((Host::find()?, events::variable(c"cfun")?, object_bytes, switch()?))
+            let cfun = symbols::current_function()?.cast();
+            Some((Host::find()?, cfun, symbols::object_bytes()?, switch()?))
         };
         let (host, cfun, object_bytes, switch) = find().ok_or(UNKNOWN_GCC)?;
         // SAFETY: the switch is a byte of GCC's options.
@@ -107,7 +96,8 @@ impl Frames {
         // SAFETY: a function is current at both events, and that word of it is null or points to
         // an object of GCC's collector.
         unsafe {
-            let figures = NonNull::new(*self.cfun.read().add(FIGURES_WORD)).ok_or(UNKNOWN_GCC)?;
+            let figures = NonNull::new(*self.cfun.read().add(layout::FRAME_FIGURES_WORD))
+                .ok_or(UNKNOWN_GCC)?;
             let words = (self.object_bytes)(figures.as_ptr()) / size_of::<i64>();
             Ok(NonNull::slice_from_raw_parts(figures, words).as_mut())
         }
@@ -146,27 +136,13 @@ impl Frames {
 /// The option variable that makes GCC work out frame sizes. It has no symbol, so `-Wstack-usage=0`
 /// is applied to a blank set of options, in which that is then the one byte that is set.
 fn switch() -> Option<NonNull<u8>> {
-    type Find = unsafe extern "C" fn(*const c_char, u32) -> usize;
-    type Unused = *const c_void;
-    type Handle = unsafe extern "C" fn(
-        *mut u64,
-        *mut u64,
-        *const usize,
-        u32,
-        c_int,
-        u64,
-        Unused,
-        Unused,
-        Unused,
-    ) -> bool;
-    let options = Image::program().symbol(c"global_options")?;
+    let options = symbols::options()?;
+    let (find, handle) = (symbols::find_option()?, symbols::handle_option()?);
     let mut blank = vec![0u64; options.len().div_ceil(size_of::<u64>())];
     // A decoded option starts with its number. The rest, its value included, may be zero.
     let mut decoded = [0; 32];
-    // SAFETY: the signatures are those in the mangled names. This option touches only the options.
+    // SAFETY: this option touches only the options.
     unsafe {
-        let find: Find = events::function(c"_Z8find_optPKcj")?;
-        let handle: Handle = HANDLERS.iter().find_map(|name| events::function(name))?;
         decoded[0] = find(c"Wstack-usage=".as_ptr(), u32::MAX);
         let (blank, none) = (blank.as_mut_ptr(), ptr::null());
         handle(blank, blank, decoded.as_ptr(), 0, 0, 0, none, none, none);

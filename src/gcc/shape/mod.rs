@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::layout::TDF_STATS;
+use super::host::layout::TDF_STATS;
 use crate::sys::arch::{Code, Flag};
 
 /// No function shorter than this can hold the counting itself.

@@ -2,19 +2,16 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::OnceLock;
 
-use super::layout::{self, Layout};
 use super::lines::LineTable;
 use super::machine;
 use super::peek::Peek;
 use super::trees::{Kind, Trees};
-use crate::gcc::measures::events;
+use crate::gcc::host::offsets::{self, Layout};
+use crate::gcc::host::symbols;
 use crate::sys::image::Image;
-
-/// A function that only returns a static variable, and so may be called at any moment.
-type Getter = extern "C" fn() -> usize;
 
 /// The addresses of GCC's variables.
 pub struct Compiler {
@@ -31,20 +28,16 @@ pub struct Compiler {
 
 struct Cplusplus {
     at_end_of_file: usize,
-    instantiation: Getter,
+    instantiation: extern "C" fn() -> usize,
     constant_calls: Option<usize>,
     kinds: Vec<Kind>,
-}
-
-fn address(name: &CStr) -> Option<usize> {
-    Some(events::variable::<c_void>(name)?.as_ptr().expose_provenance())
 }
 
 /// The stack of `constexpr` calls is not exported. The function that returns it is, but calling
 /// that would take the notes out of the next error message, so its code is read for the address.
 fn find_constant_calls() -> Option<usize> {
     let program = Image::program();
-    let function = program.symbol(c"_Z16cx_error_contextv")?;
+    let function = symbols::constant_calls()?;
     let (start, segment) = program.code_around(function.start)?;
     let code = segment.get(function.start - start..function.end - start)?;
     machine::loaded_pointers(function.start, code).find(|&address| program.is_writable(address))
@@ -54,21 +47,20 @@ impl Compiler {
     pub fn find(layout: Layout) -> Option<Self> {
         let cplusplus = || {
             Some(Cplusplus {
-                at_end_of_file: address(c"at_eof")?,
-                // SAFETY: it takes nothing and returns a pointer.
-                instantiation: unsafe { events::function(c"_Z21current_instantiationv") }?,
+                at_end_of_file: symbols::at_end_of_file()?,
+                instantiation: symbols::current_instantiation()?,
                 constant_calls: find_constant_calls(),
                 kinds: tree_kinds()?,
             })
         };
         Some(Self {
             layout,
-            current_pass: address(c"current_pass")?,
-            current_function: address(c"current_function_decl")?,
-            input_location: address(c"input_location")?,
-            line_table: address(c"line_table")?,
-            debug_hooks: address(c"debug_hooks")?,
-            reader: address(c"parse_in"),
+            current_pass: symbols::current_pass()?.addr().get(),
+            current_function: symbols::current_declaration()?.addr().get(),
+            input_location: symbols::input_location()?,
+            line_table: symbols::line_table()?,
+            debug_hooks: symbols::debug_hooks()?,
+            reader: symbols::preprocessor(),
             cplusplus: cplusplus(),
         })
     }
@@ -87,8 +79,7 @@ impl Compiler {
 
     /// The table of the functions that write debug information, if any is wanted.
     pub fn debug_hooks(&self, peek: &Peek) -> Option<usize> {
-        peek.pointer(self.debug_hooks, 0)
-            .filter(|&hooks| Some(hooks) != address(c"do_nothing_debug_hooks"))
+        peek.pointer(self.debug_hooks, 0).filter(|&hooks| Some(hooks) != symbols::no_debug_hooks())
     }
 
     pub fn trees<'a>(&'a self, peek: &'a Peek) -> Trees<'a> {
@@ -109,7 +100,7 @@ impl Compiler {
     pub fn parser_location(&self, peek: &Peek) -> Option<u64> {
         let is_parsing = match &self.cplusplus {
             Some(cplusplus) => peek.number(cplusplus.at_end_of_file, 0, 4)? == 0,
-            None => peek.pointer(peek.pointer(self.reader?, 0)?, layout::READER_BUFFER).is_some(),
+            None => peek.pointer(peek.pointer(self.reader?, 0)?, offsets::READER_BUFFER).is_some(),
         };
         self.lines(peek).location_at(self.input_location, 0).filter(|_| is_parsing)
     }
@@ -127,21 +118,20 @@ impl Compiler {
     /// The outermost call that is being evaluated as a constant.
     pub fn constant_call(&self, peek: &Peek) -> Option<usize> {
         let calls = peek.pointer(self.cplusplus.as_ref()?.constant_calls?, 0)?;
-        peek.number(calls, layout::VEC_LENGTH, 4).filter(|&length| length > 0)?;
-        peek.pointer(calls, layout::VEC_ELEMENTS)
+        peek.number(calls, offsets::VEC_LENGTH, 4).filter(|&length| length > 0)?;
+        peek.pointer(calls, offsets::VEC_ELEMENTS)
     }
 
     /// Has the preprocessor tell `listener` of each `#include`, even one that it then skips.
     /// Call it once, after the compiler has set its own callbacks.
     pub fn listen_to_includes(&self, peek: &Peek, listener: fn(Directive)) -> Option<()> {
-        type Callbacks = unsafe extern "C" fn(usize) -> *mut c_void;
+        let callbacks = symbols::preprocessor_callbacks()?;
         let reader = peek.pointer(self.reader?, 0)?;
         // SAFETY: the reader is GCC's own, and its callbacks have this one at this offset in every
         // release that has a layout.
         unsafe {
-            let callbacks = events::function::<Callbacks>(c"_Z17cpp_get_callbacksP10cpp_reader")?;
             let slot =
-                callbacks(reader).byte_add(layout::INCLUDE_CALLBACK).cast::<Option<Include>>();
+                callbacks(reader).byte_add(offsets::INCLUDE_CALLBACK).cast::<Option<Include>>();
             INCLUDE_LISTENERS.set((listener, slot.read())).ok()?;
             slot.write(Some(on_include));
         }
@@ -186,11 +176,11 @@ unsafe extern "C" fn on_include(
 /// What each code of a tree stands for, going by GCC's name for it.
 fn tree_kinds() -> Option<Vec<Kind>> {
     const CODES: c_int = 512;
-    type Name = unsafe extern "C" fn(c_int) -> *const c_char;
-    // SAFETY: the signature is the one in the mangled name, and it answers any number with a
-    // string literal.
-    unsafe {
-        let name = events::function::<Name>(c"_Z18get_tree_code_name9tree_code")?;
-        Some((0..CODES).map(|code| Kind::named(CStr::from_ptr(name(code)).to_bytes())).collect())
-    }
+    let name = symbols::tree_code_name()?;
+    // SAFETY: it answers any number with a string literal.
+    Some(
+        (0..CODES)
+            .map(|code| Kind::named(unsafe { CStr::from_ptr(name(code)) }.to_bytes()))
+            .collect(),
+    )
 }

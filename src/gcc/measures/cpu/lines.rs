@@ -2,8 +2,8 @@
 //!
 //! GCC's own functions for this update a cache, and expect the table to be whole.
 
-use super::layout::{Lines, Maps};
 use super::peek::Peek;
+use crate::gcc::host::offsets::{Lines, Maps};
 
 /// Locations below this are unknown or built in.
 const FIRST_LOCATION: u64 = 2;

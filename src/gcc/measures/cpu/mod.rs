@@ -12,7 +12,6 @@ mod checkpoint;
 mod compiler;
 mod headers;
 mod includes;
-mod layout;
 mod lines;
 mod names;
 mod observer;
@@ -30,14 +29,14 @@ use std::sync::Mutex;
 use self::checkpoint::Checkpoints;
 use self::compiler::{Compiler, Directive};
 use self::includes::Includes;
-use self::layout::Layout;
 use self::observer::Observer;
 use self::peek::Peek;
 use self::profile::{Activity, Profile};
 use self::stack::Unwinder;
 use self::ticker::Ticker;
-use super::{events, facts};
+use super::events;
 use crate::gcc::compile;
+use crate::gcc::host::offsets::Layout;
 use crate::measure::cpu::{CPU, Phase};
 use crate::record::Writer;
 use crate::sys::arch::machine;
@@ -181,7 +180,7 @@ impl ticker::Handler for Sampler {
 
 fn on_start_of_unit() -> Result<(), &'static str> {
     const UNKNOWN: &str = "the compiler is not one of GCC 7 to 16";
-    let layout = facts::major_version().and_then(Layout::of).ok_or(UNKNOWN)?;
+    let layout = Layout::current().ok_or(UNKNOWN)?;
     let compiler = Compiler::find(layout).ok_or(UNKNOWN)?;
     events::listen(c"PLUGIN_GGC_START", |_| on_collection(true))?;
     events::listen(c"PLUGIN_GGC_END", |_| on_collection(false))?;

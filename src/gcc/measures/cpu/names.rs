@@ -5,10 +5,10 @@
 
 use super::bounded::List;
 use super::compiler::Compiler;
-use super::layout::*;
 use super::lines::LineTable;
 use super::peek::Peek;
 use super::trees::{Kind, Trees};
+use crate::gcc::host::offsets::*;
 
 /// A longer name is tried again with fewer levels of template arguments.
 const MAX_NAME_BYTES: usize = 400;

@@ -4,7 +4,6 @@
 use super::bounded::List;
 use super::compiler::Compiler;
 use super::headers::{self, Headers};
-use super::layout::{self, IDENTIFIER_TEXT};
 use super::lines::Map;
 use super::machine::Registers;
 use super::peek::Peek;
@@ -12,6 +11,7 @@ use super::phase::{self, Landmarks};
 use super::profile::{Activity, Profile};
 use super::stack::Unwinder;
 use super::templates::Templates;
+use crate::gcc::host::offsets::{self, IDENTIFIER_TEXT};
 use crate::measure::cpu::Phase;
 use crate::record::TextId;
 
@@ -87,9 +87,9 @@ impl Observer {
         pass: usize,
     ) -> Activity {
         let name =
-            peek.pointer(pass, layout::PASS_NAME).into_iter().flat_map(|name| peek.text(name));
+            peek.pointer(pass, offsets::PASS_NAME).into_iter().flat_map(|name| peek.text(name));
         let name = profile.text(name);
-        let is_rtl = peek.number(pass, layout::PASS_KIND, 4) == Some(layout::RTL_PASS);
+        let is_rtl = peek.number(pass, offsets::PASS_KIND, 4) == Some(offsets::RTL_PASS);
         if is_rtl || self.otherwise == Phase::Parsing {
             self.otherwise = self.at_last;
         }
@@ -129,7 +129,7 @@ impl Observer {
         let mut cause = None;
         if let Some(call) = compiler.constant_call(peek) {
             activity.phase = Phase::ConstantEvaluation;
-            cause = lines.location_at(call, layout::EXPRESSION_LOCATION);
+            cause = lines.location_at(call, offsets::EXPRESSION_LOCATION);
             if let Some(callee) = compiler.trees(peek).callee(call) {
                 let name = self.templates.names.of(compiler, peek, callee);
                 activity.function = profile.text(name.iter().copied());

@@ -2,11 +2,11 @@
 
 use super::bounded::{List, Table};
 use super::compiler::Compiler;
-use super::layout::{LEVEL_OUTER, LEVEL_SUBJECT};
 use super::names::Names;
 use super::peek::Peek;
 use super::profile::Profile;
 use super::trees::Kind;
+use crate::gcc::host::offsets::{LEVEL_OUTER, LEVEL_SUBJECT};
 use crate::record::{FrameId, TextId};
 
 /// GCC's own limit is 900, unless it is raised. Levels further out than this are not looked at.

@@ -1,7 +1,7 @@
 //! Reads the trees in which the C++ front end keeps declarations and types.
 
-use super::layout::*;
 use super::peek::Peek;
+use crate::gcc::host::offsets::*;
 
 /// How deep a default template argument is compared, and how many arguments at each level.
 const MAX_DEFAULT_DEPTH: u32 = 3;

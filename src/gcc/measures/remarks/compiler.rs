@@ -11,21 +11,18 @@ use std::{iter, ptr};
 
 use foldhash::fast::FixedState;
 
-use super::layout::{
-    Address, BLOCK, Expanded, Layout, NARROW, UserLocation, WIDE, address, at, elements, follow,
-    read, text,
-};
-use crate::gcc::measures::events::function;
+use super::raw::{elements, follow, read, text};
+use crate::gcc::host::layout::{Address, Expanded, UserLocation};
+use crate::gcc::host::offsets::{self as at, BLOCK, Layout};
+use crate::gcc::host::symbols::{self, EdgeListener};
 
 /// `location_t`. Before GCC 15 the upper half is 0.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Location(u64);
 
-pub type EdgeListener = extern "C" fn(Address, *mut c_void);
-
 /// Proof that the compiler exports all that the views need.
 pub struct Compiler {
-    pub layout: &'static Layout,
+    pub layout: Layout,
     /// Before GCC 11, an inlined copy keeps its scope only under `-g`.
     pub may_forget_copies: bool,
     /// Found in the first function.
@@ -82,33 +79,23 @@ pub struct Call<'a> {
 
 impl Compiler {
     pub fn find() -> Option<Self> {
-        // SAFETY: the signatures are those in the names. A narrow location ignores the upper half.
-        unsafe {
-            let wide = function(c"_Z15expand_locationm");
-            Some(Self {
-                layout: if wide.is_some() { &WIDE } else { &NARROW },
-                may_forget_copies: address(c"_Z21tree_inlined_locationP9tree_nodeb").is_none(),
-                node_decl: OnceLock::new(),
-                cfun: address(c"cfun")?,
-                current_decl: address(c"current_function_decl")?,
-                current_pass: address(c"current_pass")?,
-                input_location: address(c"input_location")?,
-                symbol_table: address(c"symtab")?,
-                expand: wide.or_else(|| function(c"_Z15expand_locationj"))?,
-                expand_inside_macro: function(
-                    c"_Z33expand_location_to_spelling_pointm15location_aspect",
-                )
-                .or_else(|| function(c"_Z33expand_location_to_spelling_pointj15location_aspect"))?,
-                add_removal_hook: function(
-                    c"_ZN12symbol_table21add_edge_removal_hookEPFvP11cgraph_edgePvES2_",
-                )?,
-                inline_failure: function(
-                    c"_Z27cgraph_inline_failed_string22cgraph_inline_failed_t",
-                )?,
-                loop_location: function(c"_Z18find_loop_locationP4loop")?,
-                is_for_speed: function(c"_Z30optimize_loop_nest_for_speed_pP4loop")?,
-            })
-        }
+        let layout = Layout::current().filter(|layout| layout.major_version >= 9)?;
+        Some(Self {
+            layout,
+            may_forget_copies: layout.major_version < 11,
+            node_decl: OnceLock::new(),
+            cfun: symbols::current_function()?.addr().get(),
+            current_decl: symbols::current_declaration()?.addr().get(),
+            current_pass: symbols::current_pass()?.addr().get(),
+            input_location: symbols::input_location()?,
+            symbol_table: symbols::symbol_table()?,
+            expand: symbols::expand_wide_location().or(symbols::expand_narrow_location())?,
+            expand_inside_macro: symbols::expand_inside_macro()?,
+            add_removal_hook: symbols::add_edge_removal_hook()?,
+            inline_failure: symbols::inline_failure()?,
+            loop_location: symbols::loop_location()?,
+            is_for_speed: symbols::is_loop_for_speed()?,
+        })
     }
 
     /// Whether a function turned out not to be laid out as expected.
@@ -180,7 +167,11 @@ impl Compiler {
     pub unsafe fn location(&self, address: Address) -> Location {
         // SAFETY: the caller's promise.
         Location(unsafe {
-            if self.layout.is_wide { read(address) } else { read::<u32>(address).into() }
+            if self.layout.lines.location_bytes == 8 {
+                read(address)
+            } else {
+                read::<u32>(address).into()
+            }
         })
     }
 
@@ -213,7 +204,7 @@ impl Compiler {
             let spelt = (self.expand_inside_macro)(location.0, 0);
             let is_vague = found.line == 0;
             if is_vague && function != 0 {
-                found = (self.expand)(self.location(function + at::DECL_LOCATION).0);
+                found = (self.expand)(self.location(function + at::DECLARATION_LOCATION).0);
             }
             Place {
                 file: if found.line == 0 { b"" } else { text(found.file.expose_provenance()) },
@@ -241,7 +232,7 @@ impl Compiler {
     /// Never asks GCC for a symbol, since choosing one early could change the object file.
     unsafe fn name(&self, decl: Address) -> Name<'_> {
         // SAFETY: the callers pass null or a function's declaration.
-        let [symbol, plain] = [self.layout.decl_symbol, self.layout.decl_name]
+        let [symbol, plain] = [self.layout.assembler_name, self.layout.declaration_name]
             .map(|field| unsafe { text(follow(follow(decl, field), at::IDENTIFIER_TEXT)) });
         let symbol = symbol.strip_prefix(b"*").unwrap_or(symbol);
         Name { symbol: if symbol.is_empty() { plain } else { symbol }, plain }
@@ -265,7 +256,7 @@ impl Compiler {
         // SAFETY: the variable holds null or a declaration, which has null or a node.
         unsafe {
             let decl = read(self.current_decl);
-            let node = Some(follow(decl, self.layout.decl_node)).filter(|&it| it != 0)?;
+            let node = Some(follow(decl, self.layout.declaration_node)).filter(|&it| it != 0)?;
             let find = || at::NODE_DECL.into_iter().find(|offset| decl == read(node + offset));
             self.node_decl.get_or_init(find).map(|_| node)
         }

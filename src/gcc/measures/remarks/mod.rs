@@ -6,10 +6,9 @@
 #![allow(unsafe_code)]
 
 mod compiler;
-mod layout;
 mod log;
+mod raw;
 mod tap;
-mod variadic;
 mod verdicts;
 mod wording;
 
@@ -17,11 +16,11 @@ use std::ffi::c_void;
 use std::sync::{Mutex, OnceLock};
 
 use self::compiler::Compiler;
-use self::layout::Address;
 use self::log::Log;
 use self::tap::Tap;
 use self::verdicts::{MEASURE, Outcome};
 use super::events::listen;
+use crate::gcc::host::layout::Address;
 use crate::record::Writer;
 use crate::sys::{guard, lock};
 

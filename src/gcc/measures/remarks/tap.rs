@@ -6,15 +6,19 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_int};
+use std::ffi::c_int;
 use std::io::Write;
+use std::ops::Range;
 use std::ptr;
 
 use super::compiler::{Compiler, Location};
-use super::layout::{Address, address, elements, follow, read, text};
-use super::variadic::{self, Arguments};
-use crate::gcc::measures::events::function;
-use crate::sys::image::Image;
+use super::raw::{elements, follow, read, text};
+use crate::gcc::host::layout::Address;
+use crate::gcc::host::offsets::{
+    CONTEXT_BYTES, CONTEXT_TEST_DESTINATION, PROBLEM_ITEMS, USER_LOCATION_LOCATION,
+};
+use crate::gcc::host::symbols;
+use crate::sys::arch::variadic::{self, Arguments};
 use crate::sys::patch;
 
 /// Bits of a message's flags.
@@ -23,12 +27,6 @@ const MISSED: u32 = 1 << 23;
 const USER_FACING: u32 = 1 << 25;
 const INTERNAL: u32 = 1 << 26;
 
-/// The size of `dump_context`, and where it has the destination of GCC's self-tests. The filter
-/// for that destination stays empty, so GCC only ever compares the pointer with null.
-const CONTEXT_BYTES: usize = 40;
-const CONTEXT_TEST_DESTINATION: usize = 24;
-const USER_LOCATION_LOCATION: usize = 8;
-const PROBLEM_ITEMS: usize = 56;
 const ITEM_IS_TEXT: c_int = 0;
 
 /// Stands for a statement, an expression or an address, which change with the rest of the unit.
@@ -96,32 +94,24 @@ fn receive(arguments: &mut Arguments, has_location: bool) {
 
 impl Tap {
     pub fn find() -> Option<Self> {
-        let context = Image::program().symbol(c"_ZN12dump_context9s_defaultE")?;
-        // SAFETY: the signatures are those in the names.
-        unsafe {
-            Some(Self {
-                context: Some(context).filter(|bytes| bytes.len() == CONTEXT_BYTES)?.start,
-                is_any_open: address(c"dumps_are_enabled")?,
-                problem: address(c"_ZN11opt_problem13s_the_problemE")?,
-                refresh: function(c"_ZN12dump_context25refresh_dumps_are_enabledEv")?,
-                print: function(variadic::PRINT)?,
-                print_at: function(variadic::PRINT_AT)?,
-            })
-        }
+        Some(Self {
+            context: symbols::dump_context().filter(|bytes| bytes.len() == CONTEXT_BYTES)?.start,
+            is_any_open: symbols::dumps_are_enabled()?,
+            problem: symbols::latest_problem()?,
+            refresh: symbols::refresh_dumps()?,
+            print: symbols::print_message()?,
+            print_at: symbols::print_message_at()?,
+        })
     }
 
     /// Stands in for the two functions. Call it before GCC's own code starts.
     pub fn redirect() -> Option<()> {
-        let jump = |name: &CStr, ours: unsafe extern "C" fn()| {
-            let code = Image::program().symbol(name).filter(|it| it.len() >= patch::JUMP_BYTES)?;
-            Some((code.start, ours as usize))
+        let jump = |code: Range<usize>, ours: unsafe extern "C" fn()| {
+            (code.len() >= patch::JUMP_BYTES).then_some((code.start, ours as usize))
         };
         let jumps = [
-            jump(c"_Z11dump_printfRK15dump_metadata_tPKcz", dump_printf)?,
-            jump(
-                c"_Z15dump_printf_locRK15dump_metadata_tRK20dump_user_location_tPKcz",
-                dump_printf_loc,
-            )?,
+            jump(symbols::dump_printf()?, dump_printf)?,
+            jump(symbols::dump_printf_loc()?, dump_printf_loc)?,
         ];
         // SAFETY: the lengths were checked, and the entries need no register that a jump changes.
         unsafe { patch::redirect(&jumps) }.ok()

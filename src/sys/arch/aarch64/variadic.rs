@@ -1,12 +1,5 @@
 //! Stands in for C functions that take `...`.
 
-/// How a C++ symbol spells a pointer to a `va_list`.
-macro_rules! mangled_pointer {
-    () => {
-        "PSt9__va_list"
-    };
-}
-
 /// A `va_list` of Arm's procedure call standard. It starts at a call's first argument, named or not.
 #[repr(C)]
 #[derive(Clone)]
@@ -86,4 +79,4 @@ macro_rules! entry {
     };
 }
 
-pub(crate) use {entry, mangled_pointer};
+pub(crate) use entry;

@@ -1,12 +1,5 @@
 //! Stands in for C functions that take `...`.
 
-/// How a C++ symbol spells a pointer to a `va_list`.
-macro_rules! mangled_pointer {
-    () => {
-        "PA1_13__va_list_tag"
-    };
-}
-
 /// Where the saved registers for whole numbers end, and where those for fractions end.
 const WORDS_END: u32 = 6 * 8;
 const FLOATS_END: u32 = WORDS_END + 8 * 16;
@@ -84,4 +77,4 @@ macro_rules! entry {
     };
 }
 
-pub(crate) use {entry, mangled_pointer};
+pub(crate) use entry;

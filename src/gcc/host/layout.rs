@@ -1,7 +1,11 @@
-//! The leading fields of GCC's structures, as they are from GCC 7 to 16 on 64-bit hosts.
+//! The leading fields of GCC's structures, and their constants, as they are from GCC 7 to 16 on
+//! 64-bit hosts. [`offsets`](super::offsets) has the fields that lie deeper, or have moved.
 
 use std::ffi::{c_char, c_int, c_void};
 use std::mem::offset_of;
+
+/// The address of one of GCC's objects.
+pub type Address = usize;
 
 /// Bits of `dump_flags` and of a dump's own flags.
 pub const TDF_DETAILS: u32 = 0x8;
@@ -17,6 +21,9 @@ pub const TREE_DUMP_KIND: c_int = 2;
 /// its assembler name lies. Both move between releases, so they are found at run time.
 pub const DECL_WORDS: std::ops::RangeInclusive<usize> = 6..=12;
 pub const ASSEMBLER_NAME_WORDS: std::ops::RangeInclusive<usize> = 15..=17;
+
+/// Which word of a `function` points to the figures of its frame.
+pub const FRAME_FIGURES_WORD: usize = 6;
 
 pub const BB_RTL: c_int = 0x200;
 /// Which word of a `gimple` is its block: the third, or from GCC 15 the fourth.
@@ -98,6 +105,23 @@ pub struct Instruction {
 pub struct Identifier {
     _common: [usize; 3],
     pub text: *const c_char,
+}
+
+/// `expanded_location`
+#[repr(C)]
+pub struct Expanded {
+    pub file: *const c_char,
+    pub line: c_int,
+    pub column: c_int,
+    pub block: Address,
+    pub is_system: bool,
+}
+
+/// `dump_user_location_t`
+#[repr(C)]
+pub struct UserLocation {
+    _count: u64,
+    pub location: u64,
 }
 
 const _: () = {

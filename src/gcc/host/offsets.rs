@@ -1,7 +1,7 @@
-//! Where GCC 7 to 16 keep what the sampler reads, in bytes from the start of each structure.
-//!
-//! The offsets are those of each release's plugin headers on a 64-bit, little-endian host. They
-//! are only ever followed through a [`Peek`](super::peek::Peek).
+//! Where GCC 7 to 16 keep what the sampler and the remarks read, in bytes from the start of each
+//! structure. The offsets are those of each release's plugin headers on a 64-bit, little-endian host.
+
+use super::Version;
 
 /// Every tree: its code, its flags, the length of a vector, and two links.
 pub const CODE: usize = 0;
@@ -59,9 +59,32 @@ pub const INCLUDE_CALLBACK: usize = 24;
 /// How many functions `gcc_debug_hooks` starts with, at least.
 pub const DEBUG_HOOKS: usize = 32;
 
+/// The tree code of a scope.
+pub const BLOCK: u16 = 4;
+
+/// `cgraph_edge`
+pub const EDGE_CALLER: usize = 8;
+pub const EDGE_CALLEE: usize = 16;
+pub const EDGE_NEXT_CALLEE: usize = 48;
+pub const EDGE_STATEMENT: usize = 56;
+pub const EDGE_INLINE_FAILED: usize = 80;
+/// One of these is a `cgraph_node`'s declaration. It moved during the work on GCC 16.
+pub const NODE_DECL: [usize; 2] = [16, 40];
+
+pub const FUNCTION_LOOPS: usize = 32;
+pub const LOOPS_ARRAY: usize = 8;
+
+/// The size of `dump_context`, and where it has the destination of GCC's self-tests. The filter
+/// for that destination stays empty, so GCC only ever compares the pointer with null.
+pub const CONTEXT_BYTES: usize = 40;
+pub const CONTEXT_TEST_DESTINATION: usize = 24;
+pub const USER_LOCATION_LOCATION: usize = 8;
+pub const PROBLEM_ITEMS: usize = 56;
+
 /// What has moved between releases.
 #[derive(Clone, Copy)]
 pub struct Layout {
+    pub major_version: u32,
     pub declaration_name: usize,
     pub declaration_context: usize,
     /// The function that a clone was made from.
@@ -75,6 +98,16 @@ pub struct Layout {
     pub class_info: &'static [usize],
     pub level_location: usize,
     pub lines: Lines,
+    /// The rest hold from GCC 9.
+    pub declaration_node: usize,
+    pub statement_location: usize,
+    pub statement_block: usize,
+    pub block_call_site: usize,
+    pub block_parent: usize,
+    pub block_origin: usize,
+    pub node_calls: usize,
+    pub node_indirect_calls: usize,
+    pub item_text: usize,
 }
 
 /// `line_maps`, which gives locations their meaning.
@@ -110,11 +143,22 @@ pub struct Maps {
 }
 
 impl Layout {
-    pub fn of(major_version: u32) -> Option<Self> {
+    pub fn current() -> Option<Self> {
+        let major_version = Version::current()?.major;
         let since = |version, new, old| if major_version >= version { new } else { old };
         // Locations grew to 64 bits in GCC 15, and a declaration starts with one.
         let wider = since(15, 8, 0);
         (7..=16).contains(&major_version).then(|| Self {
+            major_version,
+            declaration_node: 128 + wider,
+            statement_location: 8 + wider,
+            statement_block: 16 + wider,
+            block_call_site: since(15, 24, 20),
+            block_parent: 56 + wider,
+            block_origin: 64 + wider,
+            node_calls: 120 + wider,
+            node_indirect_calls: 136 + wider,
+            item_text: 8 + wider,
             declaration_name: 32 + wider,
             declaration_context: 40 + wider,
             abstract_origin: 96 + wider,
