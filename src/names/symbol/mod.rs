@@ -2,7 +2,6 @@
 
 mod clones;
 mod demangle;
-mod libstdcxx;
 mod outline;
 mod shorten;
 mod spelling;

@@ -4,6 +4,51 @@ use super::*;
 
 const LAMBDA: &str = "ns::run<int>(int)::{lambda(char)#1}::operator()(char) const";
 
+/// Each with what `c++filt` prints, or would if it took a suffix on a variable.
+const SYMBOLS: [(&str, &str); 6] = [
+    ("_ZN3geoW6shapes4areaERKNS_S0_5PointE", "geo::area@shapes(geo::Point@shapes const&)"),
+    (
+        "_ZNSaIPlEC1IlEERKSaIT_E",
+        "std::allocator<long*>::allocator<long>(std::allocator<long> const&)",
+    ),
+    (
+        "_Z1fIJiRcEEvDpOT_.isra.0.cold",
+        "void f<int, char&>(int&&, char&) [clone .isra.0] [clone .cold]",
+    ),
+    ("_Z4pickILm4EEPFvRAT__iEv", "void (*pick<4ul>())(int (&) [4ul])"),
+    ("_ZL5table.lto_priv.0", "table [clone .lto_priv.0]"),
+    ("_ZdlPv@@GLIBCXX_3.4", "operator delete(void*)@@GLIBCXX_3.4"),
+];
+
+#[test]
+fn symbols_are_demangled() {
+    for (symbol, name) in SYMBOLS {
+        assert_eq!(demangle(symbol.as_bytes()).as_deref(), Some(name));
+    }
+    for other in ["i", "main", "_Z", "_Z3fo", "_Z1fS0_", "_Z1fT_", "_Z1fv."] {
+        assert_eq!(demangle(other.as_bytes()), None, "{other}");
+    }
+}
+
+#[test]
+fn a_deep_symbol_is_read_or_refused_within_a_thread_s_stack() {
+    let nested = |depth: usize, [start, open, core, close]: [&str; 4]| {
+        demangle([start, &open.repeat(depth), core, &close.repeat(depth)].concat().as_bytes())
+    };
+    for shape in [
+        ["_Z1f", "1AI", "i", "E"],
+        ["_Z1f", "N1A1BI", "i", "EE"],
+        ["_Z1f", "PFv", "i", "E"],
+        ["_Z1f", "DTst", "i", "E"],
+        ["_Z", "Z", "1fv", "E1gv"],
+        ["_Z", "GA", "1fv", ""],
+    ] {
+        assert!(nested(90, shape).is_some(), "{shape:?}");
+        assert_eq!(nested(50_000, shape), None);
+    }
+    assert_eq!(nested(50_000, ["_ZN", "1a", "E", ""]), None);
+}
+
 #[test]
 fn clones_roll_up_and_lose_their_numbers() {
     for (name, written, paired) in [

@@ -1,6 +1,7 @@
 //! Functions' names, against `c++filt`.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use crate::common::{self, Run};
 use crate::{Desk, named_recording};
@@ -10,12 +11,32 @@ fn the_standard_library_s_symbols_read_as_in_cxxfilt() {
     if !common::have("g++") {
         return;
     }
-    let desk = Desk::new();
     let archive = common::command("g++").arg("-print-file-name=libstdc++.a").text();
-    let listing = common::command("nm").args(["-S", "--defined-only", archive.trim()]).text();
+    assert_read_as_in_cxxfilt(archive.trim().as_ref(), 5000);
+}
+
+#[test]
+fn modules_concepts_lambdas_and_packs_read_as_in_cxxfilt() {
+    if !common::have("g++-12") {
+        return;
+    }
+    let desk = Desk::new();
+    desk.put("a.cc", include_str!("../samples/symbols.cc"));
+    desk.put("b.cc", include_str!("../samples/module.cc"));
+    for (arguments, least) in [("a.cc", 300), ("-fmodules-ts b.cc", 15)] {
+        let mut compiler = common::command("g++-12");
+        compiler.args(["-std=c++20", "-c", "-o", "a.o"]).args(arguments.split(' '));
+        compiler.current_dir(desk.path("")).succeed();
+        assert_read_as_in_cxxfilt(&desk.path("a.o"), least);
+    }
+}
+
+fn assert_read_as_in_cxxfilt(objects: &Path, least_symbols: usize) {
+    let desk = Desk::new();
+    let listing = common::command("nm").args(["-S", "--defined-only"]).arg(objects).text();
     let sized = listing.lines().filter_map(|line| line.split(' ').nth(3));
     let symbols: BTreeSet<_> = sized.filter(|symbol| symbol.starts_with("_Z")).collect();
-    assert!(symbols.len() > 5000);
+    assert!(symbols.len() > least_symbols, "{}", symbols.len());
     let expected = common::command("c++filt").args(&symbols).text();
     desk.put(
         "a.dropstat",
