@@ -206,8 +206,7 @@ fn read_dump(path: &Path, recorder: &mut Recorder, unit: &[u8]) -> io::Result<()
         let line = line?;
         let unreadable = || io::Error::other(format!("unexpected line: {}", line.escape_ascii()));
         // A row without a function is a total, which an option that we missed has asked for.
-        let names_a_function = memchr::memmem::find(&line, b"\" \"").is_some();
-        let row = Row::split(&line).filter(|_| names_a_function).ok_or_else(unreadable)?;
+        let row = Row::split(&line).filter(|row| !row.is_total).ok_or_else(unreadable)?;
         let label = Label::split(row.label).ok_or_else(unreadable)?;
         if !label.is_counted() {
             continue;

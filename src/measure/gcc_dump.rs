@@ -16,6 +16,8 @@ pub struct Row<'a> {
     pub value: Option<i64>,
     pub function: &'a [u8],
     pub count: i64,
+    /// Whether it is a row of `-stats`, which has no place for a function.
+    pub is_total: bool,
 }
 
 impl<'a> Row<'a> {
@@ -30,7 +32,7 @@ impl<'a> Row<'a> {
             None => (names, &[][..]),
         };
         let function = if function == b"(nofn)" { &[] } else { function };
-        Some(Self::new(label, function, count))
+        Some(Self { is_total: separator.is_none(), ..Self::new(label, function, count) })
     }
 
     /// Splits without a search, on the guess that the row belongs to `function`.
@@ -49,7 +51,7 @@ impl<'a> Row<'a> {
         let bucket = split_last_number(label)
             .and_then(|(label, value)| Some((label.strip_suffix(b" == ")?, Some(value))));
         let (label, value) = bucket.unwrap_or((label, None));
-        Self { label, value, function, count }
+        Self { label, value, function, count, is_total: function.is_empty() }
     }
 }
 

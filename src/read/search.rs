@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
-use super::import::{Error, Format};
+use super::import::{self, Error, Format};
 use super::inventory::Failure;
 
 pub struct Source {
@@ -98,6 +98,7 @@ impl<'a> Search<'a> {
             let wanted = Format::of_name(&path).is_some()
                 || is_partial(&path)
                 || measures.clone().any(|measure| Format::of_name_for(&path, measure).is_some());
+            let wanted = wanted && !import::is_by_product(folder, &path);
             let metadata = wanted.then(|| fs::metadata(&path))?;
             let below_root = below_root.join(path.strip_prefix(folder).unwrap_or(&path));
             metadata

@@ -4,12 +4,15 @@ mod appendix;
 mod decoder;
 pub mod fact;
 mod fields;
+mod interner;
 mod measure;
 mod reader;
 mod wire;
 mod writer;
 
 pub(crate) use appendix::Appendix;
+#[doc(hidden)]
+pub use interner::{Ids, Interner};
 pub use measure::{Combine, Field, FrameId, Key, KeyKind, Measure, MeasureId, TextId};
 pub use reader::{ReadError, read};
 pub use wire::{MAGIC, MAX_COLUMNS, MAX_KEYS, MAX_NAME_BYTES, VERSION};

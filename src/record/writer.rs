@@ -1,10 +1,9 @@
 //! Encodes one file in memory.
 
-use foldhash::HashMap;
-
 use super::wire::{self, kind, zigzag};
 use super::{
-    CounterId, Effort, Field, FrameId, KeyKind, Measure, MeasureId, Origin, PassId, TextId, Timing,
+    CounterId, Effort, Field, FrameId, Ids, KeyKind, Measure, MeasureId, Origin, PassId, TextId,
+    Timing,
 };
 
 /// Builds one file. Each method writes the [`Record`](super::Record) of the same name.
@@ -19,8 +18,7 @@ pub struct Writer {
     counters: u32,
     columns: Option<(usize, usize)>,
     measures: Vec<Vec<KeyKind>>,
-    texts: HashMap<Box<[u8]>, TextId>,
-    frames: HashMap<(FrameId, TextId), FrameId>,
+    ids: Ids,
 }
 
 impl Writer {
@@ -36,8 +34,7 @@ impl Writer {
             counters: 0,
             columns: None,
             measures: Vec::new(),
-            texts: HashMap::default(),
-            frames: HashMap::default(),
+            ids: Ids::default(),
         };
         writer.named(kind::ORIGIN, &[origin.host, origin.program, origin.route]);
         writer
@@ -162,27 +159,22 @@ impl Writer {
 
     /// The id of a text, which is defined the first time.
     pub fn text(&mut self, text: &[u8]) -> TextId {
-        if text.is_empty() {
-            return TextId::default();
-        }
-        self.texts.get(text).copied().unwrap_or_else(|| {
+        let (id, is_new) = self.ids.text(text);
+        if is_new {
             self.named(kind::TEXTS, &[text]);
-            let id = TextId(self.texts.len() as u32 + 1);
-            self.texts.insert(text.into(), id);
-            id
-        })
+        }
+        id
     }
 
     /// The id of the chain that is `parent` and then `name`, which is defined the first time.
     pub fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
-        self.frames.get(&(parent, name)).copied().unwrap_or_else(|| {
+        let (id, is_new) = self.ids.frame(parent, name);
+        if is_new {
             self.begin(kind::FRAMES);
             self.number(parent.0.into());
             self.number(name.0.into());
-            let id = FrameId(self.frames.len() as u32 + 1);
-            self.frames.insert((parent, name), id);
-            id
-        })
+        }
+        id
     }
 
     /// Gives a frame one more parent.

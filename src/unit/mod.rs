@@ -64,6 +64,11 @@ pub fn name(path: &Path) -> Vec<u8> {
     Place::current().name(path)
 }
 
+/// Whether a file of this name in this folder belongs to a probe.
+pub fn is_probe(folder: &Path, file: &OsStr) -> bool {
+    probe::name(folder, folder, file).is_some()
+}
+
 impl Place {
     /// The place of a process whose current folder is `here`.
     pub fn new(process: Process, here: PathBuf, hints: &Hints) -> Self {

@@ -191,3 +191,57 @@ fn stack_usage_keeps_the_names_that_gcc_printed() {
     desk.put("a.su", &frames[..frames.len() - 3]);
     desk.run("report . --measure stack").ends(2).says("a.su: line 6: expected");
 }
+
+#[test]
+fn stack_usage_may_have_a_vendor_s_qualifiers() {
+    let desk = Desk::new();
+    let frames = [("a", "static"), ("b", "dynamic"), ("c", "dynamic,bounded")]
+        .map(|(name, kind)| format!("k.c:1:5:{name}\t16\t{kind},ignoring_inline_asm\n"));
+    desk.put("k.su", frames.concat());
+    assert_eq!(desk.rows("report k.su --measure stack"), ["a,16,false", "b,16,true", "c,16,false"]);
+}
+
+#[test]
+fn a_dump_with_events_and_totals_counts_each_event_once() {
+    if !common::have("gcc") {
+        return;
+    }
+    let desk = Desk::new();
+    let rows = |option: &str| {
+        let mut gcc = common::command("gcc");
+        gcc.current_dir(desk.path(".")).args(["-O2", "-S", option]);
+        gcc.arg(common::lua_sources().join("lfunc.c")).succeed();
+        desk.rows(&format!("report . {EVERY_KEY}"))
+    };
+    let events = rows("-fdump-statistics-details");
+    assert!(events.len() > 100);
+    for both in ["details-stats", "stats-details", "all"] {
+        assert_eq!(rows(&format!("-fdump-statistics-{both}")), events, "{both}");
+    }
+}
+
+#[test]
+fn what_probes_leave_in_a_build_folder_is_not_the_build_s() {
+    let trace = include_str!("samples/clang-22-trace.json");
+    let probes = [
+        "CMakeFiles/3.25.1/CompilerIdC/a-CMakeCCompilerId",
+        "CMakeFiles/_CMakeLTOTest-C/bin/CMakeFiles/foo.dir/foo.c",
+        "meson-private/sanitycheckc",
+        "conftest",
+        "sub/a-conftest",
+    ];
+    for (extension, text, measure) in [
+        ("su", "k.c:1:5:f\t16\tstatic\n", "stack"),
+        ("c.339t.statistics", NAMES, "count"),
+        ("stats", RELEASE_CLANG, "count"),
+        ("json", trace, "cpu"),
+    ] {
+        let desk = Desk::new();
+        for stem in probes.into_iter().chain(["own"]) {
+            desk.put(format!("{stem}.{extension}"), text);
+        }
+        let units = |path| desk.rows(&format!("report {path} --measure {measure} --by unit"));
+        assert!(matches!(&units(".")[..], [only] if only.starts_with("own")), "{:?}", units("."));
+        assert!(units("meson-private")[0].starts_with("sanitycheckc"));
+    }
+}

@@ -4,9 +4,9 @@
 use std::io::Read;
 
 use bstr::ByteSlice;
-use dropstat::record::{Origin, Record, fact};
+use dropstat::record::{Record, fact};
 
-use super::definitions::Definitions;
+use super::output::Output;
 use super::{Error, lines};
 
 const MALFORMED: &str = "expected P;KEY;VALUE, O;KEY or E;NAME;NUMBER";
@@ -24,9 +24,8 @@ pub fn starts_events(text: &[u8]) -> bool {
     text.lines().next().is_some_and(|line| Line::split(line.trim_ascii()).is_some())
 }
 
-pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
-    visit(Record::Origin(Origin { host: b"firm", program: b"", route: b"import" }));
-    let mut definitions = Definitions::default();
+pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
+    let mut output = Output::new(b"firm", visit);
     let mut contexts = Contexts::default();
     let mut has_moved = true;
     let mut is_empty = true;
@@ -43,20 +42,19 @@ pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Res
                     return Ok(());
                 };
                 if std::mem::take(&mut has_moved) {
-                    visit(Record::Unit(contexts.unit().unwrap_or(unit)));
-                    visit(Record::Function(contexts.function()));
+                    output.unit(contexts.unit().unwrap_or(unit));
+                    output.add(Record::Function(contexts.function()));
                 }
                 let pass = name.split_once_str("_").map_or(name, |(prefix, _)| prefix);
-                let pass =
-                    definitions.pass(pass, contexts.class.as_deref().unwrap_or(pass), &mut visit);
-                let counter = definitions.counter(pass, &[name, suffix].concat(), &mut visit);
-                visit(Record::Count { counter, value, count });
+                let pass = output.pass(pass, contexts.class.as_deref().unwrap_or(pass));
+                let counter = output.counter(pass, &[name, suffix].concat());
+                output.add(Record::Count { counter, value, count });
             }
         }
         Ok(())
     })?;
     if is_empty {
-        visit(Record::Fact { name: fact::NOTICE, value: EMPTY.as_bytes() });
+        output.fact(fact::NOTICE, EMPTY.as_bytes());
     }
     match contexts.innermost() {
         None => Ok(()),

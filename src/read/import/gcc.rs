@@ -1,12 +1,13 @@
-//! GCC's `-fdump-statistics` text, in all three modes.
+//! GCC's `-fdump-statistics` text, in any mode.
 
 use std::io::Read;
 
 use dropstat::measure::gcc_dump::{Label, Row};
-use dropstat::record::{CounterId, Origin, PassId, Record, fact};
-use foldhash::HashMap;
+use dropstat::record::{CounterId, Record, fact};
+use foldhash::{HashMap, HashMapExt};
 use memchr::memchr;
 
+use super::output::Output;
 use super::{Error, lines};
 
 const MALFORMED: &str = r#"expected NUMBER PASS "COUNTER" ["FUNCTION"] COUNT, then LF or CRLF"#;
@@ -20,78 +21,62 @@ pub fn starts_dump(text: &[u8]) -> bool {
     Row::split(line.trim_ascii()).is_some_and(|row| Label::split(row.label).is_some())
 }
 
-pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
-    visit(Record::Origin(Origin { host: b"gcc", program: b"", route: b"import" }));
-    visit(Record::Unit(unit));
-    let mut dump = Dump::default();
-    dump.counters.reserve(USUAL_COUNTERS);
-    lines::for_each(input, |line| dump.add(line, &mut visit).ok_or(MALFORMED))?;
+pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
+    let counters = HashMap::with_capacity(USUAL_COUNTERS);
+    let mut dump = Dump { output: Output::new(b"gcc", visit), counters, function: Vec::new() };
+    dump.output.unit(unit);
+    lines::for_each(input, |line| dump.add(line).ok_or(MALFORMED))?;
     if dump.counters.is_empty() {
-        visit(Record::Fact { name: fact::NOTICE, value: EMPTY.as_bytes() });
+        dump.output.fact(fact::NOTICE, EMPTY.as_bytes());
     }
     Ok(())
 }
 
-#[derive(Default)]
-struct Dump {
-    /// By number and name, as printed.
-    passes: HashMap<Box<[u8]>, PassId>,
+struct Dump<F> {
+    output: Output<F>,
     /// By label. `None` marks one whose rows are left out.
-    counters: HashMap<Box<[u8]>, Option<CounterId>>,
-    defined_counters: u32,
+    counters: HashMap<Box<[u8]>, Option<Counter>>,
     function: Vec<u8>,
 }
 
-impl Dump {
+#[derive(Clone, Copy)]
+struct Counter {
+    id: CounterId,
+    /// Under both `-details` and `-stats`, GCC prints each event and then their total.
+    has_events: bool,
+}
+
+impl<F: FnMut(Record)> Dump<F> {
     #[inline(always)]
-    fn add(&mut self, line: &[u8], visit: &mut impl FnMut(Record)) -> Option<()> {
+    fn add(&mut self, line: &[u8]) -> Option<()> {
         // Most rows have a known label and the function of the row before, and need no search.
         let known = Row::split_in(line, &self.function)
             .and_then(|row| Some((*self.counters.get(row.label)?, row)));
-        let (counter, Row { value, count, .. }) = known.or_else(|| self.enter(line, visit))?;
-        if let Some(counter) = counter {
-            visit(Record::Count { counter, value, count });
+        let (counter, Row { value, count, is_total, .. }) = known.or_else(|| self.enter(line))?;
+        if let Some(counter) = counter.filter(|counter| !(is_total && counter.has_events)) {
+            self.output.add(Record::Count { counter: counter.id, value, count });
         }
         Some(())
     }
 
     /// Enters a row's function, and finds its counter.
     #[inline(never)]
-    fn enter<'a>(
-        &mut self,
-        line: &'a [u8],
-        visit: &mut impl FnMut(Record),
-    ) -> Option<(Option<CounterId>, Row<'a>)> {
+    fn enter<'a>(&mut self, line: &'a [u8]) -> Option<(Option<Counter>, Row<'a>)> {
         // Lines that end in a bare CR would otherwise pass for one row with a long name.
         let row = Row::split(line).filter(|_| memchr(b'\r', line).is_none())?;
         if row.function != self.function {
             row.function.clone_into(&mut self.function);
-            visit(Record::Function(row.function));
+            self.output.add(Record::Function(row.function));
         }
         if let Some(&counter) = self.counters.get(row.label) {
             return Some((counter, row));
         }
         let label = Label::split(row.label)?;
-        let numbered_pass = &row.label[..row.label.len() - label.counter.len()];
-        let counter = label.is_counted().then(|| self.define(numbered_pass, &label, visit));
+        let counter = label.is_counted().then(|| {
+            let pass = self.output.pass(label.pass, &label.instance());
+            Counter { id: self.output.counter(pass, label.counter), has_events: !row.is_total }
+        });
         self.counters.insert(row.label.into(), counter);
         Some((counter, row))
-    }
-
-    fn define(
-        &mut self,
-        numbered_pass: &[u8],
-        label: &Label,
-        visit: &mut impl FnMut(Record),
-    ) -> CounterId {
-        let pass = self.passes.get(numbered_pass).copied().unwrap_or_else(|| {
-            visit(Record::Pass { name: label.pass, instance: &label.instance() });
-            let pass = PassId(self.passes.len() as u32);
-            self.passes.insert(numbered_pass.into(), pass);
-            pass
-        });
-        visit(Record::Counter { pass, name: label.counter });
-        self.defined_counters += 1;
-        CounterId(self.defined_counters - 1)
     }
 }

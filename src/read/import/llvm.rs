@@ -6,11 +6,11 @@ use std::fmt;
 use std::io::Read;
 
 use bstr::ByteSlice;
-use dropstat::record::{Origin, Record, Timing};
+use dropstat::record::{Record, Timing};
 use serde::de::{self, MapAccess, Visitor};
 use serde_json::Number;
 
-use super::definitions::Definitions;
+use super::output::Output;
 use super::{Error, json};
 
 pub const HOST: &[u8] = b"llvm";
@@ -20,10 +20,10 @@ pub fn is_pass(name: &str) -> bool {
     !matches!(name, "file-search" | "source-manager")
 }
 
-pub fn read(input: impl Read, unit: &[u8], mut visit: impl FnMut(Record)) -> Result<(), Error> {
-    visit(Record::Origin(Origin { host: HOST, program: b"", route: b"import" }));
-    visit(Record::Unit(unit));
-    json::read_appended(input, &mut Statistics { definitions: Definitions::default(), visit })
+pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
+    let mut output = Output::new(HOST, visit);
+    output.unit(unit);
+    json::read_appended(input, &mut Statistics(output))
 }
 
 /// Only its name tells a largest value from a count: `MaxCFGSize`, but `NumMaxBlockCountReached`.
@@ -33,10 +33,7 @@ fn is_maximum(counter: &[u8]) -> bool {
     (has("Max") || has("Largest")) && !is_count || counter == b"NumGVNMaxIterations"
 }
 
-struct Statistics<F> {
-    definitions: Definitions,
-    visit: F,
-}
+struct Statistics<F>(Output<F>);
 
 impl<F: FnMut(Record)> Statistics<F> {
     fn add(&mut self, key: &str, number: &Number) -> Result<(), &'static str> {
@@ -53,19 +50,19 @@ impl<F: FnMut(Record)> Statistics<F> {
         let nanoseconds = seconds.as_f64().map(|seconds| (seconds * 1e9).round());
         let nanoseconds = nanoseconds.filter(|time| (0.0..u64::MAX as f64).contains(time));
         let nanoseconds = nanoseconds.ok_or("the time is out of range")? as u64;
-        let pass = self.definitions.pass(timer, timer, &mut self.visit);
-        (self.visit)(Record::Timing(pass, Timing { nanoseconds, blocks: 0, edges: 0 }));
+        let pass = self.0.pass(timer, timer);
+        self.0.add(Record::Timing(pass, Timing { nanoseconds, blocks: 0, edges: 0 }));
         Ok(())
     }
 
     fn add_count(&mut self, pass: &[u8], name: &[u8], count: &Number) -> Result<(), &'static str> {
         let count = count.as_i64().ok_or("the count is not a whole number of 64 bits")?;
         if is_maximum(name) {
-            (self.visit)(Record::Fact { name: "maximum", value: &[pass, b"\0", name].concat() });
+            self.0.fact("maximum", &[pass, b"\0", name].concat());
         }
-        let pass = self.definitions.pass(pass, pass, &mut self.visit);
-        let counter = self.definitions.counter(pass, name, &mut self.visit);
-        (self.visit)(Record::Count { counter, value: None, count });
+        let pass = self.0.pass(pass, pass);
+        let counter = self.0.counter(pass, name);
+        self.0.add(Record::Count { counter, value: None, count });
         Ok(())
     }
 }

@@ -2,8 +2,9 @@
 //!
 //! The fuzz targets include this folder by path, so it uses nothing else of the command.
 
+mod archive;
+mod build_folder;
 pub mod complexity;
-mod definitions;
 mod firm;
 mod gcc;
 mod json;
@@ -22,6 +23,8 @@ use std::{error, fmt};
 
 use dropstat::record::{self, ReadError, Record};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+
+pub use self::build_folder::is_by_product;
 
 /// How much of a file's start decides its format when its name does not.
 const HEAD_BYTES: u64 = 4096;
@@ -58,11 +61,15 @@ impl Format {
     /// searched for such files only when it has no recording.
     pub fn of_name_for(path: &Path, measure: &str) -> Option<Self> {
         match (path.extension()?.to_str()?, measure) {
-            ("o" | "obj", "size") if !objects::is_by_product(path) => Some(Self::Objects),
+            ("o", "size") => Some(Self::Objects),
+            // A 3D model has the same extension, and is text.
+            ("obj", "size") if head_of(path).is_none_or(|head| head.contains(&0)) => {
+                Some(Self::Objects)
+            }
             ("su", "stack") => Some(Self::StackUsage),
             // A build folder holds much other JSON. One that cannot be opened may be a trace.
             ("json", "cpu") if path.is_file() => {
-                let format = File::open(path).and_then(head).map(|head| Self::of_head(&head));
+                let format = head_of(path).map(|head| Self::of_head(&head));
                 format.unwrap_or(Some(Self::ClangTrace)).filter(|&it| it == Self::ClangTrace)
             }
             _ => None,
@@ -105,7 +112,7 @@ impl Format {
             Self::SavedReport => saved::read(text(input), visit),
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
             Self::StackUsage => stack::read(text(input), unit, visit),
-            Self::ClangTrace => trace::read(text(input), unit, visit),
+            Self::ClangTrace => trace::read(text(input), None, unit, visit),
             Self::Objects => objects::read(input, None, unit, visit),
         }
     }
@@ -131,8 +138,14 @@ pub fn read(
     let format = format.filter(|&format| format != Format::LlvmStats || head.is_empty());
     match Format::of_head(&head).or(format).ok_or(Error::Foreign)? {
         Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
+        Format::ClangTrace => trace::read(text(head.chain(input)), Some(path), unit, visit),
         format => format.read(head.chain(input), unit, visit),
     }
+}
+
+/// The start of a file that can be opened and read again.
+fn head_of(path: &Path) -> Option<Vec<u8>> {
+    path.is_file().then(|| File::open(path).and_then(head).ok())?
 }
 
 fn head(input: impl Read) -> io::Result<Vec<u8>> {

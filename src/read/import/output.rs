@@ -1,62 +1,84 @@
-//! Gives the records of a file that holds one declared measure, and numbers its texts and frames.
+//! Gives the records of one process, and defines each thing the first time that it is named.
 
-use bstr::ByteSlice;
-use dropstat::record::{Field, FrameId, Measure, MeasureId, Origin, Record, TextId, fact};
-use foldhash::HashMap;
+use dropstat::record::{
+    CounterId, Field, FrameId, Ids, Interner, Measure, MeasureId, Origin, PassId, Record, TextId,
+    fact,
+};
+
+/// The only measure of an output that [`Output::of_measure`] made.
+pub const ONLY_MEASURE: MeasureId = MeasureId(0);
 
 pub struct Output<F> {
     visit: F,
-    texts: HashMap<Box<[u8]>, TextId>,
-    frames: HashMap<(FrameId, TextId), FrameId>,
+    ids: Ids,
+    measures: u32,
+    passes: Interner<(Vec<u8>, Vec<u8>)>,
+    counters: Interner<(u32, Vec<u8>)>,
 }
 
 impl<F: FnMut(Record)> Output<F> {
-    pub fn new(host: &[u8], measure: Measure, mut visit: F) -> Self {
+    pub fn new(host: &[u8], mut visit: F) -> Self {
         visit(Record::Origin(Origin { host, program: b"", route: b"import" }));
-        visit(Record::Fact { name: fact::MEASURES, value: measure.name.as_bytes() });
-        visit(Record::Measure(measure));
-        Self { visit, texts: HashMap::default(), frames: HashMap::default() }
+        let (ids, passes, counters) = Default::default();
+        Self { visit, ids, measures: 0, passes, counters }
+    }
+
+    /// For a file that holds one declared measure, and no counts or times.
+    pub fn of_measure(host: &[u8], measure: Measure, visit: F) -> Self {
+        let mut output = Self::new(host, visit);
+        output.fact(fact::MEASURES, measure.name.as_bytes());
+        output.measure(measure);
+        output
+    }
+
+    /// Passes on a record that defines no id.
+    #[inline]
+    pub fn add(&mut self, record: Record) {
+        (self.visit)(record);
     }
 
     pub fn unit(&mut self, name: &[u8]) {
-        (self.visit)(Record::Unit(name));
+        self.add(Record::Unit(name));
     }
 
     pub fn fact(&mut self, name: &str, value: &[u8]) {
-        (self.visit)(Record::Fact { name, value });
+        self.add(Record::Fact { name, value });
+    }
+
+    pub fn measure(&mut self, measure: Measure) -> MeasureId {
+        self.add(Record::Measure(measure));
+        self.measures += 1;
+        MeasureId(self.measures - 1)
+    }
+
+    pub fn row(&mut self, measure: MeasureId, fields: &[Field], value: i64) {
+        self.add(Record::Row { measure, fields, value });
     }
 
     pub fn text(&mut self, text: &[u8]) -> TextId {
-        if text.is_empty() {
-            return TextId::default();
-        }
-        self.texts.get(text).copied().unwrap_or_else(|| {
-            (self.visit)(Record::Text(text));
-            let id = TextId(self.texts.len() as u32 + 1);
-            self.texts.insert(text.into(), id);
-            id
-        })
+        let found = self.ids.text(text);
+        self.define(found, Record::Text(text))
     }
 
     pub fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
-        let next = FrameId(self.frames.len() as u32 + 1);
-        *self.frames.entry((parent, name)).or_insert_with(|| {
-            (self.visit)(Record::Frame { parent, name });
-            next
-        })
+        let found = self.ids.frame(parent, name);
+        self.define(found, Record::Frame { parent, name })
     }
 
-    pub fn row(&mut self, fields: &[Field], value: i64) {
-        (self.visit)(Record::Row { measure: MeasureId(0), fields, value });
+    pub fn pass(&mut self, name: &[u8], instance: &[u8]) -> PassId {
+        let found = self.passes.intern(&(name.into(), instance.into()));
+        PassId(self.define(found, Record::Pass { name, instance }))
     }
-}
 
-/// The unit of a file that the compiler wrote beside its object: `lib/a.c` for
-/// `lib/CMakeFiles/target.dir/a.c.su`, as in a recording.
-pub fn source_of(path: &[u8], extension: &str) -> Vec<u8> {
-    let path = path.strip_suffix(extension.as_bytes()).unwrap_or(path);
-    let in_cmake = path
-        .split_once_str("CMakeFiles/")
-        .and_then(|(folder, rest)| Some([folder, rest.split_once_str(".dir/")?.1].concat()));
-    in_cmake.unwrap_or_else(|| path.into())
+    pub fn counter(&mut self, pass: PassId, name: &[u8]) -> CounterId {
+        let found = self.counters.intern(&(pass.0, name.into()));
+        CounterId(self.define(found, Record::Counter { pass, name }))
+    }
+
+    fn define<Id>(&mut self, (id, is_new): (Id, bool), definition: Record) -> Id {
+        if is_new {
+            self.add(definition);
+        }
+        id
+    }
 }

@@ -11,8 +11,8 @@ use bstr::ByteSlice;
 use dropstat::measure::stack::STACK;
 use dropstat::record::{Field, Record};
 
-use super::output::{self, Output};
-use super::{Error, lines};
+use super::output::{ONLY_MEASURE, Output};
+use super::{Error, build_folder, lines};
 
 const MALFORMED: &str = "expected FILE:LINE:COLUMN:FUNCTION, BYTES, and static or dynamic, with tabs between, then LF or CRLF";
 
@@ -21,12 +21,16 @@ pub fn starts_frames(text: &[u8]) -> bool {
 }
 
 pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
-    let mut output = Output::new(b"stack-usage", STACK, visit);
-    output.unit(&output::source_of(unit, ".su"));
+    let mut output = Output::of_measure(b"stack-usage", STACK, visit);
+    output.unit(&build_folder::source_of(unit, ".su"));
     lines::for_each(input, |line| -> Result<(), &str> {
         let frame = Frame::split(line).ok_or(MALFORMED)?;
         let function = output.text(frame.function);
-        output.row(&[Field::Text(function), Field::Flag(frame.is_lower_bound)], frame.bytes);
+        output.row(
+            ONLY_MEASURE,
+            &[Field::Text(function), Field::Flag(frame.is_lower_bound)],
+            frame.bytes,
+        );
         Ok(())
     })
 }
@@ -41,9 +45,11 @@ impl<'a> Frame<'a> {
     fn split(line: &'a [u8]) -> Option<Self> {
         let (rest, qualifiers) = line.rsplit_once_str("\t").filter(|_| !line.contains(&b'\r'))?;
         let (names, bytes) = rest.rsplit_once_str("\t")?;
-        let is_lower_bound = match qualifiers {
-            b"static" | b"dynamic,bounded" => false,
-            b"dynamic" => true,
+        // Vendors add words of their own, such as `ignoring_inline_asm`.
+        let mut qualifiers = qualifiers.split_str(",");
+        let is_lower_bound = match qualifiers.next()? {
+            b"static" => false,
+            b"dynamic" => !qualifiers.any(|word| word == b"bounded"),
             _ => return None,
         };
         let function = function_in(names)?;

@@ -63,6 +63,40 @@ fn objects_and_archives_count_a_shared_function_once() {
 }
 
 #[test]
+fn archives_are_read_however_they_nest_and_name_their_members() {
+    let Some(desk) = objects() else { return };
+    let expected = by_nm(&desk, "a.o b.o");
+    shell(
+        &desk,
+        "mkdir lib; mv a.o 'an object with a long name.o'; : > none.cc; g++ -c none.cc
+        ar rc lib/inner.a none.o an*.o; ar rcT lib/flat.a an*.o
+        ar rcT thin-of-plain.a lib/inner.a b.o; ar rcT thin-of-thin.a b.o lib/flat.a
+        ar rc plain-of-plain.a b.o lib/inner.a; ar rc --record-libdeps=-lm noted.a an*.o b.o",
+    );
+    let mut paths = vec!["thin-of-plain.a", "thin-of-thin.a", "plain-of-plain.a", "noted.a"];
+    if common::have("llvm-ar") {
+        shell(&desk, "llvm-ar rc --format=bsd bsd.a an*.o b.o; llvm-ar rcT llvm.a lib/inner.a b.o");
+        paths.extend(["bsd.a", "llvm.a"]);
+    }
+    for path in paths {
+        assert_eq!(sizes(&desk, path), expected, "{path}");
+        assert!(!says_what(&desk, path).contains("left out"), "{path}");
+    }
+    let units = desk.rows("report thin-of-plain.a --measure size --by unit");
+    assert!(units[0].starts_with("thin-of-plain.a(lib/inner.a(an object with a long name.o)),"));
+    shell(&desk, "ar rcT circle.a b.o; cp circle.a b.o");
+    desk.run("report circle.a --measure size").ends(2).says("nested too deeply");
+}
+
+#[test]
+fn a_model_is_not_taken_for_an_object() {
+    let Some(desk) = objects() else { return };
+    let expected = by_nm(&desk, "a.o b.o");
+    shell(&desk, "mv b.o b.obj; echo 'v 0.0 1.0 0.0' > teapot.obj");
+    assert_eq!(sizes(&desk, "."), expected);
+}
+
+#[test]
 fn an_object_with_nothing_in_it_is_not_taken_for_stripped() {
     let Some(desk) = objects() else { return };
     // Distributions strip their archives so, which takes an empty member's whole symbol table.

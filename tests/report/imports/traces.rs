@@ -146,3 +146,31 @@ fn a_header_may_outlast_the_event_that_it_began_in() {
         ]
     );
 }
+
+#[test]
+fn a_header_has_one_name_from_whichever_folder_it_was_reached() {
+    if !common::have("clang") {
+        return;
+    }
+    let desk = Desk::new();
+    desk.put("inc/core.h", "struct core { int a; };\n");
+    let whole = desk.path("inc").canonicalize().unwrap();
+    for (folder, include, source, object) in [
+        ("app", "../inc", "a.c", "a.o"),
+        ("lib/deep", "../../inc", "a.c", "obj/a.o"),
+        (".", "inc", "top/a.c", "top/a.o"),
+        ("far", whole.to_str().unwrap(), "a.c", "a.o"),
+    ] {
+        let folder = desk.path(folder);
+        desk.put(folder.join(source), "#include <core.h>\n#include \"own.h\"\nint f;\n");
+        desk.put(folder.join(source).with_file_name("own.h"), "int own;\n");
+        desk.put(folder.join(object), "");
+        let mut clang = common::command("clang");
+        clang.args(["-ftime-trace", "-ftime-trace-granularity=0", "-I", include]);
+        clang.args(["-c", source, "-o", object]).current_dir(folder).succeed();
+    }
+    let mut units = column(&desk, "header", "units");
+    units.retain(|header, _| header.ends_with(".h"));
+    let own = ["app", "lib/deep", "top", "far"].map(|folder| (format!("{folder}/own.h"), 1));
+    assert_eq!(units, own.into_iter().chain([("inc/core.h".into(), 4)]).collect());
+}

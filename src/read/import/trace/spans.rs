@@ -1,11 +1,10 @@
 //! Reads a trace's events, and keeps of each only its times, its kind and the id of its name.
 
-use std::borrow::Cow;
 use std::io::Read;
 use std::ops::Range;
 
 use dropstat::measure::cpu::Phase;
-use dropstat::record::{Record, TextId};
+use dropstat::record::{Interner, Record, TextId};
 use serde::de::IgnoredAny;
 
 use super::event::Event;
@@ -25,6 +24,7 @@ pub struct Trace {
     pub epoch: Option<u64>,
     /// The source file, if an event named it.
     pub module: String,
+    pub headers: Vec<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +37,8 @@ pub struct Span {
 #[derive(Clone, Copy)]
 pub enum Work {
     Phase(Phase),
-    Header(TextId),
+    /// By its place in [`Trace::headers`].
+    Header(u32),
     Template(TextId),
     /// The whole of the back end, or a phase of it.
     BackEnd(Phase),
@@ -66,12 +67,12 @@ pub fn read(input: impl Read, output: &mut Output<impl FnMut(Record)>) -> Result
         }
         _ => stream.value(|text| prefix(text)).map(|IgnoredAny| ()),
     })?;
-    let Events { spans, open, compile, module } = events;
+    let Events { spans, open, compile, module, headers } = events;
     let compile = compile.ok_or(Error::Foreign)?;
     if !open.is_empty() {
         return Err(Error::Invalid("an event begins and never ends".into()));
     }
-    Ok(Trace { spans, compile, epoch, module })
+    Ok(Trace { spans, compile, epoch, module, headers: headers.into_keys() })
 }
 
 #[derive(Default)]
@@ -81,6 +82,7 @@ struct Events {
     open: Vec<(u64, Option<Work>)>,
     compile: Option<Range<u64>>,
     module: String,
+    headers: Interner<String>,
 }
 
 impl Events {
@@ -91,9 +93,9 @@ impl Events {
     ) -> Result<(), &'static str> {
         let time = nanoseconds(event.ts)?;
         let (start, end, work) = match event.ph {
-            'X' => (time, time + nanoseconds(event.dur)?, work(event, output)),
+            'X' => (time, time + nanoseconds(event.dur)?, work(event, &mut self.headers, output)),
             'b' | 'B' => {
-                self.open.push((time, work(event, output)));
+                self.open.push((time, work(event, &mut self.headers, output)));
                 return Ok(());
             }
             'e' | 'E' => {
@@ -123,12 +125,16 @@ fn nanoseconds(microseconds: f64) -> Result<u64, &'static str> {
 }
 
 /// `None` is for an event that says no more than the one around it.
-fn work(event: &Event, output: &mut Output<impl FnMut(Record)>) -> Option<Work> {
+fn work(
+    event: &Event,
+    headers: &mut Interner<String>,
+    output: &mut Output<impl FnMut(Record)>,
+) -> Option<Work> {
     let (name, detail) = (&*event.name, &*event.args.detail);
     let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     let none = TextId::default();
     Some(match name {
-        "Source" => Work::Header(output.text(without_dots(detail).as_bytes())),
+        "Source" => Work::Header(headers.intern(detail).0),
         "InstantiateClass" | "InstantiateFunction" => {
             Work::Template(output.text(detail.as_bytes()))
         }
@@ -175,18 +181,4 @@ fn function_in(detail: &str) -> &str {
         None => is_word(name),
     };
     if is_symbol { name } else { "" }
-}
-
-/// clang reaches the system's headers through `/usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../..`.
-fn without_dots(path: &str) -> Cow<'_, str> {
-    if !path.contains("./") {
-        return path.into();
-    }
-    let mut parts = Vec::new();
-    for part in path.split('/').filter(|&part| part != ".") {
-        if part != ".." || parts.pop_if(|last| !matches!(*last, "" | "..")).is_none() {
-            parts.push(part);
-        }
-    }
-    parts.join("/").into()
 }

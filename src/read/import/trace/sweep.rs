@@ -7,7 +7,7 @@ use dropstat::record::{Field, FrameId, Record, TextId};
 use foldhash::HashMap;
 
 use super::spans::{Span, Trace, Work};
-use crate::read::import::output::Output;
+use crate::read::import::output::{ONLY_MEASURE, Output};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Doing {
@@ -34,7 +34,12 @@ struct Sweep {
 }
 
 /// The rows add up to the length of the compile.
-pub fn write_rows(trace: Trace, main_file: &[u8], output: &mut Output<impl FnMut(Record)>) {
+pub fn write_rows(
+    trace: Trace,
+    main_file: &[u8],
+    headers: &[TextId],
+    output: &mut Output<impl FnMut(Record)>,
+) {
     let Trace { mut spans, compile, .. } = trace;
     // Of two spans with the same times, the outer one was written later.
     spans.reverse();
@@ -45,7 +50,7 @@ pub fn write_rows(trace: Trace, main_file: &[u8], output: &mut Output<impl FnMut
     let mut sweep = Sweep { now: compile.start, idle, main_file, ..Sweep::default() };
     for span in spans.into_iter().take_while(|span| span.start < compile.end) {
         sweep.advance(span.start);
-        sweep.enter(span, output);
+        sweep.enter(span, headers, output);
     }
     sweep.advance(compile.end);
     for ((header, doing), nanoseconds) in sweep.rows {
@@ -56,7 +61,7 @@ pub fn write_rows(trace: Trace, main_file: &[u8], output: &mut Output<impl FnMut
             Field::Text(doing.function),
             Field::Text(doing.pass),
         ];
-        output.row(&fields, nanoseconds as i64);
+        output.row(ONLY_MEASURE, &fields, nanoseconds as i64);
     }
 }
 
@@ -69,11 +74,17 @@ impl Sweep {
         self.headers.last().map(|&(_, header)| header)
     }
 
-    fn enter(&mut self, Span { end, work, .. }: Span, output: &mut Output<impl FnMut(Record)>) {
+    fn enter(
+        &mut self,
+        Span { end, work, .. }: Span,
+        headers: &[TextId],
+        output: &mut Output<impl FnMut(Record)>,
+    ) {
         let mut doing = self.doing();
         let or = |first: TextId, second| if first == TextId::default() { second } else { first };
         match work {
-            Work::Header(name) => {
+            Work::Header(index) => {
+                let name = headers[index as usize];
                 let header = output.frame(self.header().unwrap_or(self.main_file), name);
                 return self.headers.push((end, header));
             }
