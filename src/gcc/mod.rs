@@ -10,7 +10,7 @@ mod compile;
 mod dump_route;
 mod ffi;
 mod host;
-mod invocation;
+mod identity;
 mod measures;
 mod options;
 mod recording;
@@ -20,3 +20,5 @@ mod timer;
 mod unit;
 
 pub use unit::unit_of;
+
+use crate::toolchain::invocation;

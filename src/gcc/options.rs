@@ -1,10 +1,16 @@
-//! Notes the options that a compile was given.
+//! Notes the options of a compiler, an assembler or a linker, as they would be in any other folder.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
+use super::identity;
 use super::invocation::{Argument, Invocation};
+use super::unit::Unit;
 use crate::record::{Writer, fact};
-use crate::toolchain::options::{CHOOSE_CODE, PATH, hide_value};
+use crate::toolchain::options::{CHOOSE_CODE, PATH, SEPARATOR, hide_value};
+use crate::toolchain::syntax::{Syntax, without_dashes};
+use crate::unit::{Place, Relocation};
 
 /// The options among [`CHOOSE_CODE`] that only ask for messages or side files, or that tie two steps together.
 #[rustfmt::skip]
@@ -18,27 +24,132 @@ const LEAVE_CODE: &[&str] = &[
     "-fworking-directory", "-fwpa", "-gnatO",
 ];
 
-pub fn write(writer: &mut Writer, invocation: &Invocation) {
-    let options: Vec<_> = invocation.parsed().filter_map(lasting_option).collect();
-    writer.fact(fact::OPTIONS, &options.join(&b' '));
+/// A compiler's options that change neither its work nor its result, or that differ in every run.
+#[rustfmt::skip]
+const COMPILER_PLUMBING: &[&str] = &[
+    "--output-pch", "-M", "-aux", "-cpp=", "-dumpbase", "-dumpdir", "-fdeps-", "-fdiagnostics-",
+    "-fdump-statistics-details-asmname=/proc/", "-fintrinsic-modules-path", "-flinker-output", "-fltrans",
+    "-fmax-errors", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fpch-",
+    "-fpre-include", "-fpreprocessed", "-frandom-seed", "-fresolution", "-fworking-directory",
+    "-fwpa", "-gnatO", "-imulti", "-iprefix", "-o", "-quiet", "-version",
+];
+/// Likewise, without their dashes.
+#[rustfmt::skip]
+const BINUTILS_PLUMBING: &[&str] = &[
+    "MD", "color-diagnostics", "dependency-file", "flto", "fuse-ld", "no-color-diagnostics",
+    "out-implib", "plugin-opt=-fresolution", "plugin-opt=-pass-through",
+];
+/// What the driver makes of the compiler's `-I`, `-g` and `-w` for an assembler.
+const PASSED_TO_ASSEMBLER: [&str; 3] = ["-I", "--gdwarf", "-W"];
+/// The options whose value is a file or a folder.
+#[rustfmt::skip]
+const TAKE_PATHS: &[&str] = &[
+    "-I", "-J", "-L", "-T", "-idirafter", "-imacros", "-include", "-iquote", "-isysroot", "-isystem",
+];
+const PREPROCESSOR: [&str; 5] = ["-A", "-D", "-I", "-U", "-i"];
+
+pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
+    let (syntax, place) = (invocation.syntax(), Place::current());
+    let relocation = place.relocation(&unit.root);
+    let lasting = |argument: Argument| lasting(argument, &place, &relocation);
+    let mut all = Vec::new();
+    if syntax == Syntax::Compiler {
+        let options: Vec<_> = invocation.parsed().filter_map(choosing_code).collect();
+        writer.fact(fact::OPTIONS, &options.join(&b' '));
+    }
+    let is_assembly_source = || unit.name.ends_with(b".S") || unit.name.ends_with(b".sx");
+    let was_preprocessed = match syntax {
+        Syntax::Assembler => is_assembly_source(),
+        _ => invocation.has("-fpreprocessed"),
+    };
+    if was_preprocessed && let Some(driver) = Invocation::of_driver() {
+        let is_wanted = |it: &Argument| starts_with_any(it.text, &PREPROCESSOR);
+        all.extend(driver.parsed().filter(is_wanted).map(lasting));
+    }
+    if syntax == Syntax::Linker {
+        all.push([b"-fuse-ld=", &identity::linker()[..]].concat());
+    }
+    let is_after_compiler = syntax == Syntax::Assembler
+        && !(is_assembly_source() || unit.name.ends_with(b".s"))
+        && std::env::var_os("COLLECT_GCC").is_some();
+    let matters = |argument: &Argument| {
+        let is_passed_on =
+            is_after_compiler && starts_with_any(argument.text, &PASSED_TO_ASSEMBLER);
+        !is_passed_on && is_telling(*argument, syntax)
+    };
+    all.extend(invocation.parsed().filter(matters).map(|argument| {
+        let option = lasting(argument);
+        match syntax {
+            Syntax::Assembler => [b"-Wa,", &option[..]].concat(),
+            Syntax::Linker => [b"-Wl,", &option[..]].concat(),
+            _ => option,
+        }
+    }));
+    writer.fact(fact::ALL_OPTIONS, &all.join(&SEPARATOR));
 }
 
-/// The option as it would be in any other folder, if it can change the code.
-fn lasting_option(Argument { text, value }: Argument) -> Option<Vec<u8>> {
-    let is_among = |prefixes: &[&str]| prefixes.iter().any(|it| text.starts_with(it.as_bytes()));
-    if !is_among(&CHOOSE_CODE) || text[1] != b'D' && is_among(LEAVE_CODE) {
+/// Whether it is an option that can change the result or its cost.
+fn is_telling(Argument { text, value }: Argument, syntax: Syntax) -> bool {
+    let is_in_gcc = |path: &[u8]| {
+        ["/lib/gcc", "/lib64/gcc", "/libexec/gcc"]
+            .iter()
+            .any(|it| memchr::memmem::find(path, it.as_bytes()).is_some())
+    };
+    match syntax {
+        _ if !matches!(text, [b'-', _, ..]) || text == b"-v" => false,
+        Syntax::Driver | Syntax::Compiler => !starts_with_any(text, COMPILER_PLUMBING),
+        // The driver's own folders and plugin only say which compiler it is.
+        Syntax::Assembler | Syntax::Linker => {
+            syntax.joined_output(text).is_none()
+                && !starts_with_any(without_dashes(text), BINUTILS_PLUMBING)
+                && !is_in_gcc(value.map_or(text, OsStr::as_bytes))
+        }
+    }
+}
+
+/// In one spelling, without the build's own folders and without a definition's value.
+fn lasting(Argument { text, value }: Argument, place: &Place, relocation: &Relocation) -> Vec<u8> {
+    let (name, value) = match (text, value) {
+        (_, Some(value)) => (text, value.as_bytes()),
+        ([b'-', b'I' | b'J' | b'L', ..], _) => text.split_at(2),
+        _ => {
+            let joined =
+                TAKE_PATHS.iter().find(|it| it.len() > 2 && text.starts_with(it.as_bytes()));
+            text.split_at(joined.map_or(0, |name| name.len()))
+        }
+    };
+    let joint: &[u8] = match name {
+        [] | [b'-', b'A' | b'D' | b'I' | b'J' | b'L' | b'O' | b'U' | b'l'] => b"",
+        [b'-', b'-', ..] => b"=",
+        _ => b" ",
+    };
+    let value = match TAKE_PATHS.iter().any(|it| it.as_bytes() == name) {
+        true => place.name_path(Path::new(OsStr::from_bytes(value))),
+        false => relocation.apply(value),
+    };
+    let mut option = hide_value(&without_jobs([name, joint, &value].concat()));
+    option.iter_mut().filter(|byte| **byte == SEPARATOR).for_each(|byte| *byte = b' ');
+    option
+}
+
+/// The option as [`fact::OPTIONS`] has it, if it is one of those.
+fn choosing_code(Argument { text, value }: Argument) -> Option<Vec<u8>> {
+    if !starts_with_any(text, &CHOOSE_CODE) || starts_with_any(text, LEAVE_CODE) {
         return None;
     }
     let joint: &[u8] = if text == b"--param" { b"=" } else { b"" };
-    let mut option = [text, joint, value.unwrap_or_default().as_bytes()].concat();
-    match memchr::memchr(b'=', &option) {
-        // The value is only a number of jobs.
-        Some(at) if option.starts_with(b"-flto=") => option.truncate(at),
-        Some(at) if option[at..].contains(&b'/') => {
-            option.truncate(at);
-            option.extend(PATH.as_bytes());
-        }
-        _ => option = hide_value(&option),
+    let mut option = without_jobs([text, joint, value.unwrap_or_default().as_bytes()].concat());
+    if let Some(at) = memchr::memchr(b'=', &option).filter(|&at| option[at..].contains(&b'/')) {
+        option.splice(at.., PATH.bytes());
     }
-    Some(option)
+    Some(hide_value(&option))
+}
+
+/// The value of `-flto=` is only a number of jobs.
+fn without_jobs(option: Vec<u8>) -> Vec<u8> {
+    if option.starts_with(b"-flto=") { b"-flto".into() } else { option }
+}
+
+fn starts_with_any(text: &[u8], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }

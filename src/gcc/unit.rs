@@ -9,7 +9,8 @@ use std::sync::OnceLock;
 
 use super::invocation::Invocation;
 use crate::record::PROBE_PREFIX;
-use crate::unit::Place;
+use crate::toolchain::syntax::Syntax;
+use crate::unit::{Place, Process};
 
 const MAX_LINE_MARKER_BYTES: u64 = 16 << 10;
 const STDIN: &str = "<stdin>";
@@ -29,11 +30,18 @@ pub fn name(invocation: &Invocation) -> Vec<u8> {
 }
 
 /// The unit of another process that is a compiler proper, or `None` if it keeps no code.
-pub fn unit_of(arguments: Vec<OsString>, place: &Place) -> Option<Vec<u8>> {
-    let invocation = Invocation::new(arguments, place.here());
-    let parent = place.process().lineage().nth(1);
-    let driver = parent.map(|(parent, _)| Invocation::new(parent.arguments(), place.here()));
-    invocation.generates_code().then(|| Unit::of_compile(&invocation, driver, place).name)
+pub fn unit_of(arguments: Vec<OsString>, place: &Place) -> Option<Unit> {
+    let invocation = Invocation::new(arguments, place.here(), Syntax::Compiler);
+    invocation.generates_code().then(|| Unit::of_compile(&invocation, parent_driver(place), place))
+}
+
+/// The command line of the driver that started this process.
+pub fn parent_driver(place: &Place) -> Option<Invocation> {
+    Some(driver(place.process().lineage().nth(1)?.0, place))
+}
+
+fn driver(process: Process, place: &Place) -> Invocation {
+    Invocation::new(process.arguments(), place.here(), Syntax::Driver)
 }
 
 impl Unit {
@@ -136,7 +144,7 @@ pub fn first_line_marker(preprocessed: &Path) -> Option<PathBuf> {
 /// The driver that started the link that this process is part of.
 fn link_driver(place: &Place) -> Option<Invocation> {
     let mut above = place.process().lineage().skip_while(|(_, name)| name != b"collect2");
-    Some(Invocation::new(above.nth(1)?.0.arguments(), place.here()))
+    Some(driver(above.nth(1)?.0, place))
 }
 
 /// `prog.wpa`, `prog.ltrans0` or `prog.lto`. The inputs of lto1 are temporary files.

@@ -10,9 +10,12 @@ pub fn is_compiler_proper(name: &[u8]) -> bool {
     COMPILERS_PROPER.iter().any(|known| known.as_bytes() == name)
 }
 
-/// `gcc`, `g++-12` or `x86_64-w64-mingw32-gfortran-posix`.
+/// `gcc`, `g++-12`, `gcc48` or `x86_64-w64-mingw32-gfortran-posix`. A `cc` may be any compiler.
 pub fn is_driver(name: &[u8]) -> bool {
-    matches!(tool(name), b"gcc" | b"g++" | b"gfortran" | b"cc" | b"c++" | b"xgcc" | b"xg++")
+    let name = tool(name);
+    let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+    matches!(name, b"cc" | b"c++" | b"xgcc" | b"xg++")
+        || matches!(name.split_at(name.len() - digits).0, b"gcc" | b"g++" | b"gfortran")
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -21,17 +24,28 @@ pub enum Tool {
     Linker,
 }
 
+/// What a program of this name may be. `foo-as` need be no assembler, so the library looks inside.
 pub fn binary_tool(name: &[u8]) -> Option<Tool> {
     let name = tool(name);
     match name.strip_prefix(b"ld.").unwrap_or(name) {
-        b"ld" | b"bfd" | b"gold" | b"lld" | b"mold" => Some(Tool::Linker),
-        b"as" => Some(Tool::Assembler),
+        b"ld" | b"gld" | b"bfd" | b"gold" | b"lld" | b"mold" => Some(Tool::Linker),
+        b"as" | b"gas" => Some(Tool::Assembler),
         _ => None,
     }
 }
 
-/// A name without its target before it and its version after it.
-pub fn tool(name: &[u8]) -> &[u8] {
-    let is_version = |part: &[u8]| matches!(part, [b'0'..=b'9', ..] | b"posix" | b"win32");
-    name.rsplit(|&byte| byte == b'-').find(|part| !is_version(part)).unwrap_or(name)
+/// A name without its target before it, and without its version or a wrapper's suffix after it.
+pub fn tool(mut name: &[u8]) -> &[u8] {
+    let is_suffix = |part: &[u8]| {
+        matches!(
+            part,
+            [b'0'..=b'9', ..] | b"posix" | b"win32" | b"new" | b"real" | b"orig" | b"bin"
+        )
+    };
+    while let Some(at) = name.iter().rposition(|byte| b"-.".contains(byte))
+        && is_suffix(&name[at + 1..])
+    {
+        name = &name[..at];
+    }
+    name.rsplit(|&byte| byte == b'-').next().unwrap_or(name)
 }

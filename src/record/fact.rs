@@ -6,8 +6,10 @@ pub const COMPILER: &str = "compiler";
 pub const VERSION: &str = "version";
 /// The machine that it builds for: `x86_64-linux-gnu`.
 pub const TARGET: &str = "target";
-/// The options that can change the code, with a space between.
+/// The options that choose the code, with a space between. Like compiles share them.
 pub const OPTIONS: &str = "options";
+/// Every option that can change the result or its cost, one on each line.
+pub const ALL_OPTIONS: &str = "all_options";
 /// When the process started, in decimal nanoseconds since 1970.
 pub const START: &str = "start";
 /// When it ended, likewise.

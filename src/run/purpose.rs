@@ -3,8 +3,9 @@
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
+use dropstat::toolchain::names::file_name;
+
 use super::label::Label;
-use super::preload::names::file_name;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {

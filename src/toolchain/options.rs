@@ -8,17 +8,18 @@ pub const CHOOSE_CODE: [&str; 10] =
 const HIDDEN: &str = "=<hidden:";
 /// Stands for a value that holds a slash.
 pub const PATH: &str = "=PATH";
+/// Lies between the options of [`ALL_OPTIONS`](crate::record::fact::ALL_OPTIONS).
+pub const SEPARATOR: u8 = b'\n';
 
 /// The `options` fact with each definition's value hidden, whichever release wrote it.
 pub fn without_secrets(options: &[u8]) -> Vec<u8> {
-    let hide = |option: &[u8]| if is_hidden(option) { option.into() } else { hide_value(option) };
-    split(options).into_iter().map(hide).collect::<Vec<_>>().join(&b' ')
+    split(options).into_iter().map(hide_value).collect::<Vec<_>>().join(&b' ')
 }
 
 /// `-DKEY=<hidden:3f>` for `-DKEY=value`. Any other option stays as it is.
 pub fn hide_value(option: &[u8]) -> Vec<u8> {
     match definition(option) {
-        Some((name, value)) if !value.is_empty() => {
+        Some((name, value)) if !value.is_empty() && !is_hidden(option) => {
             [name, format!("{HIDDEN}{:02x}>", check_number(value)).as_bytes()].concat()
         }
         _ => option.into(),
@@ -27,7 +28,7 @@ pub fn hide_value(option: &[u8]) -> Vec<u8> {
 
 /// One of only 251 numbers, so that it fits far too many guesses to confirm any. It differs for
 /// values that differ in one character, and for numbers of one length that are less than 251 apart.
-fn check_number(value: &[u8]) -> u32 {
+pub fn check_number(value: &[u8]) -> u32 {
     value.iter().fold(0, |number, &byte| (number * 10 + u32::from(byte)) % 251)
 }
 
@@ -62,7 +63,9 @@ pub fn split(options: &[u8]) -> Vec<&[u8]> {
         };
         let (mut end, mut seen, mut is_quoted) = (first.len(), first.len(), quotes(first) % 2 == 1);
         for word in words {
-            if is_option(word) && (!is_clear || !is_quoted && is_macro(word)) {
+            let is_next =
+                if is_clear { !is_quoted && is_macro(word) } else { word.starts_with(b"-") };
+            if is_next {
                 break;
             }
             seen += 1 + word.len();

@@ -3,6 +3,7 @@
 
 mod probe;
 mod process;
+mod relocation;
 mod tool;
 mod tree;
 
@@ -13,7 +14,8 @@ use std::{env, fs};
 
 use once_cell::race::OnceBox;
 
-pub use self::process::Process;
+pub use self::process::{Process, Status};
+pub use self::relocation::Relocation;
 use self::tool::Tool;
 use self::tree::Tree;
 use crate::record::PROBE_PREFIX;
@@ -121,6 +123,23 @@ impl Place {
     pub fn root(&self, path: &Path) -> PathBuf {
         let (folder, file) = self.resolve(path);
         self.tree.locate(&folder, file, path.is_relative()).0.into()
+    }
+
+    /// The lasting name of a file or folder that an option gives. One that is relative and is not
+    /// here may be searched for elsewhere, and stays as it is.
+    pub fn name_path(&self, path: &Path) -> Vec<u8> {
+        let whole = match fs::canonicalize(self.here.join(path)) {
+            Ok(whole) => whole,
+            Err(_) if path.is_relative() => return path.as_os_str().as_encoded_bytes().into(),
+            Err(_) => path.into(),
+        };
+        let (_, name) = self.tree.locate(&whole, OsStr::new(""), path.is_relative());
+        if name.as_os_str().is_empty() { b".".into() } else { name.into_os_string().into_vec() }
+    }
+
+    /// Takes the tree's own folders, and `root`, out of any text.
+    pub fn relocation(&self, root: &Path) -> Relocation {
+        Relocation::new(self.tree.folders().chain([root]), &self.here)
     }
 
     fn resolve<'a>(&self, path: &'a Path) -> (PathBuf, &'a OsStr) {

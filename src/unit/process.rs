@@ -10,14 +10,36 @@ use std::path::{Path, PathBuf};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Process(pub u32);
 
+/// What its `stat` file says.
+pub struct Status {
+    /// That of its program, cut to 15 bytes.
+    pub name: Vec<u8>,
+    /// The process that it belongs to.
+    pub parent: Process,
+    /// Those of proc(5) from the third on, with a space between.
+    pub fields: String,
+}
+
 impl Process {
     /// This process and then each one above it, with the name of its program.
     pub fn lineage(self) -> impl Iterator<Item = (Self, Vec<u8>)> {
         let mut next = self;
         std::iter::from_fn(move || {
-            let (name, parent) = next.name_and_parent()?;
+            let Status { name, parent, .. } = next.status()?;
             Some((std::mem::replace(&mut next, parent), name))
         })
+    }
+
+    /// `None` if it has ended.
+    pub fn status(self) -> Option<Status> {
+        let mut line = [0; 1024];
+        let length = File::open(self.file("stat")).ok()?.read(&mut line).ok()?;
+        let line = &line[..length];
+        // As in `12 (make) S 11`. The name may hold anything.
+        let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
+        let fields = str::from_utf8(line.get(close + 2..)?).ok()?;
+        let parent = Self(fields.split(' ').nth(1)?.parse().ok()?);
+        Some(Status { name: line.get(open + 1..close)?.into(), parent, fields: fields.into() })
     }
 
     /// Its current folder.
@@ -46,7 +68,7 @@ impl Process {
         let paths = words.iter().take(5).take_while(|word| !word.as_bytes().starts_with(b"-"));
         // Most command lines go on with an option, and need no more reading.
         paths.clone().nth(1)?;
-        let (name, _) = self.name_and_parent()?;
+        let name = self.status()?.name;
         let mut are_named = paths.map(|word| {
             let file = Path::new(word).file_name().unwrap_or_default();
             file.as_bytes().iter().take(NAME_BYTES).eq(&name)
@@ -59,16 +81,6 @@ impl Process {
         let bytes = fs::read(self.file("cmdline")).unwrap_or_default();
         let words = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split(|&byte| byte == 0);
         words.map(|word| OsStr::from_bytes(word).into()).collect()
-    }
-
-    /// From the start of a line such as `12 (make) S 11`. The name may hold anything.
-    fn name_and_parent(self) -> Option<(Vec<u8>, Self)> {
-        let mut line = [0; 64];
-        let length = File::open(self.file("stat")).ok()?.read(&mut line).ok()?;
-        let line = &line[..length];
-        let (open, close) = (memchr::memchr(b'(', line)?, memchr::memrchr(b')', line)?);
-        let parent = str::from_utf8(&line[close..]).ok()?.split(' ').nth(2)?.parse().ok()?;
-        Some((line.get(open + 1..close)?.into(), Self(parent)))
     }
 
     fn file(self, name: &str) -> String {

@@ -52,6 +52,10 @@ impl Tree {
         })
     }
 
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.sources.as_deref().into_iter().chain([&*self.build])
+    }
+
     /// The root that a file is named from, and its folder as seen from there.
     pub fn locate<'a>(
         &'a self,

@@ -5,12 +5,15 @@ mod common;
 #[path = "../common/firm.rs"]
 mod firm;
 
+mod command_lines;
 mod counted_once;
 mod folder;
 mod like_env;
 mod loader;
 mod losses;
+mod options;
 mod project;
+mod secrets;
 mod signals;
 mod skipped;
 mod unchanged;

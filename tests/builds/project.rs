@@ -74,6 +74,15 @@ impl Project {
         self.units().into_keys().collect()
     }
 
+    /// The units that took time, which include links and hand-written assembly.
+    pub fn timed_units(&self) -> Vec<String> {
+        let rows = self.plain("$DROPSTAT report --measure cpu --by unit --format csv").text();
+        let mut units: Vec<_> =
+            rows.lines().skip(1).map(|row| row.split(',').next().unwrap().to_owned()).collect();
+        units.sort();
+        units
+    }
+
     /// The recording's complete files from this host.
     pub fn files_of(&self, host: &str) -> Vec<PathBuf> {
         let mut files = entries(&self.recording());

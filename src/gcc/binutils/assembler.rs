@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use super::Run;
 use super::fat::Fingerprint;
+use crate::gcc::identity;
 use crate::gcc::invocation::Invocation;
 use crate::gcc::unit::{self, Unit};
 use crate::measure::size::{SIZE, Sizes};
@@ -14,7 +15,10 @@ use crate::unit::Place;
 
 pub(super) fn record(run: &Run, object: &Path) {
     let compiled = run.input.as_ref().and_then(|input| input.take());
-    let by_hand = || object.is_file().then(|| written_by_hand(&run.invocation, object))?;
+    let by_hand = || {
+        (object.is_file() && identity::is_assembler())
+            .then(|| written_by_hand(&run.invocation, object))?
+    };
     let Some(unit) = compiled.or_else(by_hand) else { return };
     run.save(&unit, 0, |writer| {
         if Selection::current().has(SIZE.name)
@@ -65,7 +69,7 @@ fn written_by_hand(invocation: &Invocation, object: &Path) -> Option<Unit> {
 
 /// The file that the driver is preprocessing for us, if it has only one.
 fn piped_source(place: &Place) -> Option<PathBuf> {
-    let driver = Invocation::new(place.process().lineage().nth(1)?.0.arguments(), place.here());
+    let driver = unit::parent_driver(place)?;
     let needs_preprocessing =
         |input: &&Path| input.extension().is_some_and(|it| it == "S" || it == "sx");
     let mut sources = driver.inputs().filter(needs_preprocessing);

@@ -3,10 +3,6 @@
 mod assembler;
 pub mod fat;
 pub mod handoff;
-// The loader uses the rest.
-#[allow(dead_code)]
-#[path = "../../loader/names.rs"]
-mod names;
 mod worker;
 
 use std::ffi::c_int;
@@ -14,14 +10,13 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
-use std::{env, fs, io};
+use std::{fs, io};
 
-use self::names::Tool;
 use self::worker::Worker;
-use super::ffi;
 use super::invocation::Invocation;
 use super::measures::facts;
 use super::unit::{DEFAULT_OUTPUT, Unit};
+use super::{ffi, identity, options};
 use crate::measure::cpu::CPU;
 use crate::record::{
     Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer, fact,
@@ -32,6 +27,7 @@ use crate::sys::image::Image;
 use crate::sys::log::warning;
 use crate::sys::process::{self, AtExit};
 use crate::sys::{clock, files, guard, quick_exit};
+use crate::toolchain::names::{self, Tool};
 use crate::unit::Place;
 
 #[allow(unsafe_code)]
@@ -84,10 +80,9 @@ fn watch(tool: Tool) {
 
 /// lld and mold leave without running exit handlers. `ld` may be a link to either.
 fn watch_quick_linker() {
-    let program = env::current_exe().unwrap_or_default();
-    match names::tool(names::file_name(program.as_os_str().as_encoded_bytes())) {
-        b"lld" | b"ld.lld" => {}
-        b"mold" | b"ld.mold" => worker::expect(),
+    match &identity::linker()[..] {
+        b"lld" => {}
+        b"mold" => worker::expect(),
         _ => return,
     }
     quick_exit::before_success(|| LIFE.at_exit(0));
@@ -104,7 +99,7 @@ fn settle(status: c_int) {
     }
     match run.tool {
         Tool::Assembler => assembler::record(run, output),
-        Tool::Linker if output.is_file() => record_link(run, output),
+        Tool::Linker if output.is_file() && identity::is_linker() => record_link(run, output),
         Tool::Linker => {}
     }
 }
@@ -142,6 +137,7 @@ impl Run {
             // The compilers that a linker starts for link-time optimisation have files of their own.
             writer.row(cpu, &fields, (clock::cpu_time_of_process() + time_of_worker) as i64);
         }
+        options::write(&mut writer, &self.invocation, unit);
         facts::write_process(&mut writer, unit, self.start);
         put(host, process::random(), writer);
     }

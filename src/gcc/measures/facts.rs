@@ -32,5 +32,5 @@ pub fn write_compiler(writer: &mut Writer, invocation: &Invocation) {
         writer.fact(fact::VERSION, text.as_bytes());
         writer.fact(fact::TARGET, target.as_bytes());
     }
-    options::write(writer, invocation);
+    options::write(writer, invocation, Unit::current(invocation));
 }

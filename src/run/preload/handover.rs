@@ -9,6 +9,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::parent_id;
 
+use dropstat::unit::Process;
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::geteuid;
 
@@ -27,13 +28,7 @@ pub fn offer(settings: &Settings) -> io::Result<File> {
 
 /// The settings of the nearest `dropstat run` among this user's ancestors of this process.
 pub fn find() -> Option<Settings> {
-    std::iter::successors(Some(parent_id()), |&process| parent_of(process)).find_map(offered_by)
-}
-
-fn parent_of(process: u32) -> Option<u32> {
-    let status = fs::read(format!("/proc/{process}/status")).ok()?;
-    let mut lines = status.split(|&byte| byte == b'\n');
-    str::from_utf8(lines.find_map(|line| line.strip_prefix(b"PPid:"))?).ok()?.trim().parse().ok()
+    Process(parent_id()).lineage().find_map(|(process, _)| offered_by(process.0))
 }
 
 fn offered_by(process: u32) -> Option<Settings> {

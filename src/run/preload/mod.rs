@@ -3,10 +3,6 @@
 mod elf32;
 pub mod handover;
 mod library;
-// The loader uses the rest.
-#[allow(dead_code)]
-#[path = "../../loader/names.rs"]
-pub mod names;
 #[path = "../../sys/arch/platform.rs"]
 pub mod platform;
 

@@ -7,11 +7,11 @@ use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use dropstat::toolchain::names::COMPILERS_PROPER;
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
 
 use super::launch::LAUNCHERS;
 use super::reach;
-use crate::run::preload::names::COMPILERS_PROPER;
 
 /// Where GCC keeps `TARGET/VERSION/cc1`, from the folder above its driver's.
 const HOMES: [&str; 4] = ["lib/gcc", "lib/gcc-cross", "lib64/gcc", "libexec/gcc"];
@@ -21,15 +21,16 @@ pub struct Compilers {
     events: Option<OwnedFd>,
     watched: HashSet<PathBuf>,
     /// Every program opens it as it starts, unless the program is static or for another C library.
-    loader: Option<OsString>,
+    dynamic_linker: Option<OsString>,
 }
 
 impl Compilers {
     /// Watches those of the toolchains on the `PATH`, and the system's.
     pub fn installed() -> Self {
         let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-        let loader = File::open("/proc/self/exe").ok().and_then(|own| reach::loader_of(&own));
-        let mut compilers = Self { events, watched: HashSet::new(), loader };
+        let dynamic_linker =
+            File::open("/proc/self/exe").ok().and_then(|own| reach::dynamic_linker(&own));
+        let mut compilers = Self { events, watched: HashSet::new(), dynamic_linker };
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = env::split_paths(&path).chain(["/usr/bin".into()]);
         let folders: HashSet<_> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
@@ -55,8 +56,8 @@ impl Compilers {
     /// Asks for one event when any program starts, and returns whether it will come.
     pub fn watch_next_program(&self) -> bool {
         let once = WatchFlags::OPEN | WatchFlags::ONESHOT;
-        let mut watch = self.events.iter().zip(&self.loader);
-        watch.any(|(events, loader)| inotify::add_watch(events, loader, once).is_ok())
+        let mut watch = self.events.iter().zip(&self.dynamic_linker);
+        watch.any(|(events, file)| inotify::add_watch(events, file, once).is_ok())
     }
 
     pub fn events(&self) -> Option<BorrowedFd<'_>> {

@@ -6,8 +6,11 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use dropstat::toolchain::invocation::{Argument, Invocation};
+use dropstat::toolchain::names;
+use dropstat::toolchain::syntax::Syntax;
+
 use super::message::Command;
-use crate::run::preload::names;
 
 const CACHED: &str = "took it from its cache, or had it compiled elsewhere";
 const DISTRIBUTED: &str = "had it compiled elsewhere; record with local compiles only";
@@ -23,8 +26,6 @@ pub const LAUNCHERS: [(&str, &str); 5] = [
 
 const SOURCE_EXTENSIONS: &str = "c cc cp cpp cxx c++ m mm f for ftn f77 f90 f95 f03 f08";
 const MAKES_NO_CODE: [&str; 6] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version"];
-/// The options whose value could pass for a source.
-const TAKES_A_FILE: [&str; 7] = ["-o", "-include", "-imacros", "-MF", "-MT", "-MQ", "-dumpbase"];
 
 pub struct Launch {
     pub source: PathBuf,
@@ -38,7 +39,7 @@ pub struct Launch {
 pub fn parse(command: &Command) -> Vec<Launch> {
     let program = name(command.program.as_os_str());
     let known = LAUNCHERS.iter().find(|(launcher, _)| launcher.as_bytes() == program);
-    let Some((sources, object)) = request(command, known.is_some()) else { return Vec::new() };
+    let Some(driver) = driver(command, known.is_some()) else { return Vec::new() };
     let why = match known {
         Some((launcher, deed)) => format!("{launcher} {deed}"),
         None => format!(
@@ -51,59 +52,52 @@ pub fn parse(command: &Command) -> Vec<Launch> {
         let default = Path::new(source.file_name()?).with_extension("o");
         Some(Launch {
             source: Some(folder.join(source.file_name()?)).filter(|source| source.is_file())?,
-            object: command.folder.join(object.unwrap_or(&default)),
+            object: command.folder.join(driver.output().unwrap_or(&default)),
             launcher: known.map(|(launcher, _)| *launcher),
             why: why.clone(),
         })
     };
-    sources.into_iter().filter_map(launch).collect()
+    sources(&driver).filter_map(launch).collect()
 }
 
-/// The sources, and the object if it is named.
-fn request(command: &Command, is_known: bool) -> Option<(Vec<&Path>, Option<&Path>)> {
-    let mut words = command.arguments.iter();
+/// The part of the command that asks GCC for objects.
+fn driver(command: &Command, is_known: bool) -> Option<Invocation> {
     // Our own command sees to its compiles.
     let is_ours = |word: &OsStr| name(word) == b"dropstat";
-    let driver = words.find(|word| is_ours(word) || names::is_driver(name(word)))?;
-    // `zig cc` is no GCC, and `cc` may be a link to clang.
-    let is_gcc = match name(driver) {
+    let at = command.arguments.iter().position(|it| is_ours(it) || names::is_driver(name(it)))?;
+    let program = &command.arguments[at];
+    // `zig cc` is no GCC, and `cc` or `x-cc` may be a link to clang, or anything at all.
+    let is_gcc = match names::tool(name(program)) {
         b"cc" | b"c++" => {
-            is_known && on_path(driver).is_some_and(|it| names::is_driver(name(it.as_os_str())))
+            is_known && on_path(program).is_some_and(|it| names::is_driver(name(it.as_os_str())))
         }
-        _ => !is_ours(driver) && !name(command.program.as_os_str()).starts_with(b"clang"),
+        _ => !is_ours(program) && !name(command.program.as_os_str()).starts_with(b"clang"),
     };
-    let (mut sources, mut object, mut compiles) = (Vec::new(), None, false);
-    while let Some(word) = words.next().filter(|_| is_gcc) {
-        if MAKES_NO_CODE.iter().any(|option| word == option) || is_other_language(word) {
-            return None;
-        } else if TAKES_A_FILE.iter().any(|option| word == option) {
-            let value = words.next().map(Path::new);
-            object = value.filter(|_| word == "-o").or(object);
-        } else if let Some(joined) = word.as_bytes().strip_prefix(b"-o") {
-            object = Some(Path::new(OsStr::from_bytes(joined)));
-        } else if word == "-c" {
-            compiles = true;
-        } else if is_source(Path::new(word)) {
-            sources.push(Path::new(word));
+    let driver = Invocation::new(command.arguments[at..].into(), &command.folder, Syntax::Driver);
+    let makes_code = driver.has("-c") && !MAKES_NO_CODE.iter().any(|option| driver.has(option));
+    (is_gcc && makes_code).then_some(driver)
+}
+
+/// The inputs that a compiler proper turns into code, by their names or by the `-x` before them.
+fn sources(driver: &Invocation) -> impl Iterator<Item = &Path> {
+    let mut language = &b"none"[..];
+    driver.parsed().filter_map(move |Argument { text, value }| {
+        if let Some(joined) = text.strip_prefix(b"-x") {
+            language = value.map_or(joined, OsStr::as_bytes);
         }
-    }
-    compiles.then_some((sources, object))
+        let path = Path::new(OsStr::from_bytes(text));
+        let extension = path.extension().unwrap_or_default();
+        let is_source = match language {
+            _ if text.starts_with(b"-") => false,
+            b"none" => SOURCE_EXTENSIONS.split(' ').any(|it| extension.eq_ignore_ascii_case(it)),
+            _ => !language.starts_with(b"assembler") && !language.ends_with(b"-header"),
+        };
+        is_source.then_some(path)
+    })
 }
 
 fn name(path: &OsStr) -> &[u8] {
     names::file_name(path.as_bytes())
-}
-
-/// Whether it is the value of a `-x` with which a source gives a precompiled header, or is assembly.
-fn is_other_language(word: &OsStr) -> bool {
-    let language = word.as_bytes().strip_prefix(b"-x").unwrap_or(word.as_bytes());
-    language.starts_with(b"assembler") && !language.contains(&b'.')
-        || language.ends_with(b"-header")
-}
-
-fn is_source(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    SOURCE_EXTENSIONS.split(' ').any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// The first program of this name that is not a wrapper standing in for it.

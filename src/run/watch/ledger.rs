@@ -101,9 +101,9 @@ impl Ledger {
     fn miss_compile(&mut self, command: Command, Obstacle { why, unless_linked }: Obstacle) {
         let place = self.place(&command);
         // Nobody misses a probe, and we cannot know whether it even compiled.
-        let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !is_probe(unit));
+        let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !unit.is_probe());
         let Some(unit) = unit else { return };
-        self.miss(unit, why);
+        self.miss(unit.name, why);
         if unless_linked {
             self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
         }

@@ -52,8 +52,8 @@ impl<'a> Message<'a> {
                 Self::Unloadable(command)
             });
         }
-        // The first release's library says `lost` and no more.
-        let [text, unit] = [(); 2].map(|()| fields.next().unwrap_or_default());
+        let text = fields.next()?;
+        let unit = fields.next().unwrap_or_default();
         let file = Path::new(OsStr::from_bytes(text));
         match word {
             b"warning" => Some(Self::Warning(text)),

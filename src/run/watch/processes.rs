@@ -10,12 +10,12 @@ use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use dropstat::unit::Process;
+use dropstat::toolchain::names;
+use dropstat::unit::{self, Process};
 
 use super::LONGEST_START;
 use super::launch::LAUNCHERS;
 use super::message::Command;
-use crate::run::preload::names;
 
 /// A forked process that has started no program after this long is taken to be a subshell.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -152,24 +152,22 @@ enum Stage {
 
 impl Status {
     fn of(id: u32) -> Option<Self> {
-        let line = read_line(&File::open(format!("/proc/{id}/stat")).ok()?)?;
-        let (name, fields) = line.split_once('(')?.1.rsplit_once(") ")?;
+        let unit::Status { name, parent, fields } = Process(id).status()?;
         let mut fields = fields.split(' ');
-        // Fields 3, 4, 9, 26 and 38 of proc(5).
-        let [state, parent, flags, code_start, exit_signal] =
-            [0, 0, 4, 16, 11].map(|gap| fields.nth(gap));
+        // Fields 3, 9, 26 and 38 of proc(5).
+        let [state, flags, code_start, exit_signal] = [0, 5, 16, 11].map(|gap| fields.nth(gap));
         let is_thread = exit_signal? == "-1";
-        let is_launcher = LAUNCHERS.iter().any(|(launcher, _)| *launcher == name);
+        let is_launcher = LAUNCHERS.iter().any(|(launcher, _)| launcher.as_bytes() == name);
         let stage = if is_thread || state? == "Z" {
             Stage::Other
         } else if flags?.parse::<u64>().ok()? & PF_FORKNOEXEC != 0 || code_start? == "0" {
             Stage::Starting { is_running: matches!(state?, "R" | "D") }
-        } else if is_launcher || names::is_compiler_proper(name.as_bytes()) {
+        } else if is_launcher || names::is_compiler_proper(&name) {
             Stage::Compiling
         } else {
             Stage::Other
         };
-        Some(Self { stage, parent: parent?.parse().ok()? })
+        Some(Self { stage, parent: parent.0 })
     }
 }
 

@@ -50,17 +50,18 @@ impl Reach {
     }
 }
 
-/// Whether it is a program for glibc's loader on our own CPU. A script is not blamed, nor is a file
+/// Whether it is a program for glibc's dynamic linker on our own CPU. A script is not blamed, nor is a file
 /// that we cannot read.
 fn takes_preloads(program: &Path) -> bool {
     let Ok(file) = File::open(program) else { return true };
     let mut magic = [0; 4];
     let is_elf = file.read_at(&mut magic, 0).is_ok() && magic == ELFMAG;
-    !is_elf || loader_of(&file).is_some_and(|it| memmem::find(it.as_bytes(), b"ld-musl").is_none())
+    !is_elf
+        || dynamic_linker(&file).is_some_and(|it| memmem::find(it.as_bytes(), b"ld-musl").is_none())
 }
 
-/// The path of a program's dynamic loader, if the program is for our own CPU.
-pub fn loader_of(program: &File) -> Option<OsString> {
+/// The path of a program's dynamic linker, if the program is for our own CPU.
+pub fn dynamic_linker(program: &File) -> Option<OsString> {
     let mut start = [0; 4096];
     program.read_at(&mut start, 0).ok()?;
     let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;

@@ -5,21 +5,9 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs, mem};
 
-/// The options whose value can be the next argument.
-#[rustfmt::skip]
-const TAKE_VALUES: &[&str] = &[
-    "-A", "-D", "-F", "-G", "-Hd", "-Hf", "-I", "-J", "-L", "-MD", "-MF", "-MMD", "-MQ", "-MT", "-U",
-    "-Xassembler", "-Xf", "-Xlinker", "-Xpreprocessor", "-aux-info", "-auxbase", "-auxbase-strip",
-    "-dumpbase", "-dumpbase-ext", "-dumpdir", "-fintrinsic-modules-path", "-gnatO", "-idirafter",
-    "-iframework", "-imacros", "-imultiarch", "-imultilib", "-include", "-iprefix", "-iquote",
-    "-isysroot", "-isystem", "-iwithprefix", "-iwithprefixbefore", "-o", "-x",
-    "--MD", "--assert", "--debug-prefix-map", "--define-macro", "--defsym", "--dump", "--dumpbase",
-    "--dumpbase-ext", "--dumpdir", "--embed-dir", "--embed-directory", "--imacros", "--include",
-    "--include-directory", "--include-directory-after", "--include-prefix", "--include-with-prefix",
-    "--include-with-prefix-after", "--include-with-prefix-before", "--output", "--output-pch",
-    "--output-pch=", "--param", "--sysroot", "--undefine-macro", "--write-dependencies",
-    "--write-user-dependencies",
-];
+use super::names::{self, Tool};
+use super::syntax::Syntax;
+
 /// A response file may name itself.
 const MAX_RESPONSE_DEPTH: usize = 8;
 
@@ -30,17 +18,19 @@ pub struct Invocation {
     words: Vec<OsString>,
     /// What relative paths start from. Empty for the current folder.
     folder: PathBuf,
+    syntax: Syntax,
 }
 
-/// An option with its separate value, or an input.
+/// An option under its usual name, with its separate value, or an input.
+#[derive(Clone, Copy)]
 pub struct Argument<'a> {
     pub text: &'a [u8],
     pub value: Option<&'a OsStr>,
 }
 
 impl Invocation {
-    pub fn new(arguments: Vec<OsString>, folder: &Path) -> Self {
-        let mut invocation = Self { arguments, words: Vec::new(), folder: folder.into() };
+    pub fn new(arguments: Vec<OsString>, folder: &Path, syntax: Syntax) -> Self {
+        let mut invocation = Self { arguments, words: Vec::new(), folder: folder.into(), syntax };
         // The file of lto1 lists only its inputs, which may be too many to pass on.
         let depth = if invocation.is_link_time() { 0 } else { MAX_RESPONSE_DEPTH };
         let given = invocation.arguments.iter().skip(1).cloned().collect();
@@ -48,34 +38,53 @@ impl Invocation {
         invocation
     }
 
+    /// Of this process, which is a compiler proper, an assembler or a linker.
     pub fn current() -> Self {
-        Self::new(env::args_os().collect(), Path::new(""))
+        let arguments: Vec<_> = env::args_os().collect();
+        let program = names::file_name(arguments.first().map_or(&[], |path| path.as_bytes()));
+        let syntax = match names::binary_tool(program) {
+            Some(Tool::Assembler) => Syntax::Assembler,
+            Some(Tool::Linker) => Syntax::Linker,
+            None => Syntax::Compiler,
+        };
+        Self::new(arguments, Path::new(""), syntax)
     }
 
     /// With the inputs that lto1 is given in a file.
     pub fn with_listed_inputs(&self) -> Self {
         let mut words = Vec::new();
         expand(self.words.clone(), &self.folder, MAX_RESPONSE_DEPTH, &mut words);
-        Self { arguments: self.arguments.clone(), words, folder: self.folder.clone() }
+        Self { arguments: self.arguments.clone(), words, folder: self.folder.clone(), ..*self }
     }
 
     /// The options of the driver that started this process. They name none of its inputs.
     pub fn of_driver() -> Option<Self> {
         let options = split(env::var_os("COLLECT_GCC_OPTIONS")?.as_bytes());
-        Some(Self { arguments: Vec::new(), words: options, folder: PathBuf::new() })
+        Some(Self {
+            arguments: Vec::new(),
+            words: options,
+            folder: PathBuf::new(),
+            syntax: Syntax::Driver,
+        })
     }
 
     pub fn program(&self) -> &[u8] {
-        let path = self.arguments.first().map_or(&b""[..], |path| path.as_bytes());
-        path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
+        names::file_name(self.arguments.first().map_or(&[], |path| path.as_bytes()))
+    }
+
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
     }
 
     pub fn parsed(&self) -> impl Iterator<Item = Argument<'_>> {
         let mut rest = self.words.iter();
         std::iter::from_fn(move || {
-            let text = rest.next()?.as_bytes();
-            let value = takes_value(text).then(|| rest.next()).flatten();
-            Some(Argument { text, value: value.map(OsString::as_os_str) })
+            let word = rest.next()?.as_bytes();
+            let usual = self.syntax.usual_name(word);
+            let (text, joined) =
+                usual.map_or((word, None), |(name, value)| (name.as_bytes(), value));
+            let next = || self.syntax.takes_value(text).then(|| rest.next())?.map(AsRef::as_ref);
+            Some(Argument { text, value: joined.map(OsStr::from_bytes).or_else(next) })
         })
     }
 
@@ -84,12 +93,11 @@ impl Invocation {
     }
 
     pub fn has(&self, option: &str) -> bool {
-        // The quick search also finds the values of other options.
-        self.words.iter().any(|word| word == option)
-            && self.parsed().any(|argument| argument.text == option.as_bytes())
+        self.parsed().any(|argument| argument.text == option.as_bytes())
     }
 
     pub fn has_prefix(&self, prefix: &str) -> bool {
+        // The quick search also finds the values of other options.
         let matches = |text: &[u8]| text.starts_with(prefix.as_bytes());
         self.words.iter().any(|word| matches(word.as_bytes()))
             && self.parsed().any(|argument| matches(argument.text))
@@ -123,11 +131,8 @@ impl Invocation {
     /// The file that `-o` names.
     pub fn output(&self) -> Option<&Path> {
         let outputs = self.parsed().filter_map(|Argument { text, value }| match text {
-            b"-o" | b"--output" => value,
-            _ if text.starts_with(b"-oformat") || text.starts_with(b"-orphan-") => None,
-            _ => {
-                text.strip_prefix(b"--output=").or(text.strip_prefix(b"-o")).map(OsStr::from_bytes)
-            }
+            b"-o" => value,
+            _ => self.syntax.joined_output(text).map(OsStr::from_bytes),
         });
         outputs.last().map(Path::new)
     }
@@ -159,12 +164,6 @@ impl Invocation {
             .iter()
             .any(|prefix| self.has_prefix(prefix))
     }
-}
-
-fn takes_value(option: &[u8]) -> bool {
-    // Most arguments are long `-W`, `-I`, `-D` and `-m` options, which need no search.
-    let is_joined = option.len() > 2 && matches!(option[1], b'W' | b'I' | b'D' | b'm');
-    !is_joined && TAKE_VALUES.iter().any(|known| known.as_bytes() == option)
 }
 
 fn expand(given: Vec<OsString>, folder: &Path, depth: usize, words: &mut Vec<OsString>) {
