@@ -6,6 +6,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 use std::{env, fs};
 
+use dropstat::record::fact;
+
 use super::run::cannot_start;
 use crate::run::preload::{Settings, handover};
 use crate::run::{folder, git, inherited};
@@ -55,8 +57,8 @@ fn recording_into(folder: &Path) -> Option<Settings> {
     settings.set("DROPSTAT_LOSS_SOCKET", env::var_os("DROPSTAT_LOSS_SOCKET").unwrap_or_default());
     if let Err(error) = settings.preload() {
         // With the folder out of reach as well, there is nowhere left to say it.
-        let _ =
-            folder::mark(&folder, "gcc", b"", &format!("it ran without the library: {error:#}"));
+        let why = format!("it ran without the library: {error:#}");
+        let _ = folder::mark(&folder, "gcc", b"", vec![(fact::MISSING, why.into())]);
         return None;
     }
     Some(settings)

@@ -1,18 +1,20 @@
 //! Tells a real assembler or linker from a wrapper or a stranger that has such a name.
 
 use std::env;
+use std::fs::File;
+use std::os::unix::fs::FileExt;
 
-use crate::sys::image::Image;
+use memchr::memmem;
+
 use crate::toolchain::names;
 
 pub fn is_assembler() -> bool {
-    Image::program().has_constant(b"GNU assembler")
+    program_holds(&["GNU assembler"])
 }
 
 pub fn is_linker() -> bool {
     // lld is too large to search, and mold may be.
-    matches!(&linker()[..], b"lld" | b"mold")
-        || ["GNU ld", "GNU gold"].iter().any(|it| Image::program().has_constant(it.as_bytes()))
+    matches!(&linker()[..], b"lld" | b"mold") || program_holds(&["GNU ld", "GNU gold"])
 }
 
 /// As `-fuse-ld` names it. `ld` may be a link to any of them.
@@ -23,4 +25,18 @@ pub fn linker() -> Vec<u8> {
         other @ (b"gold" | b"lld" | b"mold") => other.into(),
         _ => b"bfd".into(),
     }
+}
+
+/// Whether one of these texts is in the program's file. One that cannot be read is taken at its word.
+fn program_holds(texts: &[&str]) -> bool {
+    const OVERLAP: usize = "GNU assembler".len();
+    let Ok(program) = File::open("/proc/self/exe") else { return true };
+    let (mut piece, mut offset) = (vec![0; 32 << 10], 0);
+    while let Ok(length @ OVERLAP..) = program.read_at(&mut piece, offset) {
+        if texts.iter().any(|text| memmem::find(&piece[..length], text.as_bytes()).is_some()) {
+            return true;
+        }
+        offset += (length + 1 - OVERLAP) as u64;
+    }
+    false
 }

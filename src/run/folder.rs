@@ -4,52 +4,81 @@ use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
-use anyhow::bail;
-use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer, fact};
+use anyhow::ensure;
+use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer};
 
 use super::git;
-use super::label::RUN;
 
+/// The host of the files that `run` writes about the recording as a whole.
+pub const RUN: &str = "run";
 /// Added to the names of the previous recording while a build runs, so that no reader mixes the
 /// two even if we are killed.
 const SET_ASIDE: &str = "replaced";
 
+/// How long a run that may share the folder gives another to clear up after a killed one.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+pub type Facts = Vec<(&'static str, Vec<u8>)>;
+
 pub struct Folder {
     pub path: PathBuf,
-    _lock: Option<File>,
+    lock: Option<File>,
 }
 
 impl Folder {
-    pub fn open(path: &Path, may_share: bool) -> anyhow::Result<Self> {
+    /// Locks the folder. If a killed run has left files aside, `recover` has it to itself first.
+    pub fn open(path: &Path, may_share: bool, recover: fn(&Self)) -> anyhow::Result<Self> {
         // A folder that cannot be written must not stop the build. Each compile will say so.
         let lock = fs::create_dir_all(path).and_then(|()| File::open(path)).ok();
-        if let Some(lock) = &lock
-            && let Err(TryLockError::WouldBlock) =
-                if may_share { lock.try_lock_shared() } else { lock.try_lock() }
-        {
-            bail!(
+        let folder = Self { path: path.into(), lock };
+        let start = Instant::now();
+        loop {
+            let is_alone = !may_share || !folder.aside().is_empty();
+            if folder.try_lock(is_alone) {
+                if is_alone {
+                    recover(&folder);
+                }
+                if !may_share || folder.try_lock(false) {
+                    git::ignore_recording(path);
+                    return Ok(folder);
+                }
+            }
+            ensure!(
+                may_share && start.elapsed() < PATIENCE,
                 "another run is recording into {}; choose a folder with -o, or give both --append",
                 path.display()
             );
+            thread::sleep(PATIENCE / 100);
         }
-        git::ignore_recording(path);
-        Ok(Self { path: path.into(), _lock: lock })
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = PathBuf> + use<> {
+    /// A file system that has no locks refuses nobody.
+    fn try_lock(&self, is_alone: bool) -> bool {
+        let lock = |it: &File| if is_alone { it.try_lock() } else { it.try_lock_shared() };
+        !matches!(self.lock.as_ref().map(lock), Some(Err(TryLockError::WouldBlock)))
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
         fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path())
     }
 
     /// The files of the recording that we wrote, and so may delete.
     pub fn ours(&self) -> Vec<PathBuf> {
-        self.entries().filter(|file| is_ours(file, file)).collect()
+        self.ours_among(|_| true)
+    }
+
+    /// The same, without opening those that are not wanted.
+    pub fn ours_among(&self, is_wanted: impl Fn(&PathBuf) -> bool) -> Vec<PathBuf> {
+        self.paths().filter(|file| is_wanted(file) && is_ours(file, file)).collect()
     }
 
     /// The files that have been set aside.
     pub fn aside(&self) -> Vec<PathBuf> {
         let is_aside = |file: &PathBuf| file.extension().is_some_and(|it| it == SET_ASIDE);
-        self.entries()
+        self.paths()
             .filter(|file| is_aside(file) && is_ours(&file.with_extension(""), file))
             .collect()
     }
@@ -66,21 +95,22 @@ impl Folder {
 }
 
 /// Writes the mark of a missing compile. Even empty, as on a full disk, it counts as one.
-pub fn mark(folder: &Path, host: &str, unit: &[u8], why: &str) -> io::Result<PathBuf> {
+pub fn mark(folder: &Path, host: &str, unit: &[u8], facts: Facts) -> io::Result<PathBuf> {
     let mut writer = writer(host);
     if !unit.is_empty() {
         writer.unit(unit);
     }
-    writer.fact(fact::MISSING, why.as_bytes());
+    facts.iter().for_each(|(name, value)| writer.fact(name, value));
     let (path, mut file) = create(folder, host)?;
     file.write_all(&writer.finish()).or_else(|_| file.set_len(0))?;
     Ok(path)
 }
 
 /// Writes a file of facts about the whole recording, if there are any.
-pub fn note<'a, T: AsRef<[u8]>>(folder: &Path, facts: impl IntoIterator<Item = (&'a str, T)>) {
+pub fn note(folder: &Path, facts: Facts) {
     let mut writer = writer(RUN);
-    if facts.into_iter().map(|(name, value)| writer.fact(name, value.as_ref())).count() > 0
+    facts.iter().for_each(|(name, value)| writer.fact(name, value));
+    if !facts.is_empty()
         && let Ok((path, mut file)) = create(folder, RUN)
     {
         let written = file.write_all(&writer.finish());

@@ -1,16 +1,20 @@
 //! Runs a build, and keeps the folder that it records into.
 
 mod child;
+mod entry;
 pub mod folder;
 pub mod git;
+mod goal;
 pub mod inherited;
-mod label;
-mod notices;
+mod mode;
+mod namesakes;
+mod outer;
 pub mod preload;
 mod purpose;
 mod recording;
 mod roots;
 mod stopwatch;
+mod unfinished;
 mod update;
 mod watch;
 
@@ -24,10 +28,12 @@ use std::process::{Command, ExitStatus};
 use anyhow::Context;
 
 pub use self::child::exit_like;
+use self::goal::Goal;
+pub use self::mode::Mode;
 use self::preload::{Settings, handover};
 use self::purpose::Purpose;
+pub use self::recording::Recorded;
 use self::recording::Recording;
-pub use self::recording::{Mode, Recorded};
 use self::stopwatch::Stopwatch;
 use self::watch::Watch;
 
@@ -65,6 +71,7 @@ impl Run {
         let folder = std::path::absolute(request.folder)?;
         let mut settings = Settings::all_but_preload(&folder);
         hints.variables().into_iter().for_each(|(name, value)| settings.set(name, value));
+        let goal = Goal::of(request.command, &hints);
         let watch = Watch::start(folder, hints).context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
         settings.set("DROPSTAT_MEASURES", request.measures.join(","));
@@ -72,7 +79,7 @@ impl Run {
         let preloaded = settings.preload();
         let _offer = handover::offer(&settings);
         let recording =
-            Recording::begin(request.folder, request.mode, Purpose::of(request.command))?;
+            Recording::begin(request.folder, request.mode, Purpose::of(request.command), goal)?;
         let mut command = inherited::command(request.command);
         settings.apply(&mut command);
         Ok(Self { command, recording, watch, preloaded, _offer })
@@ -92,7 +99,7 @@ impl Run {
             ledger.lacked_library(format!("the command ran without the library: {error:#}"));
         }
         let warnings = std::mem::take(&mut ledger.warnings);
-        let recorded = self.recording.end(ledger, status.as_ref().ok().copied(), cost);
+        let recorded = self.recording.end(ledger, &status, cost);
         Outcome { status, warnings, recorded }
     }
 }

@@ -1,44 +1,49 @@
 //! One build's recording, and what becomes of the one that was in the folder before it.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 
 use anyhow::Context;
 use dropstat::measure::cpu::CPU;
 use dropstat::record::fact;
-use rayon::prelude::*;
 
-use super::folder::{self, Folder, remove};
-use super::label::{Label, RUN, TEMPORARY};
+use super::entry::{Entry, TEMPORARY};
+use super::folder::{self, Facts, Folder, RUN, remove};
+use super::goal::Goal;
+use super::mode::Mode;
+use super::outer::Outer;
 use super::purpose::Purpose;
-use super::stopwatch::Cost;
-use super::watch::Ledger;
-use super::{notices, update};
+use super::unfinished::{self, Failure, Success};
+use super::watch::{Account, Ledger, Missing};
+use super::{namesakes, update};
 use crate::names::name::Name;
 use crate::read::import::Format;
 use crate::read::notice::Notice;
 
 const UNFINISHED: &str = "dropstat run was killed, or is still running";
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Replace,
-    Append,
-    Update,
-}
+const CLEANED_AWAY: &str = "the build removed the recording that --append was to add to";
 
 pub struct Recording {
     folder: Folder,
     mode: Mode,
     purpose: Purpose,
+    goal: Goal,
     /// The files that were there before and keep their names.
     earlier: HashSet<PathBuf>,
+    /// What to note of this run if it does not finish.
+    attempt: Facts,
     /// Makes the recording a partial one until the run ends.
-    unfinished: Option<PathBuf>,
+    mark: Option<PathBuf>,
+    /// On the mark, to tell other runs that we have not been killed.
+    _lock: Option<File>,
+    outer: Option<Outer>,
 }
 
 /// What one build left.
+#[derive(Default)]
 pub struct Recorded {
     /// Complete and partial files.
     pub files: Vec<PathBuf>,
@@ -53,185 +58,197 @@ pub struct Recorded {
 }
 
 impl Recording {
-    pub fn begin(path: &Path, mode: Mode, purpose: Purpose) -> anyhow::Result<Self> {
-        let folder = Folder::open(path, mode == Mode::Append)?;
-        recover(&folder);
-        let name = path.display();
+    pub fn begin(path: &Path, mode: Mode, purpose: Purpose, goal: Goal) -> anyhow::Result<Self> {
+        let folder = Folder::open(&std::path::absolute(path)?, mode == Mode::Append, recover)?;
         if mode == Mode::Replace {
-            for file in folder.ours() {
-                folder
-                    .set_aside(&file)
-                    .with_context(|| format!("cannot replace the recording in {name}"))?;
-            }
+            (folder.ours().iter().try_for_each(|file| folder.set_aside(file)))
+                .inspect_err(|_| _ = folder.restore())
+                .with_context(|| format!("cannot replace the recording in {}", path.display()))?;
         }
-        let earlier = folder.entries().collect();
-        let unfinished = folder::mark(path, RUN, b"", UNFINISHED).ok();
-        Ok(Self { folder, mode, purpose, earlier, unfinished })
+        let earlier = folder.paths().collect();
+        let attempt = unfinished::at_start(&goal, mode);
+        let facts = attempt.iter().cloned().chain([(fact::MISSING, UNFINISHED.into())]);
+        let mark = folder::mark(path, RUN, b"", facts.collect()).ok();
+        let _lock = mark.iter().flat_map(File::open).find(|mark| mark.lock().is_ok());
+        let outer = Outer::find(path);
+        Ok(Self { folder, mode, purpose, goal, earlier, attempt, mark, _lock, outer })
     }
 
     pub fn foreign_files(&self) -> Vec<PathBuf> {
-        let is_read = |file: &PathBuf| {
-            self.mode == Mode::Replace
-                && self.earlier.contains(file)
-                && Format::of_name(file).is_some()
-        };
-        self.folder.entries().filter(is_read).collect()
+        let files = self.earlier.iter().filter(|_| self.mode == Mode::Replace);
+        let foreign: BTreeSet<_> = files.filter(|file| Format::of_name(file).is_some()).collect();
+        foreign.into_iter().cloned().collect()
     }
 
-    /// `status` is `None` for a command that would not start.
-    pub fn end(self, ledger: Ledger, status: Option<ExitStatus>, cost: Cost) -> Recorded {
-        let is_new = |file: &PathBuf| {
-            folder::has_our_name(file) && !folder::is_runs(file) && !self.earlier.contains(file)
-        };
-        let mut new = read(self.folder.entries().filter(is_new).collect());
-        let missing = ledger.close(&new);
-        let kept_previous = self.mode == Mode::Replace && self.keeps_previous(&mut new);
-
-        let mut marks = Vec::new();
-        let mut unmarked = Vec::new();
-        for compile in missing {
-            match folder::mark(&self.folder.path, "gcc", &compile.unit, &compile.why) {
-                Ok(mark) => marks.push(mark),
-                Err(_) => unmarked.push(Name::new(&compile.unit)),
-            }
+    pub fn end(mut self, ledger: Ledger, status: &io::Result<ExitStatus>, cost: Facts) -> Recorded {
+        let mut recorded = Recorded::default();
+        let is_new = |file: &PathBuf| !folder::is_runs(file) && !self.earlier.contains(file);
+        let mut new = Entry::read_all(self.folder.ours_among(is_new));
+        let Account { mut missing, rejected, announced } = ledger.close(&new);
+        if self.mode == Mode::Append {
+            leave_unfinished_work_of_others(&mut new, &announced);
+            missing.extend(self.cleaned_away());
         }
-        new.extend(read(marks));
-        if kept_previous {
-            self.drop_repeated_marks(&new);
+        let marks = self.mark_missing(missing, &mut recorded.unmarked);
+        if let Some(outer) = self.outer.take() {
+            outer.hand_over(new.iter().chain(&marks));
         }
+        recorded.kept_previous = self.mode == Mode::Replace && self.keeps_previous(&mut new);
+        new.extend(marks);
 
-        let mut unit_notices = notices::ambiguous(&new);
-        let mut dropped = Vec::new();
+        recorded.unit_notices = namesakes::ambiguous(new.iter());
         match self.mode {
+            Mode::Replace if recorded.kept_previous => self.clear_marks(&new),
+            Mode::Replace if new.iter().any(|it| it.has_measure(CPU.name)) => self.note(cost),
             Mode::Replace => {}
-            Mode::Append => unit_notices.extend(self.append(&new)),
-            Mode::Update => dropped = self.update(&new),
+            Mode::Append => recorded.unit_notices.extend(self.append(&new, &announced)),
+            Mode::Update => recorded.dropped = self.update(&new),
         }
-        let mut notices = unit_notices.clone();
-        if kept_previous {
-            notices.insert(Notice::Stale);
-        } else if let Some(status) = status.filter(|it| !it.success() && !new.is_empty()) {
-            notices.insert(Notice::Failed(Name::of_text(&status.to_string())));
+        match status {
+            Ok(status) if status.success() => self.withdraw_notices(&new, &rejected),
+            Ok(status) => self.note_failure(status.to_string(), true, rejected, &new),
+            Err(error) => self.note_failure(
+                format!("it did not start: {}", error.kind()),
+                false,
+                rejected,
+                &new,
+            ),
         }
-        self.post(notices);
-        let temporary = self.newly_temporary(&new).into_iter();
-        folder::note(&self.folder.path, temporary.map(|unit| (TEMPORARY, unit)));
-        let is_timed = |label: &Label| label.is_from("gcc") && label.has_measure(CPU.name);
-        if self.mode == Mode::Replace && !kept_previous && new.iter().any(is_timed) {
-            folder::note(&self.folder.path, cost);
-        }
-        remove(&self.unfinished);
-        Recorded {
-            files: new.into_iter().map(|label| label.file).collect(),
-            unmarked,
-            dropped,
-            unit_notices,
-            kept_previous,
-        }
+        let stale = recorded.kept_previous.then_some(Notice::Stale);
+        post(&self.folder, recorded.unit_notices.iter().copied().chain(stale).collect());
+        self.note_temporary(&new);
+        remove(&self.mark);
+        recorded.files = new.into_iter().map(|entry| entry.file).collect();
+        recorded
+    }
+
+    fn mark_missing(&self, missing: Vec<Missing>, unmarked: &mut Vec<Name>) -> Vec<Entry> {
+        let mark = |Missing { unit, output, why }| {
+            let output = Option::map(output, |output| (fact::OUTPUT, output));
+            let facts = output.into_iter().chain([(fact::MISSING, String::into_bytes(why))]);
+            let mark = folder::mark(&self.folder.path, "gcc", &unit, facts.collect());
+            mark.inspect_err(|_| unmarked.push(Name::new(&unit))).ok()
+        };
+        Entry::read_all(missing.into_iter().filter_map(mark).collect())
+    }
+
+    /// The loss of the earlier recording, if the build has removed it.
+    fn cleaned_away(&self) -> Option<Missing> {
+        let is_complete = |file: &&PathBuf| folder::has_our_name(file) && !folder::is_partial(file);
+        let mut complete = self.earlier.iter().filter(is_complete).peekable();
+        let is_gone = complete.peek().is_some() && !complete.any(|file| file.exists());
+        (is_gone && self.mark.as_ref().is_some_and(|mark| !mark.exists())).then(|| Missing {
+            unit: Vec::new(),
+            output: None,
+            why: CLEANED_AWAY.into(),
+        })
     }
 
     /// Deletes the previous recording, unless that would leave nothing of worth in its place.
-    fn keeps_previous(&self, new: &mut Vec<Label>) -> bool {
+    fn keeps_previous(&self, new: &mut Vec<Entry>) -> bool {
         let previous = self.folder.aside();
-        let is_worth_keeping =
-            || new.is_empty() || previous.iter().any(|file| is_real(&Label::peek(file)));
-        if new.iter().any(|label| self.purpose.is_served_by(label)) || !is_worth_keeping() {
+        let is_worth_keeping = || {
+            let is_work = |entry: Entry| entry.is_real() || new.is_empty() && !entry.is_from(RUN);
+            previous.iter().any(|file| is_work(Entry::peek(file)))
+        };
+        if self.purpose.is_served_by(new) || !is_worth_keeping() {
             remove(previous);
             return false;
         }
-        remove(new.drain(..).map(|label| label.file));
+        remove(new.drain(..).map(|entry| entry.file));
         // Were we killed with the mark in place, the next run would take these files for new ones.
-        remove(&self.unfinished);
+        remove(&self.mark);
         self.folder.restore()
     }
 
-    /// A compile that gets away in one run after another is missing only once.
-    fn drop_repeated_marks(&self, new: &[Label]) {
-        let mut marks = self.folder.entries().collect::<Vec<_>>();
-        let own: HashSet<_> = new.iter().map(|label| &label.file).collect();
-        marks.retain(|file| {
-            folder::has_our_name(file) && folder::is_partial(file) && !own.contains(file)
-        });
-        remove(files_of(update::replaced(&read(marks), &new.iter().collect::<Vec<_>>())));
+    /// Removes the marks of compiles that are now recorded, or are marked anew.
+    fn clear_marks(&self, new: &[Entry]) {
+        let own: HashSet<_> = new.iter().map(|entry| &entry.file).collect();
+        let is_older_mark = |file: &PathBuf| {
+            let is_older = self.mode == Mode::Replace || self.earlier.contains(file);
+            is_older && folder::is_partial(file) && !folder::is_runs(file) && !own.contains(file)
+        };
+        let marks = Entry::read_all(self.folder.ours_among(is_older_mark));
+        remove(
+            update::replaced(&Vec::from_iter(&marks), &Vec::from_iter(new))
+                .iter()
+                .map(|entry| &entry.file),
+        );
     }
 
-    fn earlier_files(&self) -> Vec<PathBuf> {
-        let mut files = self.folder.ours();
-        files.retain(|file| self.earlier.contains(file));
-        files
+    /// Returns the notices of units that other runs have recorded too, before this one or beside it.
+    fn append(&self, new: &[Entry], announced: &HashSet<PathBuf>) -> BTreeSet<Notice> {
+        self.clear_marks(new);
+        let units: HashSet<_> = new.iter().map(|entry| &entry.unit[..]).collect();
+        let earlier = self.files_of_units(&units, |file| self.earlier.contains(file));
+        let (own, unannounced): (Vec<_>, Vec<_>) =
+            new.iter().partition(|it| announced.contains(&it.file));
+        let mut notices = namesakes::twice(&Vec::from_iter(new), &Vec::from_iter(&earlier));
+        notices.extend(namesakes::twice(&own, &unannounced));
+        notices.extend(namesakes::ambiguous(new.iter().chain(&earlier)));
+        notices
     }
 
-    /// Returns the notices of units that are now in the folder twice.
-    fn append(&self, new: &[Label]) -> Vec<Notice> {
-        let compiles = || new.iter().filter(|it| it.is_from("gcc") && is_real(it));
-        let units: HashSet<_> = compiles().map(|label| &label.unit).collect();
-        let earlier = self.earlier_files();
-        let (notes, mut earlier): (Vec<_>, Vec<_>) =
-            earlier.into_iter().partition(|it| folder::is_runs(it));
-        notices::withdraw(&read(notes), true);
-        earlier.retain(|file| units.contains(&Label::peek(file).unit));
-        let earlier = read(earlier);
-        let twice = update::replaced(&earlier, &compiles().collect::<Vec<_>>());
-        let twice = twice.into_iter().filter(|it| it.is_from("gcc") && !it.is_missing());
-        twice.map(|label| Notice::Twice(Name::new(&label.unit))).collect()
+    fn files_of_units(
+        &self,
+        units: &HashSet<&[u8]>,
+        is_wanted: impl Fn(&PathBuf) -> bool,
+    ) -> Vec<Entry> {
+        let has_unit =
+            |file: &PathBuf| !units.is_empty() && is_wanted(file) && !folder::is_runs(file);
+        let mut files = self.folder.ours_among(has_unit);
+        files.retain(|file| units.contains(&Entry::peek(file).unit[..]));
+        Entry::read_all(files)
     }
 
     /// Returns the units whose sources are gone.
-    fn update(&self, new: &[Label]) -> Vec<Name> {
-        let files = self.earlier_files();
-        // What a killed run made has yet to replace anything.
-        let modified = |file: &PathBuf| file.metadata().and_then(|it| it.modified()).ok();
-        let (killed, files): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|it| folder::is_unfinished_run(it));
-        let since = killed.iter().filter_map(modified).min();
-        let (late, early) =
-            files.into_iter().partition(|file| since.is_some() && modified(file) >= since);
-        let (late, mut earlier) = (read(late), read(early));
-        let mut gone: HashSet<_> =
-            files_of(update::replaced(&earlier, &late.iter().collect::<Vec<_>>()));
-        earlier.extend(late);
-        earlier.retain(|label| !gone.contains(&label.file));
-        gone.extend(files_of(update::replaced(&earlier, &new.iter().collect::<Vec<_>>())));
-        earlier.retain(|label| !gone.contains(&label.file));
-
-        let orphans = update::orphaned(&earlier);
-        let dropped = orphans.iter().map(|label| Name::new(&label.unit)).collect();
-        gone.extend(files_of(orphans));
-        earlier.retain(|label| !gone.contains(&label.file));
-        remove(gone.into_iter().chain(killed));
-        // No one command has made what the folder now holds.
-        let costs = earlier.iter().filter(|it| it.facts(fact::COMMAND_CPU).next().is_some());
-        remove(costs.map(|label| &label.file));
-
-        let mut jobs = HashSet::new();
-        let mut compiles =
-            earlier.iter().filter(|it| it.is_from("gcc") && is_real(it) && !it.is_missing());
-        notices::withdraw(
-            &earlier,
-            compiles.any(|label| !jobs.insert((&label.unit, label.output()))),
-        );
-        dropped
+    fn update(&self, new: &[Entry]) -> Vec<Name> {
+        let earlier = Entry::read_all(self.folder.ours_among(|file| self.earlier.contains(file)));
+        let update::Outdated { files, orphans } = update::outdated(&earlier, new);
+        remove(files);
+        orphans
     }
 
-    fn notes(&self) -> Vec<Label> {
-        read(self.folder.entries().filter(|file| folder::is_runs(file)).collect())
+    /// Removes the notes of unfinished and stale builds that this run's success has made untrue.
+    fn withdraw_notices(&self, new: &[Entry], rejected: &[Vec<u8>]) {
+        let mut notes = notes(&self.folder);
+        // A run beside this one may have failed where this one did not.
+        notes.retain(|note| self.mode == Mode::Replace || self.earlier.contains(&note.file));
+        let unbuilt = notes.iter().flat_map(unfinished::unbuilt).collect();
+        let earlier = self.files_of_units(&unbuilt, |_| true);
+        let files: Vec<_> = earlier.iter().chain(new).collect();
+        let success = Success { goal: &self.goal, mode: self.mode, files: &files, rejected };
+        let is_untrue = |note: &&Entry| match note.notices().next() {
+            Some(Notice::Failed(_)) => success.finishes(note),
+            Some(Notice::Stale) => self.mode == Mode::Update && new.iter().any(Entry::is_real),
+            _ => note.is_missing() && success.finishes(note),
+        };
+        remove(notes.iter().filter(is_untrue).map(|note| &note.file));
     }
 
-    /// Adds the notices that the folder does not have yet, each in a file that can go by itself.
-    fn post(&self, notices: BTreeSet<Notice>) {
-        let posted = self.notes().iter().flat_map(Label::notices).collect();
-        for notice in notices.difference(&posted) {
-            let (name, value) = notice.to_fact();
-            folder::note(&self.folder.path, [(name, value)]);
-        }
+    fn note_failure(
+        &self,
+        status: String,
+        has_started: bool,
+        unbuilt: Vec<Vec<u8>>,
+        new: &[Entry],
+    ) {
+        let failure = Failure { status, has_started, unbuilt };
+        let end = unfinished::at_failure(&self.goal, self.mode, failure, new);
+        self.note([self.attempt.clone(), end].concat());
     }
 
-    /// The units whose sources the build has deleted itself, which `--update` must not drop for that.
-    fn newly_temporary<'a>(&self, new: &'a [Label]) -> HashSet<&'a [u8]> {
-        let notes = self.notes();
+    /// Notes the units whose sources the build has deleted itself, which `--update` must not drop.
+    fn note_temporary(&self, new: &[Entry]) {
+        let notes = notes(&self.folder);
         let noted: HashSet<_> = notes.iter().flat_map(|note| note.facts(TEMPORARY)).collect();
-        let temporary = new.iter().filter(|label| update::lacks_source(label));
-        temporary.map(|label| &label.unit[..]).filter(|unit| !noted.contains(unit)).collect()
+        let temporary = new.iter().filter(|entry| update::lacks_source(entry));
+        let units: HashSet<_> = temporary.map(|entry| &entry.unit[..]).collect();
+        self.note(units.difference(&noted).map(|&unit| (TEMPORARY, unit.into())).collect());
+    }
+
+    fn note(&self, facts: Facts) {
+        folder::note(&self.folder.path, facts);
     }
 }
 
@@ -245,22 +262,34 @@ fn recover(folder: &Folder) {
     let files = folder.ours();
     // Without its mark, it was killed while it moved the previous recording.
     if files.iter().any(|file| folder::is_unfinished_run(file)) {
-        if files.iter().any(|file| !folder::is_runs(file) && is_real(&Label::peek(file))) {
+        if files.iter().any(|file| !folder::is_runs(file) && Entry::peek(file).is_real()) {
             return remove(previous);
         }
         remove(files);
     }
     folder.restore();
+    post(folder, [Notice::Stale].into());
 }
 
-fn is_real(label: &Label) -> bool {
-    label.is_compile() && !label.is_probe()
+/// Takes out what a run beside this one has under way, and will itself finish or report.
+fn leave_unfinished_work_of_others(new: &mut Vec<Entry>, announced: &HashSet<PathBuf>) {
+    let own = new.iter().filter(|entry| announced.contains(&entry.file));
+    let units: HashSet<_> = own.map(|entry| entry.unit.clone()).collect();
+    new.retain(|entry| {
+        let is_unfinished =
+            entry.is_missing() || entry.is_about_an_object() && !units.contains(&entry.unit);
+        !is_unfinished || announced.contains(&entry.file)
+    });
 }
 
-fn read(files: Vec<PathBuf>) -> Vec<Label> {
-    files.par_iter().map(|file| Label::read(file)).collect()
+fn notes(folder: &Folder) -> Vec<Entry> {
+    Entry::read_all(folder.ours_among(|file| folder::is_runs(file)))
 }
 
-fn files_of(labels: Vec<&Label>) -> HashSet<PathBuf> {
-    labels.into_iter().map(|label| label.file.clone()).collect()
+/// Adds the notices that the folder does not have yet, each in a file that can go by itself.
+fn post(folder: &Folder, notices: BTreeSet<Notice>) {
+    let posted = notes(folder).iter().flat_map(Entry::notices).collect();
+    for notice in notices.difference(&posted) {
+        folder::note(&folder.path, vec![notice.to_fact()]);
+    }
 }

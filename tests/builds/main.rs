@@ -11,6 +11,8 @@ mod folder;
 mod like_env;
 mod loader;
 mod losses;
+mod nested;
+mod notices;
 mod options;
 mod project;
 mod secrets;

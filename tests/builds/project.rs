@@ -1,12 +1,12 @@
 //! A scratch source tree to build with and without `dropstat run`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use dropstat::record::extension_of;
+use dropstat::record::{self, PARTIAL_EXTENSION, Record, extension_of, fact};
 use tempfile::TempDir;
 
 use crate::common::{self, Run, command, dropstat, entries, report, scratch};
@@ -97,9 +97,16 @@ impl Project {
         dropstat().arg("report").arg(self.recording()).output().unwrap()
     }
 
-    /// Checks that `report` names these units as missing, for this reason, and counts no others.
+    /// Checks that these units and no others are missing, each for this reason, and that `report`
+    /// says so.
     #[track_caller]
     pub fn assert_missing(&self, units: &[&str], why: &str) {
+        let mut marks = entries(&self.recording());
+        marks.retain(|file| file.extension().is_some_and(|it| it == PARTIAL_EXTENSION));
+        let mut marks: Vec<_> = marks.iter().map(|mark| unit_and_reason(mark)).collect();
+        marks.sort();
+        assert_eq!(marks.iter().map(|mark| &mark.0).collect::<Vec<_>>(), units);
+        assert!(marks.iter().all(|mark| mark.1.contains(why)), "{marks:?}");
         let report = self.report();
         match units.len() {
             0 => assert!(!stderr(&report).contains("missing"), "{}", stderr(&report)),
@@ -107,6 +114,21 @@ impl Project {
             count => assert_says(&report, &format!(" {count} compiles are missing")),
         }
         units.iter().chain([&why]).for_each(|words| assert_says(&report, words));
+    }
+
+    /// The names of the notices in the recording, in order and each once.
+    pub fn notices(&self) -> Vec<&'static str> {
+        let mut names = BTreeSet::new();
+        for file in self.files_of("run") {
+            let known = [fact::AMBIGUOUS, fact::FAILED, fact::NOTICE, fact::STALE, fact::TWICE];
+            let visit = |record: Record| {
+                if let Record::Fact { name, .. } = record {
+                    names.extend(known.into_iter().find(|known| *known == name));
+                }
+            };
+            record::read(File::open(file).unwrap(), visit).unwrap();
+        }
+        names.into_iter().collect()
     }
 
     /// The sum of the compiler's own totals for one compile.
@@ -129,6 +151,17 @@ impl Project {
         }
         works
     }
+}
+
+fn unit_and_reason(mark: &Path) -> (String, String) {
+    let (mut unit, mut why) = (String::new(), String::new());
+    let visit = |record: Record| match record {
+        Record::Unit(name) => unit = String::from_utf8_lossy(name).into(),
+        Record::Fact { name: fact::MISSING, value } => why = String::from_utf8_lossy(value).into(),
+        _ => {}
+    };
+    record::read(File::open(mark).unwrap(), visit).unwrap();
+    (unit, why)
 }
 
 pub fn stderr(output: &Output) -> String {

@@ -8,18 +8,31 @@ use std::process::Stdio;
 use dropstat::record::{Origin, Writer};
 
 use crate::common::{Run, have};
-use crate::project::{Project, assert_says, stderr};
+use crate::project::{Project, assert_says};
 
-/// `slow.c` waits for a pipe, so that even a starved `run` gets to see its compiler.
+/// Waits until the threads of `run` have gone back to sleep several times after a look was due.
+const AWAIT_LOOK: &str = r#"sleeps() { awk '/^voluntary/ { n += $2 } END { print n }' /proc/$1/task/*/status; }
+sleep 0.25; enough=$(($(sleeps $1) + 8))
+while [ $(sleeps $1) -lt $enough ]; do sleep 0.02; done
+"#;
+
+/// The compiler of `slow.c` or `other.c` waits for a pipe, so that even a starved `run` gets to see it.
 fn with_slow_source() -> Project {
     let project = Project::new();
-    project.source("a.c", "a").write("slow.c", "#include \"pipe\"\nint slow;\n");
-    project.plain("mkfifo pipe").succeed();
+    for name in ["slow.c", "other.c"] {
+        project.write(name, "#include \"pipe\"\nint slow;\n");
+    }
+    project.source("a.c", "a").write("await-look", AWAIT_LOOK).plain("mkfifo pipe").succeed();
     project
 }
 
-/// Lets the compile go on half a second after it has opened the pipe.
-const RELEASE: &str = "sleep 0.5 > pipe &";
+/// Lets the compile go on once it has opened the pipe and `run` has looked at it.
+const RELEASE: &str = "sh await-look $DROPSTAT_RUN_PID > pipe &";
+
+/// A compile that must be named. Beside it, a compile that is not named was spared, not overlooked.
+fn with_control(script: &str) -> String {
+    format!("{script}\nwait; {RELEASE} env -i PATH=\"$PATH\" make -sB slow.o")
+}
 
 #[test]
 fn a_step_with_an_environment_of_its_own_is_named() {
@@ -31,9 +44,12 @@ fn a_step_with_an_environment_of_its_own_is_named() {
         assert_eq!(project.unit_names(), ["a.c"]);
         project.assert_missing(&["slow.c"], "its environment");
     }
-    let loader =
-        project.plain("$DROPSTAT diff dropstat.out dropstat.out --fail-on '*:*:any:0'").output();
-    assert!(!loader.unwrap().status.success());
+    let gate = "$DROPSTAT diff dropstat.out dropstat.out --fail-on '*:*:any:0'";
+    let refusal = project.plain(gate).output().unwrap();
+    assert_eq!(refusal.status.code(), Some(2));
+    assert_says(&refusal, "slow.c");
+    project.run(&format!("gcc -O2 -c a.c; {RELEASE} make -sB slow.o")).succeed();
+    project.plain(gate).succeed();
 }
 
 #[test]
@@ -48,25 +64,28 @@ fn a_static_compiler_in_an_unknown_place_is_named() {
 /// The kernel shows a script as it shows a program under qemu: by its own name, in an interpreter.
 #[test]
 fn a_script_in_front_of_a_compiler_is_not_blamed() {
-    let project = Project::new();
-    let script = "#!/bin/sh\nsleep 0.3\n\"$(gcc -print-prog-name=cc1)\" \"$@\"\n";
-    project.source("a.c", "a").write("sdk/cc1", script);
-    let output = project.run("chmod +x sdk/cc1 && gcc -O2 -Bsdk -c a.c").succeed();
-    assert!(!stderr(&output).contains("missing"), "{}", stderr(&output));
+    let project = with_slow_source();
+    project
+        .write("sdk/cc1", "#!/bin/sh\nread line <pipe\n\"$(gcc -print-prog-name=cc1)\" \"$@\"\n");
+    project
+        .run(&with_control(&format!("chmod +x sdk/cc1; {RELEASE} gcc -O2 -Bsdk -c a.c")))
+        .succeed();
     assert_eq!(project.unit_names(), ["a.c"]);
+    project.assert_missing(&["slow.c"], "its environment");
 }
 
 #[test]
 fn another_build_on_the_machine_is_not_blamed() {
     let project = with_slow_source();
-    let mut run = project.run("gcc -O2 -c a.c; echo ready; cat");
+    let mut run = project.run(&with_control("gcc -O2 -c a.c; echo ready; cat"));
     let mut run =
         run.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(run.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
-    project.plain(&format!("{RELEASE} gcc -c slow.c")).succeed();
+    let mut other = project.plain(&format!("{RELEASE} gcc -c other.c"));
+    other.env("DROPSTAT_RUN_PID", run.id().to_string()).succeed();
     assert!(run.wait().unwrap().success());
     assert_eq!(project.unit_names(), ["a.c"]);
-    project.assert_missing(&[], "");
+    project.assert_missing(&["slow.c"], "its environment");
 }
 
 #[test]
@@ -76,21 +95,23 @@ fn wrappers_that_do_compile_or_that_make_no_code_are_not_blamed() {
         .source("sub/b.c", "b")
         .write("bad.c", "int f( {")
         .write("s.S", "")
+        .write("h.c", "")
         .write("assembly.c", "");
     let steps = [
         "env nice gcc -O2 -c a.c",
-        "env gcc -O2 -c bad.c",
-        "env gcc -no-such-option -c sub/b.c",
-        "env gcc -E -c slow.c -nostdinc -I- -o slow.o",
+        // With an object, only the compiler's own word shows that no cache gave it.
+        "! env gcc -O2 -c bad.c; touch bad.o",
+        "! env gcc -no-such-option -c sub/b.c",
+        "env gcc -E -c sub/b.c -o b.i",
         "env gcc -c s.S",
         "env gcc -x assembler -c assembly.c",
+        "env gcc -x c-header -c h.c -o h.gch",
         "env echo gcc -c sub/b.c -o never.o",
-        "$DROPSTAT run -o inner -- gcc -c sub/b.c -o inner.o",
-        &format!("{RELEASE} env -i PATH=\"$PATH\" gcc -E slow.c"),
+        &format!("{RELEASE} env -i PATH=\"$PATH\" gcc -E other.c"),
     ];
-    project.run(&steps.join("\n")).succeed();
+    project.run(&with_control(&format!("set -e\n{}", steps.join("\n")))).succeed();
     assert_eq!(project.unit_names(), ["a.c"]);
-    project.assert_missing(&[], "");
+    project.assert_missing(&["slow.c"], "its environment");
 }
 
 #[test]
@@ -103,6 +124,8 @@ fn a_hit_in_any_cache_is_named() {
     project.plain("chmod +x cache && gcc -c sub/a.c -o kept.o").succeed();
     project.run("env gcc -O2 -c a.c && ./cache gcc -c sub/a.c -o b.o").succeed();
     project.assert_missing(&["sub/a.c"], "no compiler");
+    project.write("list", "sub/a.c").run("./cache gcc -c @list -o b.o").succeed();
+    project.assert_missing(&["sub/a.c"], "no compiler");
 
     if have("ccache") {
         let compile = "CCACHE_DIR=$PWD/ccache ./gcc -O2 -c a.c";
@@ -113,6 +136,10 @@ fn a_hit_in_any_cache_is_named() {
             .succeed();
         assert_eq!(project.unit_names(), ["a.c"]);
         project.assert_missing(&["a.c"], "ccache took it from its cache");
+        project.run_with("--update -- gcc -O2 -c a.c -fPIC -o pic.o".split(' ')).succeed();
+        project.assert_missing(&["a.c"], "ccache took it from its cache");
+        project.run_with("--update -- gcc -O2 -c a.c".split(' ')).succeed();
+        project.assert_missing(&[], "");
     }
 }
 

@@ -13,8 +13,8 @@ use anyhow::{Context, bail, ensure};
 use rustix::fs::{StatVfsMountFlags, statvfs};
 use rustix::process::geteuid;
 
-use super::elf32;
 use super::platform::CPU;
+use super::{elf32, user};
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("DROPSTAT_LIBRARIES"), "/libdropstat.so"));
 const LIBRARY_FILE: &str = "libdropstat.so";
@@ -37,7 +37,7 @@ fn platform_folder(platform: &str) -> String {
 pub fn preload_entry() -> anyhow::Result<PathBuf> {
     let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
-    let private = format!("dropstat-{}", geteuid().as_raw());
+    let private = format!("dropstat-{}", user::id_outside());
     let shared =
         [env::temp_dir(), "/var/tmp".into(), "/tmp".into()].map(|folder| folder.join(&private));
     let mut homes: Vec<_> =
@@ -63,7 +63,11 @@ fn is_open_to_all(folder: &Path) -> bool {
 fn unpack(home: &Path) -> anyhow::Result<PathBuf> {
     let checksum = crc32fast::hash(LIBRARY) ^ crc32fast::hash(LOADER);
     let version = format!("{}-{checksum:08x}", env!("CARGO_PKG_VERSION"));
-    let folder = trusted_folder(&trusted_folder(home)?.join(version))?;
+    let true_home = trusted_folder(home)?;
+    for own in [home, &true_home] {
+        ensure!(is_safe(own, Role::Ours)?, "others can change it");
+    }
+    let folder = trusted_folder(&true_home.join(version))?;
     let flags = statvfs(&folder)?.f_flag;
     ensure!(!flags.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
     place(&folder.join(LIBRARY_FILE), LIBRARY)?;
@@ -95,24 +99,34 @@ fn trusted_folder(folder: &Path) -> anyhow::Result<PathBuf> {
     let is_special = |byte: &u8| byte.is_ascii_whitespace() || b":$".contains(byte);
     ensure!(!folder.as_os_str().as_bytes().iter().any(is_special), "LD_PRELOAD cannot name it");
     for ancestor in folder.ancestors() {
-        ensure!(is_safe(ancestor, true)?, "others can change {}", ancestor.display());
+        ensure!(is_safe(ancestor, Role::Above)?, "others can change {}", ancestor.display());
     }
     Ok(folder)
 }
 
-/// In a sticky folder such as /tmp, others can add entries but cannot touch ours.
-fn is_safe(path: &Path, may_be_sticky: bool) -> anyhow::Result<bool> {
+#[derive(PartialEq)]
+enum Role {
+    Ours,
+    /// A folder on the way to ours.
+    Above,
+}
+
+fn is_safe(path: &Path, role: Role) -> anyhow::Result<bool> {
     let metadata = path.symlink_metadata()?;
-    let is_sticky = may_be_sticky && metadata.mode() & 0o1000 != 0;
+    // In a sticky folder such as /tmp, others can add entries but cannot touch ours.
+    let is_sticky = role == Role::Above && metadata.mode() & 0o1000 != 0;
     let is_closed = metadata.is_symlink() || metadata.mode() & 0o022 == 0 || is_sticky;
-    Ok(is_closed && [0, geteuid().as_raw()].contains(&metadata.uid()))
+    let is_trusted = [0, geteuid().as_raw()].contains(&metadata.uid())
+        || role == Role::Above && user::may_be_root_outside(metadata.uid());
+    Ok(is_closed && is_trusted)
 }
 
 /// Gives the file these contents, in one step because other runs may be loading it.
 fn place(file: &Path, contents: &[u8]) -> anyhow::Result<()> {
     let folder = file.parent().expect("the file is in a folder");
-    ensure!(is_safe(folder, false)?, "others can change {}", folder.display());
-    if is_safe(file, false).unwrap_or(false) && fs::read(file).is_ok_and(|found| found == contents)
+    ensure!(is_safe(folder, Role::Ours)?, "others can change {}", folder.display());
+    if is_safe(file, Role::Ours).unwrap_or(false)
+        && fs::read(file).is_ok_and(|found| found == contents)
     {
         return Ok(());
     }

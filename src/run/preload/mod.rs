@@ -5,11 +5,12 @@ pub mod handover;
 mod library;
 #[path = "../../sys/arch/platform.rs"]
 pub mod platform;
+mod user;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub const DEFAULT_MEASURES: [&str; 5] = ["count", "size", "stack", "memory", "cpu"];
@@ -52,6 +53,10 @@ impl Settings {
 
     pub fn set(&mut self, variable: &str, value: impl AsRef<OsStr>) {
         self.0.push((variable.into(), value.as_ref().into()));
+    }
+
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.0.iter().find(|(variable, _)| variable == "DROPSTAT_DIR").map(|it| it.1.clone().into())
     }
 
     pub fn apply(&self, command: &mut Command) {

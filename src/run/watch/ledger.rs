@@ -12,19 +12,38 @@ use rustix::time::{ClockId, clock_gettime};
 use super::launch::{self, Launch};
 use super::message::{Command, Message};
 use super::reach::{self, Obstacle};
-use crate::run::label::Label;
+use crate::run::entry::Entry;
 
 const UNWRITABLE: &str = "it could not write to the folder";
 const REMOVED: &str = "its file was removed from the folder during the build";
+const ELSEWHERE: &str = "it was recorded into another folder";
 const UNLOADABLE: &str = "the library could not be loaded into its compiler";
 const CACHED_BY_GCC: &str = "GCC took it from the cache of -flto-incremental";
 
 /// Make deletes an intermediate object, so this many of the latest are checked at every look.
 const RECENT_LAUNCHES: usize = 64;
 
+#[derive(Clone)]
 pub struct Missing {
     pub unit: Vec<u8>,
+    /// What it was to make, if that is known.
+    pub output: Option<Vec<u8>>,
     pub why: String,
+}
+
+/// What a build did besides leaving its files.
+pub struct Account {
+    pub missing: Vec<Missing>,
+    /// The units in which a compiler found an error.
+    pub rejected: Vec<Vec<u8>>,
+    /// The names that the files of its compiles can have.
+    pub announced: HashSet<PathBuf>,
+}
+
+impl Missing {
+    fn new(unit: Vec<u8>, why: &str) -> Self {
+        Self { unit, output: None, why: why.into() }
+    }
 }
 
 pub struct Ledger {
@@ -39,11 +58,12 @@ pub struct Ledger {
     doubtful: HashMap<PathBuf, Vec<Missing>>,
     /// The unit of each file that must be in the folder at the end.
     begun: HashMap<PathBuf, Vec<u8>>,
+    rejected: Vec<Vec<u8>>,
     /// How often a compiler is known to have run for each unit, with whatever result.
     compiles: HashMap<Vec<u8>, usize>,
-    /// With their units: those whose objects have yet to appear, and the others.
-    awaited: Vec<(Vec<u8>, Launch)>,
-    delivered: Vec<(Vec<u8>, Launch)>,
+    /// With what is missing if no compiler runs: those whose objects have yet to appear, and the others.
+    awaited: Vec<(Missing, Launch)>,
+    delivered: Vec<(Missing, Launch)>,
 }
 
 impl Ledger {
@@ -57,6 +77,7 @@ impl Ledger {
             missing: Vec::new(),
             doubtful: HashMap::new(),
             begun: HashMap::new(),
+            rejected: Vec::new(),
             compiles: HashMap::new(),
             awaited: Vec::new(),
             delivered: Vec::new(),
@@ -70,13 +91,18 @@ impl Ledger {
             }
             Message::Begun { file, unit } => {
                 *self.compiles.entry(unit.into()).or_default() += 1;
-                // A step may record into a folder of its own, and do with that as it likes.
-                if file.parent() == Some(&self.folder) {
+                // A program that the build runs may count into a folder of its own.
+                let is_compile =
+                    file.file_name().is_some_and(|it| it.as_bytes().starts_with(b"gcc-"));
+                if file.parent() == Some(&self.folder) || is_compile && !is_probe(unit) {
                     self.begun.insert(file.into(), unit.into());
                 }
             }
-            Message::Lost { unit } => self.miss(unit.into(), UNWRITABLE),
-            Message::Withdrawn { file } => drop(self.begun.remove(file)),
+            Message::Lost { unit } => self.miss(Missing::new(unit.into(), UNWRITABLE)),
+            Message::Withdrawn { file } => {
+                self.rejected
+                    .extend(self.begun.remove(file).filter(|unit| !unit.starts_with(b"<")));
+            }
             Message::Launch(command) => self.await_objects(&command),
             Message::Unloadable(command) => {
                 self.miss_compile(command, Obstacle { why: UNLOADABLE, unless_linked: false })
@@ -103,7 +129,7 @@ impl Ledger {
         // Nobody misses a probe, and we cannot know whether it even compiled.
         let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !unit.is_probe());
         let Some(unit) = unit else { return };
-        self.miss(unit.name, why);
+        self.miss(Missing { unit: unit.name, output: Some(unit.output), why: why.into() });
         if unless_linked {
             self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
         }
@@ -113,21 +139,22 @@ impl Ledger {
     pub fn lacked_library(&mut self, why: String) {
         let seen = self.missing.iter_mut().chain(self.doubtful.values_mut().flatten());
         if seen.map(|missing| missing.why.clone_from(&why)).count() == 0 {
-            self.miss(Vec::new(), &why);
+            self.miss(Missing::new(Vec::new(), &why));
         }
         self.warnings.insert(why, 1);
     }
 
-    fn miss(&mut self, unit: Vec<u8>, why: &str) {
-        *self.compiles.entry(unit.clone()).or_default() += 1;
-        self.missing.push(Missing { unit, why: why.into() });
+    fn miss(&mut self, missing: Missing) {
+        *self.compiles.entry(missing.unit.clone()).or_default() += 1;
+        self.missing.push(missing);
     }
 
     fn await_objects(&mut self, command: &Command) {
         for launch in launch::parse(command) {
-            let unit = self.place(command).name(&launch.source);
+            let place = self.place(command);
+            let (unit, output) = (place.name(&launch.source), Some(place.name(&launch.object)));
             if !is_probe(&unit) {
-                self.awaited.push((unit, launch));
+                self.awaited.push((Missing { unit, output, why: launch.why.clone() }, launch));
             }
         }
     }
@@ -144,53 +171,59 @@ impl Ledger {
         self.delivered.extend(self.awaited.extract_if(first.., is_written));
     }
 
-    /// The missing compiles, given the files that the build left.
-    pub fn close(mut self, recorded: &[Label]) -> Vec<Missing> {
+    /// Given the files that the build left.
+    pub fn close(mut self, recorded: &[Entry]) -> Account {
         let unlinked = self.doubtful.drain().filter(|(program, _)| !reach::is_linked(program));
         self.missing.extend(unlinked.flat_map(|(_, missing)| missing));
+        let mut announced = HashSet::new();
         for (file, unit) in self.begun.drain() {
+            let partial = self.folder.join(file.file_name().unwrap_or_default());
+            let why = if partial == file { REMOVED } else { ELSEWHERE };
             // In this order, because a compile that outlives the build may be renaming its file.
-            if !file.exists() && !file.with_extension(EXTENSION).exists() {
-                self.missing.push(Missing { unit, why: REMOVED.into() });
+            let names = [partial.clone(), partial.with_extension(EXTENSION)];
+            if !names.iter().any(|name| name.exists()) {
+                self.missing.push(Missing::new(unit, why));
             }
+            announced.extend(names);
         }
         // A compile in a sandbox can reach the folder and not the socket.
         let mut files = HashMap::<_, usize>::new();
-        for label in recorded.iter().filter(|label| label.is_from("gcc")) {
-            *files.entry(&label.unit[..]).or_default() += 1;
+        for entry in recorded.iter().filter(|entry| entry.is_from("gcc")) {
+            *files.entry(&entry.unit[..]).or_default() += 1;
         }
         for (unit, count) in files {
             let heard = self.compiles.entry(unit.into()).or_default();
             *heard = count.max(*heard);
         }
         self.check_outputs_from(0);
-        let skipped = self.skipped();
+        let skipped = self.skipped(recorded);
         let cached: Vec<_> =
-            recorded.iter().flat_map(|label| self.cached_partitions(label)).collect();
+            recorded.iter().flat_map(|entry| self.cached_partitions(entry)).collect();
         self.missing.extend(skipped.into_iter().chain(cached));
         self.missing.sort_by(|a, b| a.unit.cmp(&b.unit));
-        self.missing
+        Account { missing: self.missing, rejected: self.rejected, announced }
     }
 
     /// The partitions that a link's first stage made and that no compiler then ran for.
-    fn cached_partitions(&self, label: &Label) -> impl Iterator<Item = Missing> {
+    fn cached_partitions(&self, entry: &Entry) -> impl Iterator<Item = Missing> {
         let count =
-            label.facts("partitions").find_map(|it| str::from_utf8(it).ok()?.parse::<u16>().ok());
-        let program = label.unit.strip_suffix(b"wpa").unwrap_or_default();
+            entry.facts("partitions").find_map(|it| str::from_utf8(it).ok()?.parse::<u16>().ok());
+        let program = entry.unit.strip_suffix(b"wpa").unwrap_or_default();
         let units = (0..count.unwrap_or(0))
             .map(move |number| [program, format!("ltrans{number}").as_bytes()].concat());
         units
             .filter(|unit| !self.compiles.contains_key(unit))
-            .map(|unit| Missing { unit, why: CACHED_BY_GCC.into() })
+            .map(|unit| Missing::new(unit, CACHED_BY_GCC))
     }
 
     /// The launches that gave an object without a compile.
-    fn skipped(&self) -> Vec<Missing> {
+    fn skipped(&self, recorded: &[Entry]) -> Vec<Missing> {
         let mut by_source = HashMap::<_, Vec<_>>::new();
-        for (unit, launch) in &self.delivered {
-            by_source.entry(&launch.source).or_default().push((unit, launch));
+        for (missing, launch) in &self.delivered {
+            by_source.entry(&launch.source).or_default().push((missing, launch));
         }
-        let launched: HashSet<_> = self.delivered.iter().map(|(unit, _)| unit).collect();
+        let launched: HashSet<_> = self.delivered.iter().map(|(it, _)| &it.unit).collect();
+        let made: HashSet<_> = recorded.iter().filter_map(Entry::output).collect();
         // A launcher that has ended can no longer show which tree it was building, so we may have
         // named its source from another root than the compiler did.
         let mut unclaimed = HashMap::<_, usize>::new();
@@ -206,18 +239,22 @@ impl Ledger {
             let by_known = launches.iter().filter(|(_, launch)| launch.launcher.is_some());
             let asked =
                 by_known.map(|(_, launch)| &launch.object).collect::<HashSet<_>>().len().max(1);
-            let units: HashSet<_> = launches.iter().map(|(unit, _)| unit).collect();
+            let units: HashSet<_> = launches.iter().map(|(it, _)| &it.unit).collect();
             let endings =
                 (0..source.iter().count()).map(|at| source.iter().skip(at).collect::<PathBuf>());
-            let compiled: usize = (units.into_iter().filter_map(|&unit| self.compiles.get(unit)))
+            let compiled: usize = (units.into_iter().filter_map(|unit| self.compiles.get(unit)))
                 .chain(endings.filter_map(|ending| unclaimed.get(&ending)))
                 .sum();
-            // The innermost of the known wrappers had the last word.
-            let last = launches.iter().max_by_key(|(_, launch)| launch.launcher.is_some());
-            let (unit, launch) = last.expect("every source has a launch");
-            skipped.extend(
-                (compiled..asked).map(|_| Missing { unit: unit.to_vec(), why: launch.why.clone() }),
-            );
+            // The innermost of the known wrappers had the last word on an object.
+            let mut by_output = BTreeMap::new();
+            for known in [false, true] {
+                let launches = launches.iter().filter(|(_, it)| it.launcher.is_some() == known);
+                by_output.extend(launches.map(|&(it, _)| (it.output.as_deref(), it)));
+            }
+            let mut suspects: Vec<_> = by_output.into_iter().collect();
+            suspects.sort_by_key(|(output, _)| output.is_some_and(|it| made.contains(it)));
+            let suspects = suspects.into_iter().map(|(_, missing)| missing.clone());
+            skipped.extend(suspects.take(asked.saturating_sub(compiled)));
         }
         skipped
     }

@@ -22,7 +22,7 @@ use dropstat::unit::Hints;
 use rustix::event::{PollFd, PollFlags, poll};
 
 use self::compilers::Compilers;
-pub use self::ledger::Ledger;
+pub use self::ledger::{Account, Ledger, Missing};
 use self::message::Message;
 use self::processes::Processes;
 use self::reach::Reach;

@@ -6,17 +6,17 @@ use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use dropstat::record::{self, PROBE_PREFIX, Record, fact};
+use rayon::prelude::*;
 
+use super::folder::{self, RUN};
 use crate::read::notice::Notice;
 
-/// The host of the files that `run` writes about the recording as a whole.
-pub const RUN: &str = "run";
-/// A fact in such a file: a unit whose source was already gone when its build ended.
+/// A fact in a file of `run`'s: a unit whose source was already gone when its build ended.
 pub const TEMPORARY: &str = "temporary";
 
 /// An empty or damaged file has as much of this as could be read.
 #[derive(Default)]
-pub struct Label {
+pub struct Entry {
     pub file: PathBuf,
     pub host: Vec<u8>,
     pub program: Vec<u8>,
@@ -25,9 +25,13 @@ pub struct Label {
     facts: Vec<(String, Vec<u8>)>,
 }
 
-impl Label {
+impl Entry {
     pub fn read(file: &Path) -> Self {
         Self::read_until(file, false)
+    }
+
+    pub fn read_all(files: Vec<PathBuf>) -> Vec<Self> {
+        files.par_iter().map(|file| Self::read(file)).collect()
     }
 
     /// Reads little more than the host and the unit.
@@ -36,22 +40,24 @@ impl Label {
     }
 
     fn read_until(file: &Path, stop_at_unit: bool) -> Self {
-        let mut label = Self { file: file.into(), ..Self::default() };
-        let Ok(input) = File::open(file) else { return label };
+        let mut entry = Self { file: file.into(), ..Self::default() };
+        let Ok(input) = File::open(file) else { return entry };
         let is_done = Cell::new(false);
         // The summary reports damage.
         let _ = record::read(Until(BufReader::new(input), &is_done), |record| match record {
             Record::Origin(origin) => {
-                (label.host, label.program) = (origin.host.into(), origin.program.into())
+                (entry.host, entry.program) = (origin.host.into(), origin.program.into())
             }
-            Record::Unit(unit) if label.unit.is_empty() => {
-                label.unit = unit.into();
+            Record::Unit(unit) if entry.unit.is_empty() => {
+                entry.unit = unit.into();
                 is_done.set(stop_at_unit);
             }
-            Record::Fact { name, value } => label.facts.push((name.into(), value.into())),
+            // They can be long, and are of no use here.
+            Record::Fact { name: fact::OPTIONS | fact::ALL_OPTIONS, .. } => {}
+            Record::Fact { name, value } => entry.facts.push((name.into(), value.into())),
             _ => {}
         });
-        label
+        entry
     }
 
     pub fn facts(&self, wanted: &str) -> impl Iterator<Item = &[u8]> {
@@ -73,7 +79,7 @@ impl Label {
     }
 
     pub fn is_missing(&self) -> bool {
-        super::folder::is_partial(&self.file)
+        folder::is_partial(&self.file)
     }
 
     pub fn is_from(&self, host: &str) -> bool {
@@ -87,6 +93,16 @@ impl Label {
     /// Whether it is from a compiler or a program that counts, and not from us, `as` or `ld`.
     pub fn is_compile(&self) -> bool {
         !record::is_step(&self.host)
+    }
+
+    /// Whether it is of the build's own work: not a probe, and not a note of ours.
+    pub fn is_real(&self) -> bool {
+        !self.is_probe() && !self.is_from(RUN)
+    }
+
+    /// Whether it holds an object's sizes apart from the assembler's run, or waits for that run.
+    pub fn is_about_an_object(&self) -> bool {
+        self.is_from("as") && self.program.is_empty()
     }
 
     pub fn has_measure(&self, measure: &str) -> bool {
