@@ -4,6 +4,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use memchr::memmem;
+
 use super::identity;
 use super::invocation::{Argument, Invocation};
 use super::unit::Unit;
@@ -31,12 +33,12 @@ const COMPILER_PLUMBING: &[&str] = &[
     "-fdump-statistics-details-asmname=/proc/", "-fintrinsic-modules-path", "-flinker-output", "-fltrans",
     "-fmax-errors", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fpch-",
     "-fpre-include", "-fpreprocessed", "-frandom-seed", "-fresolution", "-fworking-directory",
-    "-fwpa", "-gnatO", "-imulti", "-iprefix", "-o", "-quiet", "-version",
+    "-foffload-objects", "-fwpa", "-gnatO", "-gnatec", "-gnatem", "-imulti", "-iprefix", "-o", "-quiet", "-version",
 ];
 /// Likewise, without their dashes.
 #[rustfmt::skip]
 const BINUTILS_PLUMBING: &[&str] = &[
-    "MD", "color-diagnostics", "dependency-file", "flto", "fuse-ld", "no-color-diagnostics",
+    "MD", "color-diagnostics", "debug-prefix-map", "dependency-file", "flto", "fuse-ld", "no-color-diagnostics",
     "out-implib", "plugin-opt=-fresolution", "plugin-opt=-pass-through",
 ];
 /// What the driver makes of the compiler's `-I`, `-g` and `-w` for an assembler.
@@ -91,9 +93,9 @@ pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
 /// Whether it is an option that can change the result or its cost.
 fn is_telling(Argument { text, value }: Argument, syntax: Syntax) -> bool {
     let is_in_gcc = |path: &[u8]| {
-        ["/lib/gcc", "/lib64/gcc", "/libexec/gcc"]
+        ["/lib/gcc/", "/lib/gcc-cross/", "/lib64/gcc/", "/libexec/gcc/"]
             .iter()
-            .any(|it| memchr::memmem::find(path, it.as_bytes()).is_some())
+            .any(|it| memmem::find(path, it.as_bytes()).is_some())
     };
     match syntax {
         _ if !matches!(text, [b'-', _, ..]) || text == b"-v" => false,
@@ -123,11 +125,24 @@ fn lasting(Argument { text, value }: Argument, place: &Place, relocation: &Reloc
         [b'-', b'-', ..] => b"=",
         _ => b" ",
     };
-    let value = match TAKE_PATHS.iter().any(|it| it.as_bytes() == name) {
-        true => place.name_path(Path::new(OsStr::from_bytes(value))),
-        false => relocation.apply(value),
+    let as_path = |path| place.name_path(Path::new(OsStr::from_bytes(path)));
+    let option = [name, joint, value].concat();
+    let find = |text: &str| memmem::find(&option, text.as_bytes());
+    let option = if TAKE_PATHS.iter().any(|it| it.as_bytes() == name) {
+        [name, joint, &as_path(value)].concat()
+    } else if let Some(at) = find("-prefix-map=").filter(|_| option.starts_with(b"-f")) {
+        // What it maps is where the tree lies.
+        let to = option.rsplit(|&byte| byte == b'=').next().unwrap_or_default();
+        [&option[..at], b"-prefix-map", PATH.as_bytes(), b"=", &relocation.apply(to)].concat()
+    } else if let Some(at) = find("../").filter(|&at| at == 2 || b"= ".contains(&option[at - 1]))
+        && !option.starts_with(b"-D")
+    {
+        // The way up from a build folder only says how deep that lies.
+        [&option[..at], &as_path(&option[at..])].concat()
+    } else {
+        relocation.apply(&option)
     };
-    let mut option = hide_value(&without_jobs([name, joint, &value].concat()));
+    let mut option = hide_value(&without_jobs(option));
     option.iter_mut().filter(|byte| **byte == SEPARATOR).for_each(|byte| *byte = b' ');
     option
 }

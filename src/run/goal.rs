@@ -9,14 +9,15 @@ use dropstat::toolchain::names::{self, file_name};
 use dropstat::toolchain::options::check_number;
 use dropstat::toolchain::syntax::Syntax;
 use dropstat::unit::{Hints, Place, Process};
+use memchr::memmem;
 
 use super::purpose::{Purpose, words};
 
 /// With these a build tool makes the same as without.
 #[rustfmt::skip]
 const NEUTRAL: &[&str] = &[
-    "all", "clean", "compile", "--always-make", "--clean-first", "--keep-going", "--no-print-directory",
-    "--quiet", "--silent", "--target", "--verbose", "-t", "--",
+    "all", "compile", "--always-make", "--clean-first", "--keep-going", "--no-print-directory",
+    "--quiet", "--silent", "--target", "--verbose", "--",
 ];
 #[rustfmt::skip]
 const NEUTRAL_PREFIXES: &[&str] = &[
@@ -66,7 +67,7 @@ impl Goal {
             word == b"--always-make" || is_neutral_flags(word) && word.contains(&b'B')
         };
         Self {
-            id: if matches!(kind, Kind::BuildTool) { id(&telling(&all[1..])) } else { id(&all) },
+            id: if matches!(kind, Kind::BuildTool) { id(&telling(program, &all[1..])) } else { id(&all) },
             whole_build: id(&[]),
             is_forced: matches!(kind, Kind::BuildTool | Kind::AroundBuildTool)
                 && words(command).any(forces),
@@ -83,11 +84,13 @@ fn compiles(command: &[OsString], hints: &Hints) -> Option<Vec<Vec<u8>>> {
 }
 
 /// The arguments of a build tool that choose what it builds.
-fn telling<'a>(arguments: &[&'a [u8]]) -> Vec<&'a [u8]> {
+fn telling<'a>(tool: &[u8], arguments: &[&'a [u8]]) -> Vec<&'a [u8]> {
     let is_among = |names: &[&str], word: &[u8]| names.iter().any(|name| name.as_bytes() == word);
     let is_neutral = |word: &[u8], previous: &[u8]| {
         let is_count = previous.starts_with(b"-") && word.iter().all(u8::is_ascii_digit);
         is_count
+            || word == b"clean" && arguments.contains(&&b"all"[..])
+            || word == b"-v" && matches!(tool, b"ninja" | b"cmake" | b"meson")
             || is_neutral_flags(word)
             || is_among(NEUTRAL, word)
             || [word, previous].iter().any(|it| is_among(&TAKE_FOLDER, it))
@@ -100,16 +103,17 @@ fn telling<'a>(arguments: &[&'a [u8]]) -> Vec<&'a [u8]> {
 
 /// Such as `-sBj8`.
 fn is_neutral_flags(word: &[u8]) -> bool {
-    let is_neutral = |letter: &u8| letter.is_ascii_digit() || b"BQjklsvw".contains(letter);
+    let is_neutral = |letter: &u8| letter.is_ascii_digit() || b"BQjklsw".contains(letter);
     word.strip_prefix(b"-").is_some_and(|letters| letters.iter().all(is_neutral))
 }
 
-/// What follows an `=` may be a secret, so all of that together gives only one check number.
+/// What follows `=`, `-D` or `-A` may be a secret, so all of that together gives only one check number.
 fn id(folder: &[u8], words: &[&[u8]]) -> String {
     let (mut names, mut values) = (crc32fast::Hasher::new(), Vec::new());
     names.update(folder);
     for word in words {
-        let (name, value) = word.split_at(memchr::memchr(b'=', word).unwrap_or(word.len()));
+        let starts = ["=", "-D", "-A"].iter().filter_map(|it| memmem::find(word, it.as_bytes()));
+        let (name, value) = word.split_at(starts.min().unwrap_or(word.len()));
         names.update(&[b"\0", name].concat());
         values.extend(value);
     }

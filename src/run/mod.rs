@@ -8,6 +8,7 @@ mod goal;
 pub mod inherited;
 mod mode;
 mod namesakes;
+mod notes;
 mod outer;
 pub mod preload;
 mod purpose;

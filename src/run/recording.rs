@@ -10,7 +10,7 @@ use anyhow::Context;
 use dropstat::measure::cpu::CPU;
 use dropstat::record::fact;
 
-use super::entry::{Entry, TEMPORARY};
+use super::entry::Entry;
 use super::folder::{self, Facts, Folder, RUN, remove};
 use super::goal::Goal;
 use super::mode::Mode;
@@ -18,7 +18,7 @@ use super::outer::Outer;
 use super::purpose::Purpose;
 use super::unfinished::{self, Failure, Success};
 use super::watch::{Account, Ledger, Missing};
-use super::{namesakes, update};
+use super::{namesakes, notes, update};
 use crate::names::name::Name;
 use crate::read::import::Format;
 use crate::read::notice::Notice;
@@ -104,19 +104,16 @@ impl Recording {
             Mode::Append => recorded.unit_notices.extend(self.append(&new, &announced)),
             Mode::Update => recorded.dropped = self.update(&new),
         }
-        match status {
-            Ok(status) if status.success() => self.withdraw_notices(&new, &rejected),
-            Ok(status) => self.note_failure(status.to_string(), true, rejected, &new),
-            Err(error) => self.note_failure(
-                format!("it did not start: {}", error.kind()),
-                false,
-                rejected,
-                &new,
-            ),
+        match Failure::of(status) {
+            None => self.withdraw_notes(&new, &rejected),
+            Some(failure) => {
+                let end = failure.facts(&self.goal, self.mode, rejected, &new);
+                self.note([self.attempt.clone(), end].concat());
+            }
         }
         let stale = recorded.kept_previous.then_some(Notice::Stale);
-        post(&self.folder, recorded.unit_notices.iter().copied().chain(stale).collect());
-        self.note_temporary(&new);
+        notes::post(&self.folder, recorded.unit_notices.iter().copied().chain(stale).collect());
+        notes::post_temporary(&self.folder, &new);
         remove(&self.mark);
         recorded.files = new.into_iter().map(|entry| entry.file).collect();
         recorded
@@ -209,42 +206,14 @@ impl Recording {
         orphans
     }
 
-    /// Removes the notes of unfinished and stale builds that this run's success has made untrue.
-    fn withdraw_notices(&self, new: &[Entry], rejected: &[Vec<u8>]) {
-        let mut notes = notes(&self.folder);
+    fn withdraw_notes(&self, new: &[Entry], rejected: &[Vec<u8>]) {
+        let mut notes = notes::read(&self.folder);
         // A run beside this one may have failed where this one did not.
         notes.retain(|note| self.mode == Mode::Replace || self.earlier.contains(&note.file));
         let unbuilt = notes.iter().flat_map(unfinished::unbuilt).collect();
         let earlier = self.files_of_units(&unbuilt, |_| true);
         let files: Vec<_> = earlier.iter().chain(new).collect();
-        let success = Success { goal: &self.goal, mode: self.mode, files: &files, rejected };
-        let is_untrue = |note: &&Entry| match note.notices().next() {
-            Some(Notice::Failed(_)) => success.finishes(note),
-            Some(Notice::Stale) => self.mode == Mode::Update && new.iter().any(Entry::is_real),
-            _ => note.is_missing() && success.finishes(note),
-        };
-        remove(notes.iter().filter(is_untrue).map(|note| &note.file));
-    }
-
-    fn note_failure(
-        &self,
-        status: String,
-        has_started: bool,
-        unbuilt: Vec<Vec<u8>>,
-        new: &[Entry],
-    ) {
-        let failure = Failure { status, has_started, unbuilt };
-        let end = unfinished::at_failure(&self.goal, self.mode, failure, new);
-        self.note([self.attempt.clone(), end].concat());
-    }
-
-    /// Notes the units whose sources the build has deleted itself, which `--update` must not drop.
-    fn note_temporary(&self, new: &[Entry]) {
-        let notes = notes(&self.folder);
-        let noted: HashSet<_> = notes.iter().flat_map(|note| note.facts(TEMPORARY)).collect();
-        let temporary = new.iter().filter(|entry| update::lacks_source(entry));
-        let units: HashSet<_> = temporary.map(|entry| &entry.unit[..]).collect();
-        self.note(units.difference(&noted).map(|&unit| (TEMPORARY, unit.into())).collect());
+        notes::withdraw(&notes, &Success { goal: &self.goal, mode: self.mode, files: &files, rejected }, new);
     }
 
     fn note(&self, facts: Facts) {
@@ -268,7 +237,7 @@ fn recover(folder: &Folder) {
         remove(files);
     }
     folder.restore();
-    post(folder, [Notice::Stale].into());
+    notes::post(folder, [Notice::Stale].into());
 }
 
 /// Takes out what a run beside this one has under way, and will itself finish or report.
@@ -280,16 +249,4 @@ fn leave_unfinished_work_of_others(new: &mut Vec<Entry>, announced: &HashSet<Pat
             entry.is_missing() || entry.is_about_an_object() && !units.contains(&entry.unit);
         !is_unfinished || announced.contains(&entry.file)
     });
-}
-
-fn notes(folder: &Folder) -> Vec<Entry> {
-    Entry::read_all(folder.ours_among(|file| folder::is_runs(file)))
-}
-
-/// Adds the notices that the folder does not have yet, each in a file that can go by itself.
-fn post(folder: &Folder, notices: BTreeSet<Notice>) {
-    let posted = notes(folder).iter().flat_map(Entry::notices).collect();
-    for notice in notices.difference(&posted) {
-        folder::note(&folder.path, vec![notice.to_fact()]);
-    }
 }

@@ -1,10 +1,12 @@
 //! The note of a build that failed or was killed, and whether a later run has made up for it.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
+use std::process::ExitStatus;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use dropstat::record::fact;
@@ -26,13 +28,6 @@ const FAILED_AT: &str = "failed_at";
 /// When a build began that was to compile even what is up to date.
 const FORCED_AT: &str = "forced_at";
 
-/// How a build ended that did not succeed.
-pub struct Failure {
-    pub status: String,
-    pub has_started: bool,
-    pub unbuilt: Vec<Vec<u8>>,
-}
-
 /// What a run's note says while nothing is known of its end.
 pub fn at_start(goal: &Goal, mode: Mode) -> Facts {
     let mut facts = vec![(FINISHED_BY, goal.id.clone().into())];
@@ -46,24 +41,40 @@ pub fn at_start(goal: &Goal, mode: Mode) -> Facts {
     facts
 }
 
-/// What to add to that for a failure.
-pub fn at_failure(goal: &Goal, mode: Mode, failure: Failure, new: &[Entry]) -> Facts {
-    let Failure { status, has_started, mut unbuilt } = failure;
-    if let Kind::Compiles(units) = &goal.kind {
-        let built: HashSet<_> = new.iter().map(|entry| &entry.unit).collect();
-        unbuilt.extend(units.iter().filter(|unit| !built.contains(unit)).cloned());
+/// How a build ended that did not succeed.
+pub struct Failure {
+    status: String,
+    has_started: bool,
+}
+
+impl Failure {
+    pub fn of(status: &io::Result<ExitStatus>) -> Option<Self> {
+        match status {
+            Ok(status) if status.success() => None,
+            Ok(status) => Some(Self { status: status.to_string(), has_started: true }),
+            Err(error) => Some(Self { status: format!("not started: {}", error.kind()), has_started: false }),
+        }
     }
-    let other_goal = match goal.kind {
-        Kind::Compiles(_) if !unbuilt.is_empty() => Some(ANY_GOAL),
-        // That the whole build takes in this target shows when it compiles the same units.
-        Kind::BuildTool if !unbuilt.is_empty() => Some(&*goal.whole_build),
-        // A mistyped command has left the one build that the folder follows as it was.
-        _ => (!has_started && mode != Mode::Append).then_some(&*goal.whole_build),
-    };
-    let mut facts = vec![(fact::FAILED, status.into()), (FAILED_AT, stopwatch::now().into())];
-    facts.extend(other_goal.map(|goal| (FINISHED_BY, goal.into())));
-    facts.extend(unbuilt.into_iter().map(|unit| (UNBUILT, unit)));
-    facts
+
+    /// What it adds to the facts of [`at_start`].
+    pub fn facts(self, goal: &Goal, mode: Mode, rejected: Vec<Vec<u8>>, new: &[Entry]) -> Facts {
+        let mut unbuilt = BTreeSet::from_iter(rejected);
+        if let Kind::Compiles(units) = &goal.kind {
+            let built: HashSet<_> = new.iter().map(|entry| &entry.unit).collect();
+            unbuilt.extend(units.iter().filter(|unit| !built.contains(unit)).cloned());
+        }
+        let other_goal = match goal.kind {
+            Kind::Compiles(_) if !unbuilt.is_empty() => Some(ANY_GOAL),
+            // That the whole build takes in this target shows when it compiles the same units.
+            Kind::BuildTool if !unbuilt.is_empty() => Some(&*goal.whole_build),
+            // A mistyped command has left the one build that the folder follows as it was.
+            _ => (!self.has_started && mode != Mode::Append).then_some(&*goal.whole_build),
+        };
+        let mut facts = vec![(fact::FAILED, self.status.into()), (FAILED_AT, stopwatch::now().into())];
+        facts.extend(other_goal.map(|goal| (FINISHED_BY, goal.into())));
+        facts.extend(unbuilt.into_iter().map(|unit| (UNBUILT, unit)));
+        facts
+    }
 }
 
 pub fn unbuilt(note: &Entry) -> impl Iterator<Item = &[u8]> {

@@ -65,6 +65,11 @@ fn a_failure_before_any_compile_is_noted() {
         assert_eq!(after(&project, "-- gcc -c a.c"), NONE);
         assert_eq!(after(&project, &format!("--append -- {command}")), ["failed"]);
     }
+    project.write("Makefile", "all:; test -e ready\nclean:");
+    assert_eq!(after(&project, "-- gcc -c a.c"), NONE);
+    for command in ["make", "make clean", "make -v", "make -t"] {
+        assert_eq!(after(&project, &format!("--update -- {command}")), ["failed"]);
+    }
     assert_eq!(after(&project, "-- gcc -c a.c"), NONE);
     assert_eq!(after(&project, "--append -- test -e ready"), ["failed"]);
     project.write("ready", "");
