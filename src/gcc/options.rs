@@ -59,9 +59,10 @@ pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
         let options: Vec<_> = invocation.parsed().filter_map(choosing_code).collect();
         writer.fact(fact::OPTIONS, &options.join(&b' '));
     }
-    let is_assembly_source = || unit.name.ends_with(b".S") || unit.name.ends_with(b".sx");
+    let is_by_hand =
+        [".S", ".s", ".sx", ".asm"].iter().any(|it| unit.name.ends_with(it.as_bytes()));
     let was_preprocessed = match syntax {
-        Syntax::Assembler => is_assembly_source(),
+        Syntax::Assembler => is_by_hand,
         _ => invocation.has("-fpreprocessed"),
     };
     if was_preprocessed && let Some(driver) = Invocation::of_driver() {
@@ -71,9 +72,7 @@ pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
     if syntax == Syntax::Linker {
         all.push([b"-fuse-ld=", &identity::linker()[..]].concat());
     }
-    let is_after_compiler = syntax == Syntax::Assembler
-        && !(is_assembly_source() || unit.name.ends_with(b".s"))
-        && std::env::var_os("COLLECT_GCC").is_some();
+    let is_after_compiler = syntax == Syntax::Assembler && !is_by_hand;
     let matters = |argument: &Argument| {
         let is_passed_on =
             is_after_compiler && starts_with_any(argument.text, &PASSED_TO_ASSEMBLER);

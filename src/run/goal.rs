@@ -67,7 +67,11 @@ impl Goal {
             word == b"--always-make" || is_neutral_flags(word) && word.contains(&b'B')
         };
         Self {
-            id: if matches!(kind, Kind::BuildTool) { id(&telling(program, &all[1..])) } else { id(&all) },
+            id: if matches!(kind, Kind::BuildTool) {
+                id(&telling(program, &all[1..]))
+            } else {
+                id(&all)
+            },
             whole_build: id(&[]),
             is_forced: matches!(kind, Kind::BuildTool | Kind::AroundBuildTool)
                 && words(command).any(forces),

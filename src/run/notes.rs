@@ -27,7 +27,10 @@ pub fn post_temporary(folder: &Folder, new: &[Entry]) {
     let noted: HashSet<_> = notes.iter().flat_map(|note| note.facts(TEMPORARY)).collect();
     let temporary = new.iter().filter(|entry| update::lacks_source(entry));
     let units: HashSet<_> = temporary.map(|entry| &entry.unit[..]).collect();
-    folder::note(&folder.path, units.difference(&noted).map(|&unit| (TEMPORARY, unit.into())).collect());
+    folder::note(
+        &folder.path,
+        units.difference(&noted).map(|&unit| (TEMPORARY, unit.into())).collect(),
+    );
 }
 
 /// Removes the notes of failed, killed and stale builds that a run's success has made untrue.

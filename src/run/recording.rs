@@ -213,7 +213,11 @@ impl Recording {
         let unbuilt = notes.iter().flat_map(unfinished::unbuilt).collect();
         let earlier = self.files_of_units(&unbuilt, |_| true);
         let files: Vec<_> = earlier.iter().chain(new).collect();
-        notes::withdraw(&notes, &Success { goal: &self.goal, mode: self.mode, files: &files, rejected }, new);
+        notes::withdraw(
+            &notes,
+            &Success { goal: &self.goal, mode: self.mode, files: &files, rejected },
+            new,
+        );
     }
 
     fn note(&self, facts: Facts) {

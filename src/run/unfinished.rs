@@ -52,7 +52,9 @@ impl Failure {
         match status {
             Ok(status) if status.success() => None,
             Ok(status) => Some(Self { status: status.to_string(), has_started: true }),
-            Err(error) => Some(Self { status: format!("not started: {}", error.kind()), has_started: false }),
+            Err(error) => {
+                Some(Self { status: format!("not started: {}", error.kind()), has_started: false })
+            }
         }
     }
 
@@ -70,7 +72,8 @@ impl Failure {
             // A mistyped command has left the one build that the folder follows as it was.
             _ => (!self.has_started && mode != Mode::Append).then_some(&*goal.whole_build),
         };
-        let mut facts = vec![(fact::FAILED, self.status.into()), (FAILED_AT, stopwatch::now().into())];
+        let mut facts =
+            vec![(fact::FAILED, self.status.into()), (FAILED_AT, stopwatch::now().into())];
         facts.extend(other_goal.map(|goal| (FINISHED_BY, goal.into())));
         facts.extend(unbuilt.into_iter().map(|unit| (UNBUILT, unit)));
         facts

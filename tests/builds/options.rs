@@ -99,11 +99,13 @@ fn a_build_in_another_folder_has_the_same_options() {
 fn the_depth_of_a_build_folder_is_no_option() {
     let project = project();
     project.write("symbols", "{ global: main; };");
-    for (folder, top) in [("old", ".."), ("deep/new", "../.."), ] {
+    for (folder, top) in [("old", ".."), ("deep/new", "../..")] {
         let build = format!(
             "gcc -g -I. -I{top}/one -fdebug-prefix-map=$(realpath {top}/..)=/ -Wl,--version-script={top}/symbols {top}/a.c"
         );
-        project.plain(&format!("mkdir -p {folder} && cd {folder} && $DROPSTAT run -- {build}")).succeed();
+        project
+            .plain(&format!("mkdir -p {folder} && cd {folder} && $DROPSTAT run -- {build}"))
+            .succeed();
     }
     assert_eq!(difference(&project, "old/dropstat.out", "deep/new/dropstat.out"), "");
 }
