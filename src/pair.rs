@@ -35,6 +35,10 @@ impl<T> Pair<T> {
         Pair { old: &self.old, new: &self.new }
     }
 
+    pub fn as_mut(&mut self) -> Pair<&mut T> {
+        Pair { old: &mut self.old, new: &mut self.new }
+    }
+
     pub fn any(self, test: impl FnMut(T) -> bool) -> bool {
         self.into_iter().any(test)
     }

@@ -1,18 +1,17 @@
 //! The command line.
 
-pub mod amounts;
 mod cc;
 mod completions;
 mod diff;
 mod doctor;
 mod export;
 mod fit;
+mod input;
 mod man;
-pub mod options;
-pub mod reading;
+mod options;
 mod report;
 mod run;
-pub mod summary;
+mod summary;
 mod why;
 
 use std::process::ExitCode;
@@ -20,9 +19,6 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::document::messages;
-
-/// The exit status of any error. 1 is for a gate that tripped.
-const ERROR_STATUS: u8 = 2;
 
 /// See why a build is slow, why its code changed, and what scales badly.
 #[derive(Parser)]
@@ -64,6 +60,6 @@ pub fn main() -> ExitCode {
     };
     result.unwrap_or_else(|error| {
         messages::error(format_args!("{error:#}"));
-        ExitCode::from(ERROR_STATUS)
+        ExitCode::from(input::ERROR_STATUS)
     })
 }

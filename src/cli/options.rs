@@ -1,18 +1,28 @@
 //! The options that several commands share.
 
+use std::path::PathBuf;
+
 use anyhow::ensure;
+use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::document::page::PageOptions;
-use crate::document::shell;
-use crate::document::table::Format;
+use crate::document::format::Format;
+use crate::document::shell::NAMED_FILTERS;
 use crate::names::key::{self, Key};
-use crate::query::counters;
 use crate::query::totals::Query;
-use crate::read::declaration::{COUNT, TIME};
 use crate::read::filter::{Filter, Pattern};
+use crate::read::measures::{COUNT, TIME};
 
-/// The filters that have options of their own.
-const NAMED_FILTERS: [Key; 4] = [Key::UNIT, Key::FUNCTION, Key::PASS, Key::COUNTER];
+/// The parser of `--format`, for a command that lacks these formats.
+pub fn formats_but(lacking: &[Format]) -> impl TypedValueParser<Value = Format> + use<> {
+    let formats = Format::value_variants().iter().filter(|format| !lacking.contains(format));
+    PossibleValuesParser::new(formats.filter_map(Format::to_possible_value))
+        .try_map(|name| Format::from_str(&name, false))
+}
+
+pub fn keys(names: &[String]) -> Vec<Key> {
+    names.iter().map(|name| Key::new(name.trim())).collect()
+}
 
 /// Those of `report` and `diff`.
 #[derive(clap::Args)]
@@ -34,7 +44,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
     /// How to print the rows
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_parser = formats_but(&[Format::Sarif]), default_value = "table")]
     pub format: Format,
     #[command(flatten)]
     pub page: PageOptions,
@@ -45,20 +55,24 @@ pub struct Options {
 impl Options {
     pub fn query(&self) -> anyhow::Result<Query> {
         let measure = if self.time { TIME } else { key::word(&self.measure) };
-        let query = Query::new(
-            measure,
-            &self.by.iter().map(|key| Key::new(key.trim())).collect::<Vec<_>>(),
-        );
+        let by = keys(&self.by);
         ensure!(
-            measure != TIME || !query.by.iter().any(|key| [Key::COUNTER, Key::VALUE].contains(key)),
+            measure != TIME || !by.iter().any(|key| [Key::COUNTER, Key::VALUE].contains(key)),
             "times have no counter or value; group them by pass, instance, function or unit"
         );
-        let is_for_people = self.format.is_for_people();
-        // People are shown no sum of unlike counters.
-        let detail =
-            if measure == COUNT && is_for_people { counters::KEYS.into() } else { Vec::new() };
-        Ok(Query { detail, is_for_people, ..query })
+        Ok(if self.format.is_for_people() { Query::for_people } else { Query::new }(measure, &by))
     }
+}
+
+#[derive(clap::Args)]
+pub struct PageOptions {
+    /// Also write a self-contained page to explore
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+
+    /// Put the source files that have remarks into the page, for all its readers to see
+    #[arg(long, requires = "html")]
+    pub embed_source: bool,
 }
 
 #[derive(Clone, Default, clap::Args)]
@@ -107,19 +121,4 @@ impl FilterOptions {
             system_headers: self.system_headers,
         }
     }
-}
-
-/// The options that make a filter, for output that is read far from its command.
-pub fn spell(filter: &Filter) -> Vec<String> {
-    let option = |(key, pattern): &(Key, Pattern)| {
-        let text = format!("{}{}", if pattern.excludes { "!" } else { "" }, pattern.text);
-        match NAMED_FILTERS.contains(key) {
-            true if text.starts_with('-') => format!("--{key}={}", shell::quoted(&text)),
-            true => format!("--{key} {}", shell::quoted(&text)),
-            false => format!("--where {}", shell::quoted(format!("{key}={text}"))),
-        }
-    };
-    let switches = [(filter.no_probes, "--no-probes"), (filter.system_headers, "--system-headers")];
-    let switches = switches.into_iter().filter(|switch| switch.0).map(|switch| switch.1.into());
-    filter.patterns.iter().map(option).chain(switches).collect()
 }

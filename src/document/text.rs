@@ -6,6 +6,8 @@ use std::path::Path;
 
 use crate::names::name::Name;
 use crate::names::{escape, symbol};
+use crate::read::inventory::Inventory;
+use crate::read::measures::{COUNT, TIME};
 
 /// The most room that one name takes in a sentence, or in a cell of a Markdown table.
 pub const BRIEF_WIDTH: usize = 120;
@@ -85,4 +87,18 @@ pub fn some_of(mut names: Vec<Name>, most: usize) -> String {
     names.dedup();
     let named = names.iter().take(most).map(|name| brief(name.as_str()));
     named.chain((names.len() > most).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+}
+
+/// A measure's name, where it stands for many figures.
+pub fn plural(measure: &str) -> String {
+    format!("{measure}{}", if [COUNT, TIME].contains(&measure) { "s" } else { "" })
+}
+
+/// `33 units in 33 files`.
+pub fn extent(inventory: &Inventory) -> String {
+    let files = counted(inventory.compiles().count(), "file", "files");
+    match inventory.units().len() {
+        0 => files,
+        units => format!("{} in {files}", counted(units, "unit", "units")),
+    }
 }

@@ -1,6 +1,9 @@
 //! Names as text. A name is any bytes, and two different names never give the same text.
 
+use std::ffi::OsString;
 use std::fmt::Write;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
 /// Writes each byte that is not UTF-8 as `\xNN`, and so too a backslash that would read as one.
 pub fn encode(name: &[u8]) -> String {
@@ -28,6 +31,11 @@ pub fn decode(text: &str) -> Vec<u8> {
         rest = &rest[length..];
     }
     name
+}
+
+/// The path that is shown as `text`.
+pub fn path(text: &str) -> PathBuf {
+    OsString::from_vec(decode(text)).into()
 }
 
 pub fn push_escaped(text: &mut String, bytes: &[u8]) {

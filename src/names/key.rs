@@ -16,6 +16,7 @@ impl Key {
     pub const INSTANCE: Self = Self("instance");
     pub const COUNTER: Self = Self("counter");
     pub const VALUE: Self = Self("value");
+    pub const PHASE: Self = Self("phase");
     pub const FILE: Self = Self("file");
     pub const SECTION: Self = Self("section");
     pub const HEADER: Self = Self("header");

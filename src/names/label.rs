@@ -47,6 +47,15 @@ impl Label {
         }
     }
 
+    /// They mean something only to the process that made them.
+    pub fn to_bytes(self) -> [u8; 4] {
+        self.0.to_ne_bytes()
+    }
+
+    pub fn from_bytes(bytes: [u8; 4]) -> Self {
+        Self(u32::from_ne_bytes(bytes))
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -1,9 +1,25 @@
 //! The order of rows: the highest value first, and equal values by their labels.
 
+use std::cmp::Reverse;
+
 use rayon::prelude::*;
 
-use super::totals::Sum;
+use super::totals::{Row, Sum, Table};
 use crate::names::label::{Alphabet, Label};
+
+/// The places of the rows, highest `rank` first, and equal ranks in the order of their labels.
+pub fn ranked(table: &Table, rank: impl Fn(Row) -> Sum + Sync) -> Vec<u32> {
+    let mut places: Vec<_> = (0..table.len() as u32).collect();
+    sort(&mut places, |place| (rank(table.row(place)), table.row(place).labels()));
+    places
+}
+
+/// The same, with rows of equal rank in the order of their sums.
+pub fn ranked_before_sum<R: Ord>(table: &Table, rank: impl Fn(Row) -> R) -> Vec<u32> {
+    let mut places = ranked(table, |row| row.sum());
+    places.sort_by_key(|&place| Reverse(rank(table.row(place))));
+    places
+}
 
 /// Millions of rows fit no cache, so each item carries the start of its key through the sort.
 pub fn sort<'a, T>(items: &mut [T], key: impl Fn(T) -> (Sum, &'a [Label]) + Sync)
@@ -32,8 +48,6 @@ where
 
 #[cfg(test)]
 mod tests {
-    use std::cmp::Reverse;
-
     use super::*;
     use crate::names::name::Name;
 

@@ -1,6 +1,15 @@
 //! What users ask. Each question puts queries, and returns findings that are not yet words.
 
 pub mod advice;
+pub mod build;
+pub mod caveats;
+pub mod diff;
 pub mod fit;
+pub mod gate;
+pub mod refusal;
 pub mod remarks;
+pub mod report;
 pub mod setting;
+pub mod summary;
+pub mod unseen;
+pub mod why;

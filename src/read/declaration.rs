@@ -2,17 +2,13 @@
 
 use dropstat::record::{Combine, KeyKind, Measure};
 
+use super::import::saved;
+use super::inventory::Process;
+use super::measures::{COUNT, Noise};
 use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::names::symbol;
-
-/// The two measures that have records of their own, and so need no declaration.
-pub const COUNT: &str = "count";
-pub const TIME: &str = "time";
-
-pub const NANOSECONDS: &str = "nanoseconds";
-pub const BYTES: &str = "bytes";
 
 /// Ends the key that stands for a whole chain, where the plain key is its innermost frame.
 const WHOLE_CHAIN: &str = "_chain";
@@ -23,31 +19,38 @@ pub struct Declaration {
     pub unit: &'static str,
     pub about: Name,
     pub combine: Combine,
+    /// Whether the same work always gives the same value.
+    pub is_exact: bool,
+    /// Whether each value is shown with its error.
     pub is_sampled: bool,
+    /// Whether it is of a report saved as JSON, which has only the keys that it was saved by.
+    pub is_saved: bool,
     pub default_keys: Vec<Key>,
     /// The most of those that a table for people has.
-    pub brief_keys: usize,
+    brief_keys: usize,
     /// What each row holds. Its unit comes first, unless the file does not know it.
     pub fields: Vec<(Key, KeyKind)>,
 }
 
-/// The places of the fields in a row of [`COUNT`]. A row of [`TIME`] ends before the counter.
-pub mod place {
-    pub const UNIT: usize = 0;
-    pub const FUNCTION: usize = 1;
-    pub const INSTANCE: usize = 3;
-    pub const COUNTER: usize = 4;
-    pub const VALUE: usize = 5;
+/// A set of places in a row.
+#[derive(Clone, Copy, Default)]
+pub struct Fields(u64);
+
+impl Fields {
+    pub fn has(self, place: usize) -> bool {
+        self.0 >> place & 1 == 1
+    }
+
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
 }
 
-const COUNT_FIELDS: [(Key, KeyKind); 6] = [
-    (Key::UNIT, KeyKind::Text),
-    (Key::FUNCTION, KeyKind::Symbol),
-    (Key::PASS, KeyKind::Text),
-    (Key::INSTANCE, KeyKind::Text),
-    (Key::COUNTER, KeyKind::Text),
-    (Key::VALUE, KeyKind::Number),
-];
+impl FromIterator<usize> for Fields {
+    fn from_iter<T: IntoIterator<Item = usize>>(places: T) -> Self {
+        Self(places.into_iter().fold(0, |set, place| set | 1 << place))
+    }
+}
 
 type Derive = fn(&str) -> Name;
 
@@ -64,7 +67,8 @@ const DERIVED: [(Key, &[Key], Derive); 4] = [
 ];
 
 impl Declaration {
-    pub fn new(measure: Measure, has_units: bool) -> Self {
+    pub fn new(measure: Measure, process: &Process) -> Self {
+        let noise = Noise::of(&measure);
         let own = measure.keys.iter().map(|key| (Key::new(key.name), key.kind));
         let keys = |list: &str| {
             let names = list.split([',', ';']).filter(|name| !name.is_empty());
@@ -75,37 +79,33 @@ impl Declaration {
             unit: key::word(measure.unit),
             about: Name::new(measure.about.as_bytes()),
             combine: measure.combine,
-            is_sampled: measure.sampling_period > 0,
+            is_exact: noise == Noise::default(),
+            // An assembler's or a linker's time stands among those of sampled compiles.
+            is_sampled: measure.sampling_period > 0 || noise.grain > 0.0 && !process.is_compile(),
+            is_saved: process.is_from(saved::HOST),
             default_keys: keys(measure.default_keys),
             brief_keys: keys(measure.default_keys.split(';').next().unwrap_or_default()).len(),
-            fields: has_units.then_some(COUNT_FIELDS[place::UNIT]).into_iter().chain(own).collect(),
+            fields: process
+                .knows_units()
+                .then_some((Key::UNIT, KeyKind::Text))
+                .into_iter()
+                .chain(own)
+                .collect(),
         }
     }
 
-    pub fn of_counts(host: &str) -> Self {
-        // These hosts have few counters, and it is the procedure or the branch that matters.
-        let by_function = matches!(host, "mercury" | "branch");
-        let keys = [Key::FUNCTION, Key::PASS, Key::COUNTER];
-        Self {
-            name: COUNT,
-            unit: COUNT,
-            about: Name::default(),
-            combine: Combine::Sum,
-            is_sampled: false,
-            default_keys: keys[usize::from(!by_function)..].into(),
-            brief_keys: keys.len(),
-            fields: COUNT_FIELDS.into(),
-        }
+    /// The default keys of a table for people.
+    pub fn brief_keys(&self) -> &[Key] {
+        &self.default_keys[..self.brief_keys]
     }
 
-    pub fn of_times() -> Self {
-        Self {
-            name: TIME,
-            unit: NANOSECONDS,
-            default_keys: vec![Key::PASS],
-            fields: COUNT_FIELDS[..place::COUNTER].into(),
-            ..Self::of_counts("")
-        }
+    /// Whether its rows count unlike things. A saved report may have lost the key that says which.
+    pub fn is_of_counters(&self) -> bool {
+        self.has(Key::COUNTER) || self.name == COUNT
+    }
+
+    pub fn has(&self, key: Key) -> bool {
+        self.source(key).is_some()
     }
 
     pub fn place_of(&self, key: Key) -> Option<usize> {
@@ -135,10 +135,16 @@ impl Declaration {
         let mut keys = Vec::new();
         for &(key, kind) in &self.fields {
             keys.extend((kind != KeyKind::Identity).then_some(key));
-            keys.extend((kind == KeyKind::Chain).then(|| Key::new(&format!("{key}{WHOLE_CHAIN}"))));
+            keys.extend(self.whole_chain(key));
         }
         let derived = DERIVED.map(|derived| derived.0);
         key::union(&keys, &derived).into_iter().filter(|&key| self.source(key).is_some()).collect()
+    }
+
+    /// The key of the whole chain, if `key` is a chain's innermost frame.
+    pub fn whole_chain(&self, key: Key) -> Option<Key> {
+        let is_chain = self.fields.contains(&(key, KeyKind::Chain));
+        is_chain.then(|| Key::new(&format!("{key}{WHOLE_CHAIN}")))
     }
 
     /// The chain that a grouping by `keys` gives inclusive totals along, if there is one.

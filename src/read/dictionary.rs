@@ -9,8 +9,9 @@ use foldhash::HashSet;
 use crate::names::label::Label;
 use crate::names::name::Name;
 
-#[derive(Default)]
 pub struct Dictionary {
+    /// Makes a symbol's name.
+    demangle: fn(&[u8]) -> Name,
     bytes: Vec<u8>,
     /// These two lack the empty one, so an id less one is a place.
     texts: Vec<Text>,
@@ -31,6 +32,15 @@ struct Frame {
 }
 
 impl Dictionary {
+    pub fn new(keeps_symbols: bool) -> Self {
+        let demangle = if keeps_symbols { Name::new } else { Name::of_function };
+        Self { demangle, bytes: Vec::new(), texts: Vec::new(), frames: Vec::new() }
+    }
+
+    pub fn function(&self, symbol: &[u8]) -> Name {
+        (self.demangle)(symbol)
+    }
+
     pub fn define_text(&mut self, text: &[u8]) {
         let range = self.bytes.len()..self.bytes.len() + text.len();
         self.bytes.extend(text);
@@ -52,7 +62,7 @@ impl Dictionary {
     }
 
     pub fn symbol(&self, id: TextId) -> Name {
-        self.name(id, |text| &text.demangled, Name::of_function)
+        self.name(id, |text| &text.demangled, self.demangle)
     }
 
     /// The name of a chain's innermost frame.
@@ -75,6 +85,13 @@ impl Dictionary {
     pub fn parents(&self, id: FrameId) -> impl Iterator<Item = FrameId> {
         let frame = self.frame(id).into_iter();
         frame.flat_map(|frame| [&frame.parent].into_iter().chain(&frame.other_parents)).copied()
+    }
+
+    /// Each chain that has a further parent, with that parent.
+    pub fn links(&self) -> impl Iterator<Item = [Label; 2]> {
+        (1..).map(FrameId).zip(&self.frames).flat_map(move |(id, frame)| {
+            frame.other_parents.iter().map(move |&parent| [id, parent].map(|it| self.chain(it)))
+        })
     }
 
     /// The frame, and then every one that it lies in, through any parent.

@@ -6,11 +6,19 @@ use std::path::PathBuf;
 use dropstat::record::{self, PROBE_PREFIX, fact};
 use foldhash::HashSet;
 
-use super::declaration::COUNT;
 use super::import::{Error, saved};
+use super::measures::{COUNT, TIME};
 use super::notice::Notice;
+use crate::names::escape;
 use crate::names::key::Key;
 use crate::names::name::Name;
+
+/// The fact that an LLVM file counted anything beyond what a release build of clang does.
+pub const LLVM_PASSES: &str = "llvm_passes";
+
+pub fn is_probe(unit: Name) -> bool {
+    unit.as_str().starts_with(PROBE_PREFIX)
+}
 
 #[derive(Default)]
 pub struct Inventory {
@@ -33,6 +41,8 @@ pub struct Failure {
 /// What one file says of the process that made it.
 #[derive(Default)]
 pub struct Process {
+    /// Tells it from the others. One that left nothing to read has none.
+    pub number: Option<usize>,
     pub host: Name,
     pub program: Name,
     pub route: Name,
@@ -49,8 +59,6 @@ pub struct Process {
     /// Those that it could not take, each with the reason.
     pub absent: Vec<(&'static str, Name)>,
     pub has_samples: bool,
-    /// Whether an LLVM file counted anything beyond what a release build of clang does.
-    pub has_llvm_passes: bool,
 }
 
 impl Process {
@@ -62,6 +70,11 @@ impl Process {
         self.facts(name).last()
     }
 
+    /// Its first.
+    pub fn unit(&self) -> Name {
+        self.units.first().copied().unwrap_or_default()
+    }
+
     pub fn is_from(&self, host: &[u8]) -> bool {
         self.host.as_str().as_bytes() == host
     }
@@ -71,7 +84,7 @@ impl Process {
     }
 
     pub fn is_probe(&self) -> bool {
-        self.units.iter().any(|unit| unit.as_str().starts_with(PROBE_PREFIX))
+        self.units.iter().any(|&unit| is_probe(unit))
     }
 
     /// Whether the file says that the measure was switched on.
@@ -81,15 +94,26 @@ impl Process {
 
     /// Whether it holds the measure. With no rows, that is a true zero.
     pub fn has(&self, measure: &str) -> bool {
-        let has_counts = || match self.fact(fact::MEASURES) {
-            Some(_) => self.was_asked_for(COUNT) && self.why_absent(COUNT).is_none(),
-            None => self.measures.iter().all(|&name| name == super::declaration::TIME),
-        };
         self.measures.contains(&measure)
-            || measure == COUNT
-                && self.is_compile()
-                && !self.is_missing
-                && if self.is_from(saved::HOST) { self.measures.is_empty() } else { has_counts() }
+    }
+
+    /// Whether it holds counts, which no file declares. Ask before those are among its measures.
+    pub(super) fn implies_counts(&self) -> bool {
+        let is_on = match self.fact(fact::MEASURES) {
+            Some(_) => self.was_asked_for(COUNT) && self.why_absent(COUNT).is_none(),
+            None => self.measures.is_empty(),
+        };
+        is_on && self.is_compile() && !self.is_missing
+    }
+
+    /// A report that was not saved by unit does not.
+    pub fn knows_units(&self) -> bool {
+        self.route.as_str().as_bytes() != saved::WITHOUT_UNITS
+    }
+
+    /// Whether its counts came through GCC's own dump, which cannot time passes.
+    pub fn took_dump_route(&self) -> bool {
+        self.route.as_str() == "dump"
     }
 
     pub fn why_absent(&self, measure: &str) -> Option<Name> {
@@ -122,14 +146,17 @@ impl Inventory {
         self.processes.iter().any(|process| process.has(measure))
     }
 
+    pub fn has_samples(&self) -> bool {
+        self.processes.iter().any(|process| process.has_samples)
+    }
+
     pub fn has_host(&self, host: &[u8]) -> bool {
         self.processes.iter().any(|process| process.is_from(host))
     }
 
     /// Every measure that some file holds.
     pub fn measures(&self) -> BTreeSet<&'static str> {
-        let declared = self.processes.iter().flat_map(|process| &process.measures).copied();
-        declared.chain(self.has(COUNT).then_some(COUNT)).collect()
+        self.processes.iter().flat_map(|process| &process.measures).copied().collect()
     }
 
     /// The processes that a total of `measure` leaves out. One that was asked for it and says
@@ -137,6 +164,7 @@ impl Inventory {
     pub fn lacking(&self, measure: &str) -> Vec<&Process> {
         let lacks = |process: &&Process| match process.why_absent(measure) {
             Some(_) => !process.is_probe(),
+            None if measure == TIME && process.took_dump_route() => true,
             None => {
                 // An object or a trace stands for one measure, and another file may have the rest.
                 let is_of_another = process.fact(fact::MEASURES).is_none() && !process.has(COUNT);
@@ -151,6 +179,20 @@ impl Inventory {
     /// What the files want their reader to know.
     pub fn notices(&self) -> BTreeSet<Notice> {
         self.processes.iter().flat_map(|process| &process.notices).copied().collect()
+    }
+
+    /// As if the filter had left them out.
+    pub fn leave_out_probes(&mut self) {
+        for process in self.processes.iter_mut().filter(|process| process.is_probe()) {
+            process.units.retain(|&unit| !is_probe(unit));
+            process.is_admitted = !process.units.is_empty();
+        }
+    }
+
+    /// The folders that the names of units and files start from.
+    pub fn roots(&self) -> BTreeSet<PathBuf> {
+        let roots = self.processes.iter().flat_map(|process| process.facts(fact::ROOT));
+        BTreeSet::from_iter(roots).into_iter().map(escape::path).collect()
     }
 
     /// Whether every path could be read.

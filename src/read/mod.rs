@@ -1,5 +1,6 @@
 //! Turns any input into rows, once. It knows nothing of what will be asked.
 
+pub mod collector;
 pub mod cursor;
 pub mod declaration;
 mod dictionary;
@@ -7,5 +8,11 @@ pub mod filter;
 pub mod import;
 pub mod input;
 pub mod inventory;
+pub mod measures;
 pub mod notice;
 mod search;
+mod slots;
+mod walk;
+
+/// Wide enough that no number of 64-bit rows can overflow it.
+pub type Sum = i128;

@@ -11,11 +11,13 @@ use tempfile::TempDir;
 use crate::document::messages;
 use crate::document::text::{self, grouped, printable};
 use crate::names::key::Key;
-use crate::query::diff::Comparison;
-use crate::query::totals::{self, Query};
-use crate::read::declaration::COUNT;
+use crate::pair::Pair;
+use crate::query::compare::Comparison;
+use crate::query::totals::Query;
+use crate::questions::build::Plan;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
+use crate::read::measures::COUNT;
 use crate::run::preload::Settings;
 
 /// Check a compiler: compare our counts with its own, and name the route into it
@@ -88,11 +90,13 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
             .filter_map(|line| Some(("library", line.strip_prefix("dropstat: ")?.to_owned()))),
     );
 
-    let query = [Query::new(COUNT, &[Key::PASS, Key::COUNTER, Key::VALUE])];
-    let read = |path| totals::read(Input::new(&[path], &Filter::default()), &query);
-    let [(ours, inventory), (theirs, _)] = [recording, own_totals].map(read);
-    let (ours, theirs) = (&ours[0].table, &theirs[0].table);
-    let Some(route) = inventory.compiles().next().map(|process| process.route.as_str()) else {
+    let mut plan = Plan::default();
+    let counts = plan.ask(Query::new(COUNT, &[Key::PASS, Key::COUNTER, Key::VALUE]));
+    let read = |path| plan.read(Input::new(&[path], &Filter::default()), &[]);
+    let [recording, own_totals] = [recording, own_totals].map(read);
+    let (ours, theirs) = (&recording[counts].table, &own_totals[counts].table);
+    let Some(route) = recording.inventory.compiles().next().map(|process| process.route.as_str())
+    else {
         lines.push(("route", "none".into()));
         return Ok(Some(NOT_PRELOADED));
     };
@@ -103,8 +107,9 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
     };
     lines.push(("route", format!("{route}: {meaning}")));
 
-    let [recorded_sum, own_sum] = [ours, theirs].map(|table| grouped(table.whole().0));
-    let differences = Comparison([ours, theirs]).largest(|change| change.differs()).len();
+    let [recorded_sum, own_sum] = [ours, theirs].map(|table| grouped(table.whole()));
+    let differences =
+        Comparison(Pair { old: theirs, new: ours }).largest(|change| change.differs()).len();
     let counts = format!("{recorded_sum} recorded, {own_sum} in the compiler's own totals");
     let dump = probe.compile(Some(&Settings::drop_in()?), Some("-fdump-statistics-stats"))?.dump;
     let checks = [

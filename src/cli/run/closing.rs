@@ -3,17 +3,24 @@
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitStatus;
+use std::slice;
 
 use anstyle::AnsiColor;
 
 use super::Arguments;
-use crate::cli::reading;
-use crate::cli::summary::opening::{self, Opening};
-use crate::document::messages;
+use crate::cli::input;
+use crate::document::blocks::Block;
+use crate::document::summary::{Commands, Worded};
 use crate::document::text::{self, counted};
-use crate::read::declaration::COUNT;
-use crate::read::inventory::Failure;
+use crate::document::{self, messages, terminal};
+use crate::questions::caveats;
+use crate::questions::summary::Single;
+use crate::read::filter::Filter;
+use crate::read::inventory::Process;
 use crate::run::Recorded;
+
+const SECTIONS_SHOWN: usize = 2;
+const ROWS: usize = 3;
 
 /// Why nothing may have been recorded, with the words of a command that make it likely.
 const CAUSES: [(&[&str], &str); 4] = [
@@ -30,50 +37,55 @@ const CAUSES: [(&[&str], &str); 4] = [
 ];
 
 pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
-    let opening = opening::read(&recorded.files, &arguments.output);
-    let inventory = &opening.inventory;
+    let (mut single, functions) =
+        input::with_progress(&recorded.files, &Filter::default(), Single::read_opening);
     let folder = text::path(&arguments.output);
-    for Failure { path, error } in &inventory.failures {
-        messages::error(format_args!("{}: {error}", text::path(path)));
-    }
-    let missing = reading::missing(inventory);
-    missing.iter().for_each(messages::warning);
+    single.build.source.clone_from(&folder);
+    let inventory = &single.build.inventory;
+    input::name_failures(inventory);
+    let missing = caveats::missing(inventory);
+    document::caveats::warn(missing.as_slice());
     if !recorded.unmarked.is_empty() {
         let compiles = counted(recorded.unmarked.len(), "compile is", "compiles are");
         messages::warning(format_args!("{compiles} missing: unable to write to {folder}"));
     }
-    if inventory.compiles().next().is_some() {
-        print_opening(arguments, &opening);
+
+    let commands =
+        Commands { paths: slice::from_ref(&arguments.output), filter: single.filter.clone() };
+    let mut summary = single.summarise(Some(ROWS));
+    summary.sections.truncate(SECTIONS_SHOWN);
+    let Worded { figures, rankings, .. } = Worded::new(&summary, &folder, &commands);
+    let lines = terminal::lines(vec![Block::Points(figures), Block::Rankings(rankings)]);
+    if inventory.compiles().next().is_some() || summary.extent.units > 0 && missing.is_none() {
+        let mut extent = counted(summary.extent.units, "unit", "units");
+        if functions > 0 {
+            extent += &format!(" and {}", counted(functions, "function", "functions"));
+        }
+        extent += &format!(" in {folder}");
+        if let probes @ 1.. = single.probes() {
+            extent += &format!(", besides {}", counted(probes, "probe", "probes"));
+        }
+        if inventory.compiles().next().is_none() {
+            extent += "; the build only assembled or linked";
+        }
+        messages::say("recorded", AnsiColor::Green, extent);
+        lines.iter().for_each(|line| indented(line));
+        document::caveats::warn(&single.shortfalls());
+        if arguments.time && inventory.compiles().any(Process::took_dump_route) {
+            messages::warning(
+                "compiles recorded through GCC's own dump have no times; see `dropstat doctor`",
+            );
+        }
+        let next = if inventory.has_samples() { "fit" } else { "summary" };
+        messages::say("next", AnsiColor::Cyan, commands.unfiltered().spell(next, &[]));
     } else if missing.is_some() {
-        opening.lines.iter().for_each(|line| indented(line));
+        lines.iter().for_each(|line| indented(line));
     } else if recorded.unmarked.is_empty() {
         explain_nothing(arguments, status);
     }
     if recorded.kept_previous {
         messages::note(format_args!("{folder} still holds the previous recording"));
     }
-}
-
-fn print_opening(arguments: &Arguments, opening: &Opening) {
-    let Opening { inventory, probes, functions, lines, next } = opening;
-    let mut extent = counted(inventory.units().len(), "unit", "units");
-    if inventory.has(COUNT) {
-        extent += &format!(" and {}", counted(*functions, "function", "functions"));
-    }
-    extent += &format!(" in {}", text::path(&arguments.output));
-    if *probes > 0 {
-        extent += &format!(", besides {}", counted(*probes, "probe", "probes"));
-    }
-    messages::say("recorded", AnsiColor::Green, extent);
-    lines.iter().for_each(|line| indented(line));
-
-    let took_dump_route = inventory.compiles().any(|process| process.route.as_str() == "dump");
-    if arguments.time && took_dump_route {
-        messages::warning(
-            "compiles recorded through GCC's own dump have no times; see `dropstat doctor`",
-        );
-    }
-    messages::say("next", AnsiColor::Cyan, next);
 }
 
 fn explain_nothing(arguments: &Arguments, status: ExitStatus) {

@@ -2,14 +2,11 @@
 
 mod explorer;
 
-use std::fs;
 use std::path::Path;
 
-use anyhow::Context;
-
-pub use self::explorer::{Build, Explorer, Opening, PageOptions};
-use super::text::{self, printable};
-use crate::cli::options;
+pub use self::explorer::{Explorer, Opening};
+use super::text::printable;
+use super::{output, shell};
 use crate::read::filter::Filter;
 
 const STYLE: &str = include_str!("styles/frame.css");
@@ -39,7 +36,7 @@ impl Page<'_> {
     pub fn write(&self, path: &Path) -> anyhow::Result<()> {
         let Self { style, body, script, .. } = self;
         let (title, mut summary) = (escape(self.title), escape(self.summary));
-        let filters = self.filter.map(options::spell).unwrap_or_default();
+        let filters = self.filter.map(shell::filter_options).unwrap_or_default();
         if !filters.is_empty() {
             summary += &format!(" Filtered by {}.", escape(&filters.join(" ")));
         }
@@ -71,7 +68,7 @@ impl Page<'_> {
 </html>
 "#
         );
-        fs::write(path, html).with_context(|| format!("cannot write {}", text::path(path)))
+        output::write(path, true, |output| output.write_all(html.as_bytes()))
     }
 }
 

@@ -3,16 +3,19 @@
 use std::iter;
 
 use dropstat::measure::cpu::Phase;
-use dropstat::record::{Field, FrameId, MeasureId, TextId, fact};
+use dropstat::record::{FrameId, fact};
 
 use crate::names::key::Key;
+use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::read::cursor::{Cursor, Event};
-use crate::read::input::Accumulator;
+use crate::read::Sum;
+use crate::read::collector::Accumulator;
+use crate::read::cursor::{Cursor, Measure};
+use crate::read::declaration::Fields;
+use crate::read::measures::CPU;
 
 /// The keys that advice needs, in the order of [`Sample`]'s fields.
-const KEYS: [Key; 5] =
-    [Key("phase"), Key::HEADER, Key::TEMPLATE, Key("out_of_line"), Key::FUNCTION];
+const KEYS: [Key; 5] = [Key::PHASE, Key::HEADER, Key::TEMPLATE, Key("out_of_line"), Key::FUNCTION];
 /// The phases that come after the parser. The others are the front end's, or nobody's.
 const BACK_END: [Phase; 3] = [Phase::Optimisation, Phase::CodeGeneration, Phase::DebugInformation];
 
@@ -35,44 +38,52 @@ impl Setting {
 }
 
 pub struct Sample {
-    phase: TextId,
+    phase: Name,
     pub header: FrameId,
     pub template: FrameId,
     /// Those of the template's frames that are functions, and not inline.
     pub out_of_line: FrameId,
-    pub function: TextId,
+    pub function: Name,
     pub time: u64,
 }
 
-#[derive(Default)]
-pub struct Samples {
+/// Hands a process to `take`, if it proves to be such a compile.
+pub struct Samples<F> {
     all: Vec<Sample>,
     /// The measure that they are of, with where its rows have each of [`KEYS`].
-    layout: Option<(MeasureId, [Option<usize>; 5])>,
+    layout: Option<(usize, [usize; 5])>,
+    take: F,
 }
 
-impl Accumulator for Samples {
-    fn visit(&mut self, cursor: &Cursor, event: Event) {
-        let Event::Row { measure, fields, value } = event else { return };
-        let (known, places) = *self.layout.get_or_insert_with(|| {
-            let declared = &cursor.measures[measure.0 as usize].declaration;
-            // A declaration starts with the unit, which is not among a row's fields.
-            let skipped = declared.fields.len() - fields.len();
-            (measure, KEYS.map(|key| declared.place_of(key)?.checked_sub(skipped)))
-        });
-        use Field::{Chain, Text};
-        if known == measure
-            && let [
-                Some(Text(phase)),
-                Some(Chain(header)),
-                Some(Chain(template)),
-                Some(Chain(out_of_line)),
-                Some(Text(function)),
-            ] = places.map(|place| Some(fields[place?]))
-            && let Ok(time) = value.try_into()
-        {
-            self.all.push(Sample { phase, header, template, out_of_line, function, time });
-        }
+impl<F: Fn(Compile)> Samples<F> {
+    pub fn new(take: F) -> Self {
+        Self { all: Vec::new(), layout: None, take }
+    }
+}
+
+impl<F: Fn(Compile)> Accumulator for Samples<F> {
+    fn declare(&mut self, cursor: &Cursor, measure: &Measure) -> Option<Fields> {
+        let declared =
+            Some(&measure.declaration).filter(|it| it.name == CPU && self.layout.is_none())?;
+        let places: Vec<_> = KEYS.iter().flat_map(|&key| declared.place_of(key)).collect();
+        self.layout = Some((cursor.measures.len(), places.clone().try_into().ok()?));
+        Some(places.into_iter().collect())
+    }
+
+    fn row(&mut self, _: &Cursor, measure: usize, fields: &[Label], value: Sum) {
+        let layout = self.layout.filter(|layout| layout.0 == measure);
+        let Some(((_, places), time)) = layout.zip(value.try_into().ok()) else { return };
+        let [phase, header, template, out_of_line, function] = places.map(|place| fields[place]);
+        let [header, template, out_of_line] = [header, template, out_of_line]
+            .map(|chain| FrameId(chain.number().unwrap_or(0) as u32));
+        let (phase, function) = (phase.name(), function.name());
+        self.all.push(Sample { phase, header, template, out_of_line, function, time });
+    }
+
+    fn finish(self: Box<Self>, _: usize, cursor: &Cursor) {
+        let Self { all, layout, take } = *self;
+        let compile = layout.and_then(|(measure, _)| Compile::new(cursor, measure, all));
+        compile.into_iter().for_each(take);
     }
 }
 
@@ -87,7 +98,7 @@ pub struct Compile<'a> {
 }
 
 impl<'a> Compile<'a> {
-    pub fn new(cursor: &'a Cursor, samples: Samples) -> Option<Self> {
+    fn new(cursor: &'a Cursor, measure: usize, samples: Vec<Sample>) -> Option<Self> {
         let process = cursor.process();
         let program = process.program.as_str();
         let is_c_family = program.ends_with("cc1") || program.ends_with("cc1plus");
@@ -99,15 +110,15 @@ impl<'a> Compile<'a> {
         (is_c_family && is_whole).then_some(Self {
             unit: *process.units.first()?,
             setting,
-            sampling_period: cursor.measures[samples.layout?.0.0 as usize].sampling_period,
+            sampling_period: cursor.measures[measure].noise.grain as u64,
             precompiles: process.fact(fact::OUTPUT).is_some_and(|it| it.contains(".gch")),
-            samples: samples.all,
+            samples,
             cursor,
         })
     }
 
     pub fn is_in(&self, phase: Phase, sample: &Sample) -> bool {
-        self.cursor.dictionary.text(sample.phase).as_str() == phase.name()
+        sample.phase.as_str() == phase.name()
     }
 
     pub fn is_back_end(&self, sample: &Sample) -> bool {

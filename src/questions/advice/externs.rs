@@ -58,7 +58,7 @@ impl Work {
             let owner = |name| *owners.entry(name).or_insert_with(|| Owner::of(name));
             let owners: BTreeSet<_> = compile.names(skipped).filter_map(owner).collect();
             if is_back_end && let Some(name) = compile.names(sample.template).next() {
-                let function = compile.cursor.dictionary.symbol(sample.function);
+                let function = sample.function;
                 let is_owner = owners.contains(&Owner::Function(name));
                 signatures.extend(
                     is_owner.then(|| (name, Name::of_text(symbol::source(function.as_str())))),
@@ -80,7 +80,7 @@ fn back_end_growth(compile: &Compile) -> f64 {
     for sample in compile.samples.iter().filter(|sample| sample.header.0 == 0) {
         let (time, is_back_end) = (sample.time as f64, compile.is_back_end(sample));
         all += if is_back_end || compile.is_in(Phase::Collection, sample) { time } else { 0.0 };
-        on_functions += if is_back_end && sample.function.0 != 0 { time } else { 0.0 };
+        on_functions += if is_back_end && !sample.function.is_empty() { time } else { 0.0 };
     }
     if on_functions > 0.0 { (all / on_functions).min(2.0) } else { 1.0 }
 }

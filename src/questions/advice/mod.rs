@@ -10,17 +10,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use self::compile::{Compile, Samples, Setting};
+use self::compile::{Samples, Setting};
 pub use self::externs::Extern;
 use self::includes::{Headers, Includes};
 pub use self::includes::{Nesting, is_own};
 pub use self::precompile::Precompiled;
 use crate::names::name::Name;
 use crate::query::totals::{Detail, Sum};
-use crate::read::cursor::Needs;
-use crate::read::input::Input;
-
-pub const CPU: &str = "cpu";
+use crate::read::collector::{Accumulator, Collector};
 
 /// Less than this part of the build's time, or than this many nanoseconds, is not worth an edit.
 const LEAST_SHARE: f64 = 0.01;
@@ -37,6 +34,7 @@ pub struct Survey {
 }
 
 /// What one change does to a full build, in nanoseconds of CPU time.
+#[derive(Clone)]
 pub struct Prediction {
     /// The work that is no longer done, less what the change adds.
     pub saving: Sum,
@@ -84,25 +82,29 @@ struct Group {
     sampling_period: u64,
 }
 
-impl Survey {
-    /// Reads the input for itself.
-    pub fn new(input: Input, build_time: Sum) -> Self {
-        let groups = Mutex::new(BTreeMap::<Setting, Group>::new());
-        let needs = Needs { measures: &[CPU], ..Needs::default() };
-        input.read(needs, Samples::default, |_, cursor, samples| {
-            let Some(compile) = Compile::new(cursor, samples) else { return };
+/// Listens to a build's samples.
+#[derive(Default)]
+pub struct Surveyor(Mutex<BTreeMap<Setting, Group>>);
+
+impl Collector for Surveyor {
+    fn start(&self) -> Box<dyn Accumulator + '_> {
+        Box::new(Samples::new(|compile| {
             let (headers, work) = (Headers::of(&compile), externs::Work::of(&compile));
-            let mut groups = groups.lock().unwrap();
+            let mut groups = self.0.lock().unwrap();
             let group = groups.entry(compile.setting).or_default();
             group.includes.add(headers);
             group.instances.add(work);
             group.sampling_period = group.sampling_period.max(compile.sampling_period);
-        });
+        }))
+    }
+}
 
+impl Surveyor {
+    pub fn finish(self, build_time: Sum) -> Survey {
         let least = LEAST_SAVING.max(build_time as f64 * LEAST_SHARE);
-        let mut survey = Self { build_time, ..Self::default() };
+        let mut survey = Survey { build_time, ..Survey::default() };
         for (setting, Group { includes, instances, sampling_period }) in
-            groups.into_inner().unwrap()
+            self.0.into_inner().unwrap()
         {
             let bar = Bar { least, sampling_period: sampling_period as f64 };
             survey.precompiled.extend(precompile::best(&includes, setting, bar));

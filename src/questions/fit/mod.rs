@@ -4,6 +4,7 @@ pub mod curve;
 mod drivers;
 mod exponent;
 mod growth;
+pub mod limit;
 mod numeric;
 mod points;
 mod problem;

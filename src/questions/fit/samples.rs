@@ -9,11 +9,15 @@ use foldhash::quality::FixedState;
 
 use super::series::{Place, Sample, Series};
 use crate::names::key::Key;
+use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::read::cursor::{Cursor, Event, Needs};
-use crate::read::declaration::{COUNT, TIME};
-use crate::read::input::{Accumulator, Input};
+use crate::read::Sum;
+use crate::read::collector::{Accumulator, Collector, Event, Needs};
+use crate::read::cursor::{Cursor, Measure};
+use crate::read::declaration::Fields;
+use crate::read::input::Input;
 use crate::read::inventory::Inventory;
+use crate::read::measures::{COUNT, TIME};
 
 /// What a cost is of: a procedure's calls, or a pass's nanoseconds, allocations or counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -70,15 +74,10 @@ pub struct Samples {
 
 impl Samples {
     pub fn read(input: Input) -> (Self, Inventory) {
-        let shared = Mutex::new((Self::default(), BTreeMap::new()));
-        let needs = Needs { measures: &[COUNT], functions: true, instances: false };
-        let inventory = input.read(needs, File::default, |index, cursor, file| {
-            let (all, calls) = &mut *shared.lock().unwrap();
-            all.add(&file, cursor);
-            calls.insert(index, file.calls);
-        });
+        let shared = Shared::default();
+        let inventory = input.read(Needs { events: true, ..Needs::default() }, &[&shared]);
         // Thinning depends on the order of the calls, and the result must not vary between runs.
-        let (mut all, calls) = shared.into_inner().unwrap();
+        let (mut all, calls) = shared.0.into_inner().unwrap();
         for (heading, table) in calls.into_values().flatten() {
             if let Some(Table { costs, sizes }) = all.calls.get_mut(&heading) {
                 let columns = costs.iter_mut().chain(sizes);
@@ -118,7 +117,8 @@ impl Samples {
         self.negative_calls += file.negative_calls;
         // A compile that ran no pass, such as the preprocessor's, has nothing to time.
         let is_untimed = cursor.process().is_from(b"gcc") && !cursor.process().has(TIME);
-        self.untimed_files += usize::from(is_untimed && !cursor.counters.is_empty());
+        self.untimed_files +=
+            usize::from(is_untimed && cursor.has_counters() && cursor.process().is_admitted);
     }
 }
 
@@ -147,22 +147,64 @@ struct Function {
 #[derive(Default)]
 struct File {
     functions: HashMap<Place, Function>,
+    /// Where a row of counts has its function, pass and counter.
+    count_places: [usize; 3],
     has_statements: bool,
     spent: Runs,
     unit_nanoseconds: f64,
     /// The names of the metrics and the sizes of the calls that follow.
     columns: (Vec<Name>, Vec<Name>),
     calls: Vec<(Heading, Table)>,
-    /// Whether the last of `calls` has the current function and columns.
+    /// Whether the last of `calls` has the current columns.
     is_in_table: bool,
     negative_calls: usize,
 }
 
-impl Accumulator for File {
-    fn visit(&mut self, cursor: &Cursor, event: Event) {
+/// The samples of all files, and each one's calls by its number.
+#[derive(Default)]
+struct Shared(Mutex<(Samples, BTreeMap<usize, Vec<(Heading, Table)>>)>);
+
+impl Collector for Shared {
+    fn start(&self) -> Box<dyn Accumulator + '_> {
+        Box::new((self, File::default()))
+    }
+}
+
+impl Accumulator for (&Shared, File) {
+    fn declare(&mut self, _: &Cursor, measure: &Measure) -> Option<Fields> {
+        // Rows that a file declares itself have no sizes to go with them.
+        let counts =
+            Some(&measure.declaration).filter(|it| it.name == COUNT && !measure.is_held)?;
+        let places =
+            [Key::FUNCTION, Key::PASS, Key::COUNTER].map(|key| counts.place_of(key).unwrap_or(0));
+        self.1.count_places = places;
+        Some(places.into_iter().collect())
+    }
+
+    fn row(&mut self, cursor: &Cursor, _: usize, fields: &[Label], count: Sum) {
+        let [function, pass, counter] = self.1.count_places.map(|place| fields[place].name());
+        if !function.is_empty() {
+            let function =
+                self.1.functions.entry(Place { function, unit: cursor.unit }).or_default();
+            *function.counts.entry((pass, counter)).or_default() += count as f64;
+        }
+    }
+
+    fn event(&mut self, cursor: &Cursor, event: Event) {
+        self.1.event(cursor, event);
+    }
+
+    fn finish(self: Box<Self>, number: usize, cursor: &Cursor) {
+        let (all, calls) = &mut *self.0.0.lock().unwrap();
+        all.add(&self.1, cursor);
+        calls.insert(number, self.1.calls);
+    }
+}
+
+impl File {
+    fn event(&mut self, cursor: &Cursor, event: Event) {
         let place = Place { function: cursor.function, unit: cursor.unit };
         match event {
-            Event::Scope => self.is_in_table = false,
             Event::SampleColumns { metrics, sizes } => {
                 let names = |names: &[&[u8]]| names.iter().map(|name| Name::new(name)).collect();
                 (self.columns, self.is_in_table) = ((names(metrics), names(sizes)), false);
@@ -179,7 +221,6 @@ impl Accumulator for File {
                 }
                 self.has_statements |= statements > 0;
                 let function = self.functions.entry(place).or_default();
-                let pass = cursor.passes[pass.0 as usize];
                 if !self.has_statements {
                     function.resize(f64::from(timing.blocks) + f64::from(timing.edges));
                 } else if !function.is_expanded {
@@ -197,27 +238,18 @@ impl Accumulator for File {
                 }
             }
             _ if place.function.is_empty() => {}
-            Event::Count { counter, count, .. } => {
-                let counter = cursor.counters[counter.0 as usize];
-                let key = (cursor.passes[counter.pass.0 as usize].name, counter.name);
-                let counts = &mut self.functions.entry(place).or_default().counts;
-                *counts.entry(key).or_default() += count as f64;
-            }
             Event::Sample { .. } if cursor.filter.selects(Key::PASS) => {}
             Event::Sample { metrics, sizes } => self.call(place.function, metrics, sizes),
-            // Only saved reports have rows of counts, and those have no sizes.
-            Event::Row { .. } => {}
         }
     }
-}
 
-impl File {
     fn call(&mut self, procedure: Name, costs: &[i64], sizes: &[i64]) {
         if costs.iter().chain(sizes).any(|&number| number < 0) {
             self.negative_calls += 1;
             return;
         }
-        if !std::mem::replace(&mut self.is_in_table, true) {
+        let is_same = self.calls.last().is_some_and(|(heading, _)| heading.procedure == procedure);
+        if !std::mem::replace(&mut self.is_in_table, true) || !is_same {
             let [costs, columns] = [costs, sizes].map(|row| vec![Vec::new(); row.len()]);
             let (metrics, sizes) = self.columns.clone();
             self.calls

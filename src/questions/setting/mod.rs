@@ -15,12 +15,12 @@ use crate::pair::{Pair, Side};
 use crate::read::inventory::{Inventory, Process};
 
 /// Each side's compilers, if they are known and differ.
-pub fn compilers(sides: [&Inventory; 2]) -> Option<[BTreeSet<String>; 2]> {
+pub fn compilers(sides: Pair<&Inventory>) -> Option<Pair<BTreeSet<String>>> {
     let all = |describe: fn(&Process) -> Option<String>| {
         let found = sides.map(|side| side.compiles().filter_map(describe).collect::<BTreeSet<_>>());
-        found.iter().all(|names| !names.is_empty()).then_some(found)
+        found.as_ref().all(|names| !names.is_empty()).then_some(found)
     };
-    all(stated_compiler).or_else(|| all(installed_compiler)).filter(|[old, new]| old != new)
+    all(stated_compiler).or_else(|| all(installed_compiler)).filter(|it| it.old != it.new)
 }
 
 /// `GCC 12.2.0 for x86_64-linux-gnu`.
@@ -47,8 +47,8 @@ pub struct OptionChange<'a> {
 }
 
 /// Among the units that both sides have. The change that most units share comes first.
-pub fn options(sides: [&Inventory; 2]) -> Vec<OptionChange<'_>> {
-    let [old, new] = sides.map(jobs);
+pub fn options(sides: Pair<&Inventory>) -> Vec<OptionChange<'_>> {
+    let Pair { old, new } = sides.map(jobs);
     let mut by_unit = BTreeMap::<Name, Pair<Vec<&str>>>::new();
     // Most units share their options with many others.
     let mut known = HashMap::default();

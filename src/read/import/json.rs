@@ -13,12 +13,6 @@ const MAX_STRING_BYTES: usize = 8 << 20;
 const BLOCK_BYTES: usize = 64 << 10;
 const CUT_SHORT: &str = "the file is cut short";
 
-/// Passes one document through a visitor.
-pub fn read<'de>(input: impl Read, visitor: impl Visitor<'de, Value = ()>) -> Result<(), Error> {
-    let mut parser = parser(input);
-    parser.deserialize_any(visitor).and_then(|()| parser.end()).map_err(|error| located(error, 0))
-}
-
 /// Passes each of the documents that were appended to one file through the visitor.
 pub fn read_appended<V>(input: impl Read, visitor: &mut V) -> Result<(), Error>
 where
@@ -80,6 +74,10 @@ impl<R: Read> Stream<R> {
             stream.expect(b':')?;
             member(stream, &key)
         })?;
+        self.end()
+    }
+
+    pub fn end(&mut self) -> Result<(), Error> {
         self.peek()?.map_or(Ok(()), |_| Err(self.fault("trailing characters")))
     }
 

@@ -3,6 +3,7 @@
 //! The fuzz targets include this folder by path, so it uses nothing else of the command.
 
 mod archive;
+pub mod baseline;
 mod build_folder;
 pub mod complexity;
 mod firm;
@@ -36,6 +37,7 @@ pub enum Format {
     FirmEvents,
     LlvmStats,
     SavedReport,
+    Baseline,
     ComplexityData,
     StackUsage,
     ClangTrace,
@@ -86,6 +88,7 @@ impl Format {
         let mut start = Vec::new();
         text(head).read_to_end(&mut start).ok()?;
         match start.trim_ascii_start() {
+            start if baseline::starts_baseline(start) => Some(Self::Baseline),
             start if trace::starts_trace(start) => Some(Self::ClangTrace),
             [b'{', ..] => Some(Self::LlvmStats),
             [b'[', ..] => Some(Self::SavedReport),
@@ -110,6 +113,7 @@ impl Format {
             Self::FirmEvents => firm::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
             Self::SavedReport => saved::read(text(input), visit),
+            Self::Baseline => baseline::read(text(input), visit),
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
             Self::StackUsage => stack::read(text(input), unit, visit),
             Self::ClangTrace => trace::read(text(input), None, unit, visit),
@@ -126,9 +130,6 @@ pub fn read(
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
     let format = match Format::of_name(path) {
-        Some(format @ (Format::Recording | Format::GccDump)) => {
-            return format.read(input, unit, visit);
-        }
         Some(Format::ComplexityData) => return complexity::read_file(path, input, visit),
         promised => promised
             .or_else(|| ["size", "stack"].iter().find_map(|it| Format::of_name_for(path, it))),
@@ -136,11 +137,24 @@ pub fn read(
     let head = head(&mut input)?;
     // Many programs write files called `.stats`, so that name alone promises too little.
     let format = format.filter(|&format| format != Format::LlvmStats || head.is_empty());
-    match Format::of_head(&head).or(format).ok_or(Error::Foreign)? {
+    let format = match (format, Format::of_head(&head)) {
+        // A file for committing may have been given any name.
+        (_, Some(saved @ (Format::Baseline | Format::SavedReport))) => saved,
+        (Some(promised @ (Format::Recording | Format::GccDump)), _) => promised,
+        (promised, shown) => shown.or(promised).ok_or(Error::Foreign)?,
+    };
+    match format {
         Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
         Format::ClangTrace => trace::read(text(head.chain(input)), Some(path), unit, visit),
         format => format.read(head.chain(input), unit, visit),
     }
+}
+
+/// How likely it is, without using up a pipe, that the path is a report saved as JSON.
+pub fn may_be_saved_report(path: &Path) -> impl Ord + use<> {
+    let is_saved =
+        || head_of(path).is_some_and(|it| Format::of_head(&it) == Some(Format::SavedReport));
+    (path.is_file() && is_saved(), !path.is_file() && !path.is_dir())
 }
 
 /// The start of a file that can be opened and read again.

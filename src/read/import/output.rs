@@ -17,8 +17,12 @@ pub struct Output<F> {
 }
 
 impl<F: FnMut(Record)> Output<F> {
-    pub fn new(host: &[u8], mut visit: F) -> Self {
-        visit(Record::Origin(Origin { host, program: b"", route: b"import" }));
+    pub fn new(host: &[u8], visit: F) -> Self {
+        Self::of(Origin { host, program: b"", route: b"import" }, visit)
+    }
+
+    pub fn of(origin: Origin, mut visit: F) -> Self {
+        visit(Record::Origin(origin));
         let (ids, passes, counters) = Default::default();
         Self { visit, ids, measures: 0, passes, counters }
     }

@@ -31,7 +31,6 @@ pub fn import_map() -> String {
         "parts",
         "profile",
         "rows",
-        "schedule",
         "search",
         "source",
         "summary",

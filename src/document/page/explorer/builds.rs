@@ -4,27 +4,27 @@ use serde_json::{Value, json};
 
 use super::names::Names;
 use super::packed::pack;
-use crate::document::text::printable;
-use crate::read::inventory::{Inventory, Process};
+use crate::query::timeline::{Step, Timeline};
+use crate::read::inventory::Inventory;
+
+/// In nanoseconds. A longer pause lies between two runs that share a recording.
+const LONGEST_PAUSE: u64 = 60_000_000_000;
 
 pub fn describe(inventory: &Inventory, names: &Names, has_timeline: bool) -> Value {
     let mut units: Vec<_> = inventory.units().into_iter().map(|unit| names.place(unit)).collect();
     units.sort_unstable();
-    json!({ "units": units, "steps": has_timeline.then(|| steps(inventory, names)).flatten() })
-}
-
-/// In order of their start, which is given in microseconds from the first.
-fn steps(inventory: &Inventory, names: &Names) -> Option<String> {
-    let step = |process: &Process| {
-        let ((start, end), &unit) = process.span().zip(process.units.first())?;
-        let host = printable(process.host.as_str());
-        Some((start, end.max(start), names.place(unit), host, process.is_missing))
+    let mut timeline = if has_timeline { Timeline::of(inventory) } else { Timeline::default() };
+    let is_cut = timeline.cut_pauses(LONGEST_PAUSE);
+    let step = |step: &Step| {
+        let kind = match step.host.as_str() {
+            _ if step.is_missing => "unfinished",
+            "as" => "assemble",
+            "ld" => "link",
+            _ => "compile",
+        };
+        let [start, end] = [step.start, step.start + step.length].map(|moment| moment / 1000);
+        (start, end, step.lane, names.place(step.unit), kind)
     };
-    let mut steps: Vec<_> = inventory.processes.iter().filter_map(step).collect();
-    steps.sort_unstable();
-    let first = steps.first()?.0;
-    for (start, end, ..) in &mut steps {
-        [*start, *end] = [*start, *end].map(|moment| (moment - first) / 1000);
-    }
-    Some(pack(&steps))
+    let steps: Vec<_> = timeline.steps.iter().filter(|step| step.is_dated).map(step).collect();
+    json!({ "units": units, "steps": (!steps.is_empty()).then(|| pack(&steps)), "isCut": is_cut })
 }

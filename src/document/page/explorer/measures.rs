@@ -1,37 +1,45 @@
 //! A measure's declaration and rows, for the page.
 
+use std::cmp::Reverse;
+
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::names::Names;
 use super::packed::{Exact, pack};
-use crate::cli::amounts::{self, Amounts};
 use crate::document::text::printable;
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
+use crate::pair::Pair;
+use crate::query::amounts::Amounts;
 use crate::query::counters::{self, is_bookkeeping};
-use crate::query::cube::{Cube, Kind, Slice, Tree};
-use crate::query::totals::{self, Detail, Sum, Table};
+use crate::query::flame::Flame;
+use crate::query::order;
+use crate::query::slices::{Kind, Slice, Sliced};
+use crate::query::totals::{Detail, Sum, Table};
 use crate::questions::setting;
 use crate::read::filter::Filter;
 use crate::read::inventory::Inventory;
 
-pub fn describe(cube: &Cube, names: &Names, builds: &[&Inventory], filter: &Filter) -> Value {
-    let Cube { shape, slices, trees } = cube;
-    let sides: Vec<_> = shape.sides.iter().collect();
-    let amounts = Amounts::new(shape.measure, &sides);
+/// Past this many frames, the smallest count only towards the totals of those outside them.
+const MAX_FRAMES: usize = 100_000;
+
+pub fn describe(sliced: &Sliced, names: &Names, builds: &[&Inventory], filter: &Filter) -> Value {
+    let Sliced { measure, declared, slices, flames } = sliced;
+    let amounts = Amounts::new(measure, declared);
     let tables = || slices.iter().flat_map(|slice| &slice.sides);
     let has_names = |&key: &Key| {
         let mut rows = tables().filter(|table| table.column(key).is_some()).flat_map(Table::rows);
         rows.any(|row| !row.label(key).is_empty())
     };
-    let mut keys = tables().fold(shape.recorded.clone(), |keys, it| key::union(&keys, it.keys()));
+    let mut keys = tables().fold(Vec::new(), |keys, it| key::union(&keys, it.keys()));
+    let known =
+        |wanted: &[Key]| Vec::from_iter(wanted.iter().copied().filter(|it| keys.contains(it)));
+    let usual_keys = known(declared[0].declarations[0].brief_keys());
+    let counter_keys =
+        if keys.contains(&Key::COUNTER) { known(&counters::KEYS) } else { Vec::new() };
     keys.retain(has_names);
-    let is_number = |key: &Key| sides.iter().any(|side| side.is_number(*key));
-    let numbers: Vec<_> = keys.iter().copied().filter(is_number).collect();
-
-    let counter_keys = shape.counter_keys();
     let has_all_counters = |slice: &&Slice| {
         let keys = slice.sides[0].keys();
         slice.kind == Kind::Whole && keys.contains(&Key::COUNTER) && !keys.contains(&Key::VALUE)
@@ -39,23 +47,25 @@ pub fn describe(cube: &Cube, names: &Names, builds: &[&Inventory], filter: &Filt
     let counted = slices.iter().find(has_all_counters).filter(|_| !counter_keys.is_empty());
     let counted = counted.map_or(&[][..], |slice| &slice.sides);
     let set_aside = if filter.selects(Key::COUNTER) { &[] } else { counted };
-    let trees = trees.iter().filter(|tree| !tree.frames.is_empty());
+    let trees = flames.iter().filter(|(_, flame)| flame.frames.len() > 1);
     json!({
-        "name": shape.measure,
+        "name": measure,
         "unit": amounts.unit,
-        "about": amounts::about(&sides).iter().map(|it| printable(it.as_str())).collect::<Vec<_>>(),
+        "about": amounts.about.iter().map(|it| printable(it.as_str())).collect::<Vec<_>>(),
+        "isExact": amounts.is_exact,
+        "isOfCounters": amounts.is_of_counters,
         "isSampled": amounts.is_sampled,
         "isMaximum": amounts.is_maximum,
         "hasCopies": amounts.has_copies,
         "flags": words(&amounts.flags),
         "keys": words(&keys),
-        "numberKeys": words(&numbers),
-        "usualKeys": words(&shape.brief_keys()),
+        "numberKeys": words(&amounts.number_keys),
+        "usualKeys": words(&usual_keys),
         "counterKeys": words(&counter_keys),
         "bookkeeping": bookkeeping(set_aside, names),
         "oneSided": one_sided(counted, builds, names),
         "slices": slices.iter().map(|it| slice(it, &amounts.flags, names)).collect::<Vec<_>>(),
-        "trees": trees.map(|it| tree(it, names)).collect::<Vec<_>>(),
+        "trees": trees.map(|(key, flame)| tree(*key, flame, names, builds.len())).collect::<Vec<_>>(),
     })
 }
 
@@ -71,10 +81,10 @@ fn bookkeeping(sides: &[Table], names: &Names) -> Vec<u32> {
 /// The counters that only one of two different compilers counted.
 fn one_sided(sides: &[Table], builds: &[&Inventory], names: &Names) -> Vec<[u32; 2]> {
     let ([old, new], &[before, after]) = (sides, builds) else { return Vec::new() };
-    if setting::compilers([before, after]).is_none() {
+    if setting::compilers(Pair { old: before, new: after }).is_none() {
         return Vec::new();
     }
-    let alone = &counters::counters_in(old) ^ &counters::counters_in(new);
+    let alone = counters::one_sided(Pair { old, new });
     sorted(alone.iter().map(|&(pass, name)| [names.place(pass), names.place(name)]).collect())
 }
 
@@ -98,12 +108,21 @@ fn slice(Slice { sides, kind }: &Slice, flags: &[Key], names: &Names) -> Value {
     })
 }
 
-fn tree(Tree { key, frames, folded }: &Tree, names: &Names) -> Value {
-    let totals = |side: usize| frames.iter().map(|it| it.totals[side] as f64).collect::<Vec<_>>();
+/// The largest frames first, and so each after its parent.
+fn tree(key: Key, flame: &Flame, names: &Names, builds: usize) -> Value {
+    let mut order = Vec::from_iter(1..flame.frames.len());
+    order.sort_by_key(|&at| Reverse(flame.frames[at].totals.into_iter().max()));
+    let folded = order.split_off(order.len().min(MAX_FRAMES)).len();
+    let moved: HashMap<_, usize> = order.iter().zip(0..).collect();
+    let frames = || order.iter().map(|&at| &flame.frames[at]);
+    let totals = frames()
+        .map(|it| if builds == 1 { (it.totals.new, 0) } else { (it.totals.old, it.totals.new) });
+    let totals: (Vec<_>, Vec<_>) =
+        totals.map(|(first, second)| (first as f64, second as f64)).unzip();
     let columns = (
-        frames.iter().map(|frame| names.place(frame.name)).collect::<Vec<_>>(),
-        frames.iter().map(|frame| frame.parent).collect::<Vec<_>>(),
-        [0, 1].map(totals),
+        frames().map(|frame| names.place(frame.name)).collect::<Vec<_>>(),
+        frames().map(|frame| moved.get(&frame.parent)).collect::<Vec<_>>(),
+        totals,
     );
     json!({ "key": key.name(), "folded": folded, "frames": pack(&columns) })
 }
@@ -131,6 +150,7 @@ struct Columns {
     units: Sparse<u32>,
     variance: Sparse<f64>,
     total_variance: Sparse<f64>,
+    drift: Sparse<f64>,
     repeated: Sparse<Exact>,
     flags: Sparse<u32>,
     identity: Sparse<usize>,
@@ -147,7 +167,7 @@ impl Columns {
         }
         let mut identities = HashMap::default();
         let mut columns = Self { names: vec![Vec::new(); table.keys().len()], ..Self::default() };
-        for row in totals::ranked(table, |_| 0).into_iter().map(|place| table.row(place)) {
+        for row in order::ranked(table, |_| 0).into_iter().map(|place| table.row(place)) {
             let mut shared = once.remove(&row.place).unwrap_or_default();
             shared.sort_unstable();
             let further = shared.iter().skip(1).map(|it| it.1);
@@ -174,6 +194,7 @@ impl Columns {
         self.units.set(row, detail.units);
         self.variance.set(row, detail.variance);
         self.total_variance.set(row, detail.total_variance);
+        self.drift.set(row, detail.drift);
         self.repeated.set(row, Exact(detail.repeated));
         let bit = |bits, &flag: &Key| bits << 1 | u32::from(detail.flags.has(flag));
         self.flags.set(row, flags.iter().rev().fold(0, bit));

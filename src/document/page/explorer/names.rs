@@ -9,7 +9,7 @@ use super::packed::pack;
 use crate::document::text::printable;
 use crate::names::key::Key;
 use crate::names::label::{Alphabet, Label};
-use crate::query::cube::Cube;
+use crate::query::slices::Sliced;
 use crate::read::inventory::Inventory;
 
 pub struct Names {
@@ -20,17 +20,17 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(cubes: &[Cube], builds: &[&Inventory]) -> Self {
+    pub fn new(measures: &[Sliced], builds: &[&Inventory]) -> Self {
         let mut by_key = BTreeMap::<_, HashSet<Label>>::new();
-        for table in cubes.iter().flat_map(|cube| &cube.slices).flat_map(|slice| &slice.sides) {
+        for table in measures.iter().flat_map(|it| &it.slices).flat_map(|slice| &slice.sides) {
             for (column, &key) in table.keys().iter().enumerate() {
                 let labels = by_key.entry(key).or_default();
                 table.rows().for_each(|row| _ = labels.insert(row.labels()[column]));
             }
         }
-        for tree in cubes.iter().flat_map(|cube| &cube.trees) {
-            let names = tree.frames.iter().map(|frame| Label::from(frame.name));
-            by_key.entry(tree.key).or_default().extend(names);
+        for (key, flame) in measures.iter().flat_map(|it| &it.flames) {
+            let names = flame.frames.iter().map(|frame| Label::from(frame.name));
+            by_key.entry(*key).or_default().extend(names);
         }
         let units =
             builds.iter().flat_map(|inventory| &inventory.processes).flat_map(|it| &it.units);

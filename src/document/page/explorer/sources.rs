@@ -1,9 +1,7 @@
 //! The source files that rows point into, for a page that was asked to hold them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -17,14 +15,14 @@ use crate::document::text::{counted, printable};
 use crate::names::escape;
 use crate::names::key::Key;
 use crate::names::name::Name;
-use crate::query::cube::Cube;
+use crate::query::slices::Sliced;
 use crate::read::inventory::Inventory;
 
 /// More than SQLite's amalgamation has.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 /// For each file, its lines or the reason that they are left out.
-pub fn embed(cubes: &[Cube], inventory: &Inventory) -> Map<String, Value> {
+pub fn embed(measures: &[Sliced], inventory: &Inventory) -> Map<String, Value> {
     let (mut roots, mut own) = (BTreeSet::new(), HashMap::default());
     for process in inventory.compiles() {
         let Some(root) = process.fact(fact::ROOT) else { continue };
@@ -33,7 +31,7 @@ pub fn embed(cubes: &[Cube], inventory: &Inventory) -> Map<String, Value> {
     }
     // Each file is looked for first beside a unit that it was compiled in.
     let mut files = BTreeMap::new();
-    let tables = cubes.iter().flat_map(|cube| &cube.slices).filter_map(|slice| slice.sides.last());
+    let tables = measures.iter().flat_map(|it| &it.slices).filter_map(|slice| slice.sides.last());
     for row in tables.filter(|table| table.column(Key::FILE).is_some()).flat_map(|it| it.rows()) {
         let compile = files.entry(row.name(Key::FILE)).or_insert(None);
         *compile = own.get(&row.name(Key::UNIT)).copied().max(*compile);
@@ -66,10 +64,9 @@ pub fn embed(cubes: &[Cube], inventory: &Inventory) -> Map<String, Value> {
 
 /// Takes only what lies under a root, so that a page gives away nothing from elsewhere.
 fn find<'a>(file: Name, mut roots: impl Iterator<Item = &'a str>) -> Option<PathBuf> {
-    let path = |text| PathBuf::from(OsStr::from_bytes(&escape::decode(text)));
     roots.find_map(|root| {
-        let root = path(root).canonicalize().ok()?;
-        let found = root.join(path(file.as_str())).canonicalize().ok()?;
+        let root = escape::path(root).canonicalize().ok()?;
+        let found = root.join(escape::path(file.as_str())).canonicalize().ok()?;
         (found.starts_with(root) && found.is_file()).then_some(found)
     })
 }

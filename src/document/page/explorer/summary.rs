@@ -2,48 +2,47 @@
 
 use serde_json::{Value, json};
 
-use crate::cli::summary::model::{Advice, Figure, Row, Section, Step, Summary};
+use crate::document::blocks::{Entry, Ranking};
+use crate::document::summary::Worded;
 use crate::document::text::printable;
+use crate::questions::summary::{Figure, Row, Section};
 
-pub fn describe(summary: &Summary) -> Value {
+pub fn describe(worded: &Worded) -> Value {
+    let figure = |(Figure { amounts, value }, text): (&Figure, &String)| json!({ "measure": amounts.measure, "text": printable(text), "unit": amounts.unit, "sum": value.sum as f64 });
+    let advice = worded.advice.iter().map(|advice| {
+        let steps = advice
+            .steps
+            .iter()
+            .map(|it| json!({ "text": printable(&it.text), "lines": texts(&it.lines) }));
+        json!({ "title": printable(&advice.title), "steps": Value::from_iter(steps) })
+    });
     json!({
-        "setting": texts(&summary.setting),
-        "figures": summary.headline.iter().map(figure).collect::<Vec<_>>(),
-        "sections": summary.sections.iter().map(section).collect::<Vec<_>>(),
-        "advice": summary.advice.iter().map(advice).collect::<Vec<_>>(),
-        "notes": texts(&[&summary.context[..], &summary.notes].concat()),
+        "setting": texts(&worded.setting),
+        "figures": Value::from_iter(worded.summary.figures.iter().zip(&worded.figures).map(figure)),
+        "sections": Value::from_iter(worded.summary.sections.iter().zip(&worded.rankings).map(section)),
+        "advice": Value::from_iter(advice),
+        "notes": texts(&[&worded.context[..], &worded.notes].concat()),
     })
 }
 
-fn figure(Figure { measure, text, value }: &Figure) -> Value {
-    let sum = value.new as f64;
-    json!({ "measure": measure, "text": printable(text), "unit": value.unit, "sum": sum })
-}
-
-fn section(section: &Section) -> Value {
-    let row = |row: &Row| {
+fn section((section, ranking): (&Section, &Ranking)) -> Value {
+    let row = |(row, entry): (&Row, &Entry)| {
         json!({
-            "names": row.labels.iter().map(|name| printable(name.as_str())).collect::<Vec<_>>(),
-            "amount": row.amount,
-            "share": row.share,
-            "note": printable(&row.note),
-            "reasons": texts(&row.reasons),
-            "value": row.value.delta() as f64,
+            "names": Value::from_iter(row.labels.iter().map(|name| printable(name.as_str()))),
+            "amount": entry.amount,
+            "share": entry.share,
+            "note": printable(&entry.note),
+            "reasons": texts(&entry.reasons),
+            "value": row.value.shift.map_or(row.value.sum, |(shift, _)| shift.delta()) as f64,
         })
     };
     json!({
-        "title": printable(&section.title),
-        "measure": section.measure,
-        "keys": section.keys.iter().map(|key| key.name()).collect::<Vec<_>>(),
-        "isInclusive": section.rows.iter().any(|row| row.value.is_inclusive),
-        "rows": section.rows.iter().map(row).collect::<Vec<_>>(),
+        "title": ranking.title,
+        "measure": section.topic.measure,
+        "keys": Value::from_iter(section.keys.iter().map(|key| key.name())),
+        "isInclusive": section.amounts.is_inclusive,
+        "rows": Value::from_iter(section.rows.iter().zip(&ranking.entries).map(row)),
     })
-}
-
-fn advice(advice: &Advice) -> Value {
-    let step = |step: &Step| json!({ "text": printable(&step.text), "lines": texts(&step.lines) });
-    let steps: Value = advice.steps.iter().map(step).collect();
-    json!({ "title": printable(&advice.title), "steps": steps })
 }
 
 fn texts(lines: &[String]) -> Value {

@@ -115,14 +115,14 @@ function ofTwoBuilds(listing) {
     id: "percent",
     heading: "percent",
     rank: (row) => Number(headline(row)) / (Number(magnitude(row.sides[0].sum)) || Number.EPSILON),
-    show: (row) => coloured(row, headline(row), percent(row.sides.map((side) => side.sum))),
+    show: (row) => coloured(row, headline(row), percent(row.sides)),
   };
   return [
     sumColumn(listing, "old", "old", 0),
     sumColumn(listing, "new", "new", 1),
     change("change", "change", "sum"),
     relative,
-    measure.isSampled && errorColumn(listing, "error", (row) => noise(row, length)),
+    !measure.isExact && errorColumn(listing, "error", (row) => noise(row, length)),
     kind === "inclusive" && change("total", "with all inside", "total"),
   ];
 }

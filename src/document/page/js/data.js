@@ -16,12 +16,15 @@ import { inflateSync } from "../vendor/libraries.js";
  *
  * @typedef {object} Build
  * @property {number[]} units
+ * @property {boolean} isCut Whether long pauses are cut out of its steps.
  * @property {Packed | null} steps Its processes, if it is known when they ran.
  *
  * @typedef {object} Measure
  * @property {string} name
  * @property {string} unit
  * @property {string[]} about What follows "These are".
+ * @property {boolean} isExact
+ * @property {boolean} isOfCounters
  * @property {boolean} isSampled
  * @property {boolean} isMaximum
  * @property {boolean} hasCopies

@@ -69,11 +69,12 @@ export const share = (part, whole) =>
 /** @param {bigint | number} delta */
 export const direction = (delta) => (delta < 0 ? "down" : "up");
 
-/** @param {bigint[]} sides */
+/** @param {{sum: bigint, isHeld: boolean}[]} sides */
 export function percent([before, after]) {
-  if (before === after) return "";
-  if (before === 0n || after === 0n) return before === 0n ? "new" : "gone";
-  return (after > before ? "+" : "") + share(after - before, magnitude(before));
+  if (before.sum === after.sum) return "";
+  if (!before.isHeld || !after.isHeld) return before.isHeld ? "gone" : "new";
+  if (before.sum === 0n) return "from 0";
+  return (after.sum > before.sum ? "+" : "") + share(after.sum - before.sum, magnitude(before.sum));
 }
 
 /** Finds the brackets of a C++ name, and the operators that only look like them. */

@@ -22,10 +22,11 @@ const ORDER = (
 /** @param {Scope} scope @param {string[]} keys */
 const unchosen = (scope, keys) => keys.filter((key) => scope.every(([chosen]) => chosen !== key));
 
-/** The keys of a table's columns: no row may add up unlike counters. @param {Measure} measure @param {Scope} scope @param {string[]} by */
-const keysApart = (measure, scope, by) => [
-  ...new Set([...by, ...unchosen(scope, measure.counterKeys)]),
-];
+/** The keys of a table's columns: no row may add up unlike counters. One counter is alike in every pass. @param {Measure} measure @param {Scope} scope @param {string[]} by */
+function keysApart(measure, scope, by) {
+  const hasCounter = by.includes("counter") || unchosen(scope, ["counter"]).length === 0;
+  return hasCounter ? by : [...new Set([...by, ...unchosen(scope, measure.counterKeys)])];
+}
 
 /** The ways to group a scope further. One that a large build's page lacks has no slice. @param {Measure} measure @param {Scope} scope */
 export function groupings(measure, scope) {

@@ -133,6 +133,9 @@ function statusChoice({ rows }) {
   ]);
 }
 
+/** @param {Measure} measure */
+const noiseName = (measure) => (measure.isSampled ? "the sampling error" : "the noise");
+
 /** @param {Listing} listing */
 export function wholeText({ measure, whole }) {
   if (!whole) return "";
@@ -140,7 +143,7 @@ export function wholeText({ measure, whole }) {
   let text = span(measure.unit, sums);
   if (isDiff && sums[0] === sums[1]) text = `${phrase(measure.unit, sums[0])}, as before`;
   else if (isDiff)
-    text += ` (${movement(whole, 1) === "same" ? "within the sampling error" : percent(sums)})`;
+    text += ` (${movement(whole, 1) === "same" ? `within ${noiseName(measure)}` : percent(whole.sides)})`;
   const totals = whole.sides.map((side) => side.total);
   if (totals.some(Boolean)) text += `; with all inside, ${span(measure.unit, totals)}`;
   return `${measure.isMaximum ? "The largest" : "In all"}: ${text}`;
@@ -152,7 +155,7 @@ export function whyEmpty({ measure, rows, length, bookkeeping }) {
   if (!isDiff || length === 0 || setting("show")) return "No rows.";
   const other =
     bookkeeping.length > 0 || rows.some((row) => row.status === "apart") ? " other" : "";
-  const beyond = measure.isSampled ? " beyond the sampling error" : "";
+  const beyond = measure.isExact ? "" : ` beyond ${noiseName(measure)}`;
   return `No${other} differences${beyond} in ${counted(length, "row")}.`;
 }
 
@@ -179,10 +182,8 @@ function explanations(listing) {
       `In a build this large, the page keeps the top 100 for each ${measure.counterKeys.at(-1) ?? "pass"}, and the top few for each ${keys.concat(listing.scope.map(([key]) => key)).includes("unit") ? "unit" : "function"}. The command lists all.`,
     ...measure.about.map((about) => `These are ${about}.`),
     measure.hasCopies && "What several units hold counts once in a row, and in the whole.",
-    measure.isSampled &&
-      (isDiff
-        ? "A change within the sampling error counts as none."
-        : "The error is that of sampling, 19 times in 20."),
+    isDiff && !measure.isExact && `A change within ${noiseName(measure)} counts as none.`,
+    !isDiff && measure.isSampled && "The error is that of sampling, 19 times in 20.",
   ];
 }
 

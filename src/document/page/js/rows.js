@@ -15,6 +15,7 @@ import { data, texts, unpack } from "./data.js";
  * @property {number[]} units
  * @property {number[]} variance
  * @property {number[]} totalVariance
+ * @property {number[]} drift
  * @property {Exact[]} repeated
  * @property {number[]} flags
  * @property {number[]} identity Of the rows that share one, only the largest counts.
@@ -32,10 +33,14 @@ export class Side {
   units = 0;
   variance = 0;
   totalVariance = 0;
+  /** How far its largest single row may differ in another run. */
+  drift = 0;
   copies = 1;
   /** What the copies add up to, beyond the one that counts. */
   repeated = 0n;
   flags = 0;
+  /** A row of 0 is not the same as none. */
+  isHeld = false;
 }
 
 /** @param {Slice} slice */
@@ -109,12 +114,14 @@ function adder(columns, hasTotals) {
   /** @type {Map<number, {largest: bigint, files: number}>} */
   const counted = new Map();
   return (row, to, group) => {
+    to.isHeld = true;
     to.sum += BigInt(columns.sum[row]);
     if (hasTotals && row < columns.total.length) to.total += BigInt(columns.total[row]);
     if (row < columns.repeated.length) to.repeated += BigInt(columns.repeated[row]);
     to.units += columns.units.at(row) ?? 0;
     to.variance += columns.variance.at(row) ?? 0;
     to.totalVariance += columns.totalVariance.at(row) ?? 0;
+    to.drift = Math.max(to.drift, columns.drift.at(row) ?? 0);
     to.flags |= columns.flags.at(row) ?? 0;
     const identity = columns.identity.at(row);
     if (!identity) return;
@@ -135,13 +142,13 @@ function adder(columns, hasTotals) {
 
 /** Whether counts come from a report that was saved without their counters. @param {Measure} measure */
 export const lacksCounters = (measure) =>
-  measure.name === "count" && measure.counterKeys.length === 0;
+  measure.isOfCounters && measure.counterKeys.length === 0;
 
 /** All of the scope as one row, unless that would add up unlike counters. @param {Measure} measure @param {Scope} scope */
 export function whole(measure, scope) {
   const isAlike =
     !lacksCounters(measure) &&
-    measure.counterKeys.every((key) => scope.some(([chosen]) => chosen === key));
+    (measure.counterKeys.length === 0 || scope.some(([chosen]) => chosen === "counter"));
   const slice = isAlike ? findSlice(measure, scope, []) : undefined;
   return slice && group(slice, scope, []).at(0);
 }
@@ -154,14 +161,15 @@ export const headline = ({ sides }, field = "sum") =>
 export const error = (variance) => Math.trunc(1.96 * Math.sqrt(variance));
 
 /**
- * How far sampling alone may move a value, when it is one of `among` that are looked at.
+ * How far noise alone may move a value, when it is one of `among` that are looked at.
  * @param {Row} row @param {number} among @param {"variance" | "totalVariance"} [field]
  */
 export function noise({ sides: [before, after] }, among, field = "variance") {
-  return Math.trunc(Math.sqrt(2 * Math.log(20 * among) * (before[field] + after[field])));
+  const chance = Math.sqrt(2 * Math.log(20 * among) * (before[field] + after[field]));
+  return Math.trunc(Math.max(chance, before.drift, after.drift));
 }
 
-/** Which way a row went, beyond what sampling explains. @param {Row} row @param {number} among */
+/** Which way a row went, beyond what noise explains. @param {Row} row @param {number} among */
 export function movement(row, among) {
   const [delta, totalDelta] = [headline(row), headline(row, "total")];
   const isCertain =

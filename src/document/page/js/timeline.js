@@ -2,14 +2,15 @@
 
 import { html, ticks } from "../vendor/libraries.js";
 import { nameHref, setting } from "./address.js";
-import { data, isDiff, memory } from "./data.js";
+import { data, isDiff, memory, texts, unpack } from "./data.js";
 import { counted, duration, grouped } from "./format.js";
 import { bars, card, choice, link, name, notes, paging, picture, textBox } from "./parts.js";
-import { schedule } from "./schedule.js";
 
 /**
- * @typedef {import("./schedule.js").Job} Job
- * @typedef {ReturnType<typeof schedule> & {title: string}} Schedule
+ * @typedef {"compile" | "assemble" | "link" | "unfinished"} Kind
+ * @typedef {[start: number, end: number, lane: number, unit: number, kind: Kind]} Step
+ * @typedef {{start: number, end: number, lane: number, unit: string, kind: Kind}} Job Times are in microseconds.
+ * @typedef {ReturnType<typeof schedule> & {title: string, isCut: boolean}} Schedule
  */
 
 /** Past this many jobs, the shortest are drawn as one shape, without links. */
@@ -19,13 +20,26 @@ const TICK_PIXELS = 110;
 
 export const hasTimeline = data.builds.some((build) => build.steps);
 
+/** @param {import("./data.js").Packed} packed */
+function schedule(packed) {
+  const steps = /** @type {Step[]} */ (unpack(packed));
+  /** @type {Job[]} */
+  const jobs = steps.map(([start, end, lane, at, kind]) => ({ start, end, lane, unit: texts[at], kind }));
+  return {
+    jobs,
+    lanes: jobs.reduce((most, job) => Math.max(most, job.lane + 1), 0),
+    length: jobs.reduce((latest, job) => Math.max(latest, job.end), 0),
+    busy: jobs.reduce((sum, job) => sum + job.end - job.start, 0),
+  };
+}
+
 /** @type {ReturnType<typeof memory<Schedule[]>>} */
 const remember = memory();
 
 const schedules = () =>
   remember([], () =>
-    data.builds.flatMap(({ steps }, side) => {
-      return steps ? { ...schedule(steps), title: isDiff ? ["Old: ", "New: "][side] : "" } : [];
+    data.builds.flatMap(({ steps, isCut }, side) => {
+      return steps ? { ...schedule(steps), isCut, title: isDiff ? ["Old: ", "New: "][side] : "" } : [];
     }),
   );
 
@@ -43,14 +57,13 @@ function lanes({ jobs, lanes }, scale, height, wanted) {
   const pixels = Math.max(3, Math.min(24, Math.floor(height / lanes)));
   const across = (/** @type {number} */ microseconds) => (100 * microseconds) / scale;
   const matches = (/** @type {Job} */ job) => job.unit.toLowerCase().includes(wanted);
-  const rank = (/** @type {Job} */ job) => Number(matches(job)) + Number(job.kind !== "compile");
+  const rank = (/** @type {Job} */ job) => Number(matches(job)) + Number(["link", "unfinished"].includes(job.kind));
   const ranked = longestFirst(jobs).sort((a, b) => rank(b) - rank(a));
   const boxes = ranked.slice(0, MOST_LINKS).map((job, at) => {
-    const { unit, kind, start, lane, assembling } = job;
-    const assembler = assembling > 0 ? `, the last ${time(assembling)} in the assembler` : "";
+    const { unit, kind, start, lane } = job;
     return html`<a href=${nameHref("unit", unit)} class="box ${kind}${matches(job) ? "" : " dimmed"}" tabindex=${at === 0 ? 0 : -1}
-      title="${time(lengthOf(job))} from ${time(start)}${assembler}: ${unit}${kind === "compile" ? "" : ` (${kind})`}"
-      style="top:${lane * pixels}px;height:${pixels}px;left:${across(start)}%;width:${across(lengthOf(job))}%;--tail:${(100 * assembling) / (lengthOf(job) || 1)}%"
+      title="${time(lengthOf(job))} from ${time(start)}: ${unit}${kind === "compile" ? "" : ` (${kind})`}"
+      style="top:${lane * pixels}px;height:${pixels}px;left:${across(start)}%;width:${across(lengthOf(job))}%"
     >${pixels >= 18 && html`<span>${unit.replace(/.*\//, "")}</span>`}</a>`;
   });
   const rest = ranked
@@ -79,7 +92,7 @@ export function timeline(width, height, zoom = 1, wanted = "") {
       ${lanes(build, scale, height, wanted)}`;
   });
   return picture(
-    "Each box is a compile or a link.",
+    "Each box is a compiler, an assembler or a linker.",
     html`<div class="timeline"><div style="width:${100 * zoom}%">${builds}<div class="axis muted">${axis}</div></div></div>`,
   );
 }
@@ -111,7 +124,7 @@ export function timelineView(width) {
   const zoom = ZOOMS.find((zoom) => zoom === Number(setting("zoom"))) ?? 1;
   const wanted = setting("filter").toLowerCase();
   const kinds = new Set(schedules().flatMap(({ jobs }) => jobs.map((job) => job.kind)));
-  const legend = [...new Set([...kinds, "assemble"])].map(
+  const legend = [...kinds].map(
     (kind) => html`<span class="legend ${kind}">${kind}</span>`,
   );
   return html`<section class="card">
@@ -126,7 +139,7 @@ export function timelineView(width) {
       ${notes([
         "This is time on the clock, so it takes in waiting for a core or a disk.",
         "Jobs that ran at once lie in different lanes. A gap is a step that is not recorded, or an idle job slot.",
-        schedules().some(({ cut }) => cut > 0) && "Pauses of over a minute are cut out.",
+        schedules().some(({ isCut }) => isCut) && "Pauses of over a minute are cut out.",
       ])}
     </section>
     <div class="cards">${schedules().map((build) => longest(build, wanted))}</div>`;

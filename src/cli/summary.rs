@@ -1,0 +1,165 @@
+//! `dropstat summary`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use super::input;
+use super::options::{FilterOptions, PageOptions, formats_but};
+use crate::document;
+use crate::document::caveats::warn;
+use crate::document::format::Format;
+use crate::document::page::{Explorer, Opening};
+use crate::document::summary::{Commands, Worded};
+use crate::names::key::Key;
+use crate::pair::{Pair, Side};
+use crate::query::pairing::Pairing;
+use crate::query::slices::{self, Sliced, Slicer};
+use crate::questions::advice::Survey;
+use crate::questions::build::Plan;
+use crate::questions::caveats::{self, Caveat};
+use crate::questions::refusal;
+use crate::questions::summary::{Changes, Single, Summary};
+use crate::read::filter::Filter;
+use crate::read::input::DEFAULT_FOLDER;
+use crate::read::inventory::Inventory;
+
+/// A page has room for more rows in each section than a screen has.
+const PAGE_ROWS: usize = 8;
+
+/// Show on one screen what a build spent and how to spend less, or what changed between two
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  dropstat summary                                     the build in dropstat.out, with advice
+  dropstat summary --unit 'src/*' --top 10             a part of it, at more length
+  dropstat summary --html build.html                   a page with every measure, and pictures
+  dropstat summary old new --format markdown           a comment for a pull request")]
+pub struct Arguments {
+    /// Anything that `report` reads; or, with NEW, the build before
+    #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
+    path: PathBuf,
+    /// The build after
+    new: Option<PathBuf>,
+    /// Print N rows in each section, or all for 0 [default: as many as fit one screen]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    /// How to print the summary
+    #[arg(long, value_parser = formats_but(&[Format::Csv, Format::Sarif]), default_value = "table")]
+    format: Format,
+    #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
+    filter: FilterOptions,
+}
+
+/// What one build and a comparison of two both come to.
+struct Findings<'a> {
+    source: String,
+    builds: Vec<&'a Inventory>,
+    /// The one that was used. It mentions probes only if there were any.
+    filter: &'a Filter,
+    /// Takes how many rows a section has.
+    summarise: &'a dyn Fn(Option<usize>) -> Summary<'a>,
+    setting: Vec<String>,
+    caveats: Vec<Caveat>,
+    survey: &'a Survey,
+    for_page: Option<Vec<Sliced>>,
+}
+
+pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let (asked, wants_page) = (arguments.filter.build(), arguments.page.html.is_some());
+    let paths: Vec<_> = [&arguments.path].into_iter().chain(&arguments.new).cloned().collect();
+    let [old, new] = &paths[..] else {
+        let mut single =
+            input::with_progress(&paths, &asked, |input| Single::read(input, wants_page));
+        let for_page = single.slicer.take().map(|it| slices::finish(vec![it], &Pairing::default()));
+        let Single { build, filter, survey, .. } = &single;
+        input::check(&build.inventory)?;
+        refusal::require_filter_keys(&asked, &build.answers)?;
+        warn(&[caveats::unmatched(&asked, [&build.inventory]), single.shortfalls()].concat());
+        let findings = Findings {
+            source: build.source.clone(),
+            builds: vec![&build.inventory],
+            filter,
+            summarise: &|top| single.summarise(top),
+            setting: Vec::new(),
+            caveats: [caveats::gaps(&build.inventory), single.shortfalls()].concat(),
+            survey,
+            for_page,
+        };
+        return findings.show(&arguments, &paths);
+    };
+
+    // Probes are no part of what a build makes, so they are left out unless the user chose the units.
+    let mut filter =
+        Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
+    let mut plan = Plan::default();
+    let changes = Changes::new(&mut plan);
+    let slicers = wants_page.then(|| Side::BOTH.map(|_| Slicer::new(None)));
+    let builds = input::read_both(plan, Pair { old, new }, &filter, slicers.as_ref())?;
+    let (inventories, sources) =
+        (builds.inventories(), builds.sides.as_ref().map(|side| &side.source));
+    let measures = inventories.map(Inventory::measures);
+    let held = sources
+        .zip(measures.clone())
+        .map(|(it, held)| format!("{it} has {}", Vec::from_iter(held).join(", ")));
+    ensure!(
+        !measures.old.is_disjoint(&measures.new),
+        "nothing can be compared: {}, and {}",
+        held.old,
+        held.new
+    );
+    refusal::require_filter_keys(
+        &asked,
+        builds.sides.as_ref().into_iter().flat_map(|it| &it.answers),
+    )?;
+    let mismatches = changes.mismatches(&builds, &filter);
+    warn(&[&caveats::unmatched(&asked, inventories)[..], &mismatches].concat());
+    filter.no_probes &=
+        asked.no_probes || inventories.any(|it| it.processes.iter().any(|it| !it.is_admitted));
+    let findings = Findings {
+        source: format!("{} → {}", sources.old, sources.new),
+        builds: inventories.into_iter().collect(),
+        filter: &filter,
+        summarise: &|top| changes.summarise(&builds, &filter, top),
+        setting: document::caveats::setting(inventories),
+        caveats: [mismatches, builds.gaps()].concat(),
+        survey: &Survey::default(),
+        for_page: slicers.map(|it| slices::finish(it.into_iter().collect(), &builds.pairing)),
+    };
+    findings.show(&arguments, &paths)
+}
+
+impl Findings<'_> {
+    fn show(mut self, arguments: &Arguments, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
+        let Arguments { top, format, ref page, .. } = *arguments;
+        let commands = Commands { paths, filter: self.filter.clone() };
+        let summary = (self.summarise)(top);
+        let mut worded = Worded::new(&summary, &self.source, &commands);
+        (worded.setting, worded.warnings) =
+            (self.setting, document::caveats::sentences(&self.caveats));
+        worded.add_advice(self.survey, top.is_some());
+        match format {
+            Format::Json => document::summary::print_json(&worded)?,
+            _ => format.print(worded.blocks())?,
+        }
+        if let Some((path, measures)) = page.html.as_ref().zip(self.for_page.take()) {
+            let longer = (self.summarise)(top.or(Some(PAGE_ROWS)));
+            let rankings = Worded::new(&longer, &self.source, &commands).rankings;
+            let worded = Worded { summary: &longer, rankings, ..worded };
+            Explorer {
+                title: format!("dropstat summary: {}", self.source),
+                warnings: &worded.warnings,
+                filter: self.filter,
+                builds: &self.builds,
+                measures,
+                opening: Opening::Summary(&worded),
+                embeds_source: page.embed_source,
+            }
+            .write(path)?;
+        }
+        Ok(input::status(self.builds.iter().all(|build| build.is_sound()), false))
+    }
+}

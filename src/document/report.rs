@@ -1,0 +1,135 @@
+//! A report's rows, for people and for programs.
+
+use super::amounts::{self, key_cells};
+use super::blocks::Block;
+use super::format::Format;
+use super::table::{Cell, Column};
+use super::{messages, pictures, text};
+use crate::names::key::{self, Key};
+use crate::query::totals::{Row, Sum};
+use crate::questions::report::{Order, Report};
+use crate::read::import::saved;
+
+/// A column for people, with the way to fill it.
+type Field<'a> = (Column, Box<dyn Fn(Row) -> Cell + 'a>);
+
+/// JSON may be saved and read back, so it says which measure it is of, and if it is not `is_whole`.
+pub fn print_for_programs(
+    report: &Report,
+    format: Format,
+    limit: usize,
+    is_whole: bool,
+) -> anyhow::Result<()> {
+    let Report { amounts, table, .. } = report;
+    for about in amounts.about.iter().filter(|_| amounts.has_copies) {
+        messages::note(format_args!("these are {about}"));
+    }
+    let names_measure = saved::implied_measure(amounts.unit) != Some(amounts.measure);
+    let marks = [
+        names_measure.then(|| (Column::text(saved::MEASURE), Cell::label(amounts.measure))),
+        (!is_whole).then_some((Column::text(saved::INCOMPLETE), Cell::Flag(true))),
+    ];
+    let (mark_columns, marks): (Vec<_>, Vec<_>) =
+        marks.into_iter().flatten().filter(|_| format == Format::Json).unzip();
+    let has_max = report.order == Order::HighestInHistogram;
+    let mut columns = amounts.key_columns(table);
+    columns.push(Column::number(amounts.unit));
+    columns.extend(has_max.then_some(Column::number("max")));
+    columns.extend(amounts.machine_columns("").into_iter().chain(mark_columns));
+    let cells = |&(place, _): &(u32, usize)| {
+        let row = table.row(place);
+        let mut cells = key_cells(row.labels(), &columns);
+        cells.push(Cell::Integer(row.sum()));
+        cells.extend(has_max.then(|| report.max(row).into()));
+        cells.extend(amounts.machine_cells(row.detail()).chain(marks.iter().cloned()));
+        cells
+    };
+    format.print_rows(&columns, report.rows.iter().take(limit).map(cells))
+}
+
+pub fn for_people(report: &Report, limit: usize, extent: &str) -> Vec<Block> {
+    let shown = report.rows.iter().take(limit);
+    let shown: Vec<_> = shown.map(|&(place, others)| (report.table.row(place), others)).collect();
+    let (fields, has_others) = (fields(report, &shown), report.stands_for_others());
+    let mut columns = report.amounts.key_columns(&report.table);
+    columns
+        .extend(fields.iter().map(|field| field.0).chain(has_others.then_some(Column::text(""))));
+    let cells = |&(row, others): &(Row, usize)| {
+        let mut cells = key_cells(row.labels(), &columns);
+        cells.extend(fields.iter().map(|(_, fill)| fill(row)));
+        cells.extend(has_others.then(|| amounts::others(others)));
+        cells
+    };
+    let rows = shown.iter().map(cells).collect();
+    let mut notes =
+        vec![format!("{extent}. {}.", amounts::rows_shown(shown.len(), report.rows.len()))];
+    notes.extend(match report.amounts.is_of_counters {
+        true => amounts::counter_notes(
+            has_others.then_some("its largest"),
+            report.lacks_counters,
+            report.set_aside,
+        ),
+        false => whole(report),
+    });
+    vec![Block::Table(columns, rows), Block::Gap, Block::Sentences(notes)]
+}
+
+fn whole(Report { amounts, table, by, outside, .. }: &Report) -> Vec<String> {
+    let all = table.whole();
+    let mut whole = format!("{}: {}", amounts.whole(), amounts.phrase(all));
+    if *outside != 0 && !amounts.is_maximum {
+        let keys = key::list(by).replace(',', " or ");
+        whole += &format!(", of which {} belongs to no {keys}", amounts.phrase(*outside));
+    }
+    if amounts.has_copies && table.rows().map(Row::sum).sum::<Sum>() != all {
+        whole += ", counting once what several rows share";
+    }
+    let error = amounts.is_sampled.then(|| "± is the sampling error, 19 times in 20.".into());
+    [format!("{whole}.")].into_iter().chain(amounts.described()).chain(error).collect()
+}
+
+/// What follows the keys.
+fn fields<'a>(report: &'a Report, shown: &[(Row, usize)]) -> Vec<Field<'a>> {
+    let Report { amounts, by, histograms, .. } = report;
+    let any = |test: &dyn Fn(Row) -> bool| shown.iter().any(|&(row, _)| test(row));
+    let mut fields = Vec::<Field>::new();
+    let mut add =
+        |heading, is_shown: bool, fill| fields.extend(is_shown.then_some((heading, fill)));
+    let number = Column::number;
+    let amount = move |sum| Cell::label(amounts.text(sum));
+    let error = move |error| {
+        if error == 0 { Cell::Null } else { Cell::label(format!("±{}", amounts.text(error))) }
+    };
+    let (is_sampled, is_inclusive) = (amounts.is_sampled, amounts.is_inclusive);
+
+    let value = |row: Row| Cell::label(amounts.qualified(row.sum(), &row.detail()));
+    add(number(amounts.heading()), true, Box::new(value));
+    add(number("±"), is_sampled && !is_inclusive, Box::new(move |row| error(row.detail().error())));
+    let has_shares = !amounts.is_of_counters && !amounts.is_maximum;
+    let all = if has_shares { report.table.whole() } else { 0 };
+    add(number("share"), has_shares, Box::new(move |row| Cell::label(text::share(row.sum(), all))));
+    add(number("total"), is_inclusive, Box::new(move |row| amount(row.detail().total)));
+    add(
+        number("±"),
+        is_sampled && is_inclusive,
+        Box::new(move |it| error(it.detail().total_error())),
+    );
+    add(number("units"), is_inclusive, Box::new(|row| Cell::Integer(row.detail().units.into())));
+
+    let has_copies = amounts.has_copies && any(&|row| row.detail().copies > 1);
+    let copies = |row: Row| Cell::Integer(row.detail().copies.max(1).into());
+    add(number("copies"), has_copies && report.table.has_functions(), Box::new(copies));
+    add(number("repeated"), has_copies, Box::new(move |row| amount(row.detail().repeated)));
+
+    let full = shown.iter().map(|(row, _)| row.sum()).max().unwrap_or(0);
+    let bar = move |row: Row| pictures::bar(row.sum(), full);
+    add(Column::text(""), by.contains(&Key::VALUE), Box::new(bar));
+    let has_histograms = any(&|row| histograms.contains_key(&row.place));
+    let headings = [number("min"), number("mean"), number("max"), Column::text("distribution")];
+    for (part, heading) in headings.into_iter().enumerate() {
+        let histogram = |row: Row| histograms.get(&row.place).map_or(&[][..], Vec::as_slice);
+        let cell = move |row: Row| pictures::distribution(histogram(row))[part].clone();
+        add(heading, has_histograms, Box::new(cell));
+    }
+    fields
+}

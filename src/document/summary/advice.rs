@@ -1,0 +1,162 @@
+//! Puts into words and code the changes that would make a build faster.
+
+use std::cmp::Reverse;
+
+use crate::document::text::{self, counted};
+use crate::names::name::Name;
+use crate::names::symbol;
+use crate::query::totals::Sum;
+use crate::questions::advice::{Extern, Precompiled, Prediction, Survey};
+
+/// How many pieces of each kind fit the screen.
+const PRECOMPILED_SHOWN: usize = 1;
+const EXTERNS_SHOWN: usize = 2;
+const UNITS_NAMED: usize = 3;
+const NAME_WIDTH: usize = 44;
+
+pub struct Advice {
+    /// `precompile` or `extern`.
+    pub kind: &'static str,
+    pub title: String,
+    pub prediction: Prediction,
+    pub steps: Vec<Step>,
+}
+
+pub struct Step {
+    pub text: String,
+    /// The code to write.
+    pub lines: Vec<String>,
+}
+
+/// The advice for a build of so many units, and a hint on how to see what is left out.
+pub fn describe(survey: &Survey, units: usize, in_full: bool) -> (Vec<Advice>, Option<String>) {
+    let words = Words { time: survey.build_time, units };
+    let most = |usual| if in_full { usize::MAX } else { usual };
+    let precompiled = survey.precompiled.iter().take(most(PRECOMPILED_SHOWN));
+    let mut advice: Vec<_> =
+        precompiled.enumerate().map(|(at, it)| words.precompile(it, at)).collect();
+    advice.extend(survey.externs.iter().take(most(EXTERNS_SHOWN)).map(|it| words.make_extern(it)));
+    advice.sort_by_key(|advice| Reverse(advice.prediction.saving));
+
+    let more = survey.precompiled.len() + survey.externs.len() - advice.len();
+    let more = (more > 0).then(|| format!("Add --top 5 for {more} more that would save less."));
+    let is_abridged = |it: &Advice| (UNITS_NAMED + 1..units).contains(&it.prediction.units.len());
+    let lists = advice
+        .iter()
+        .any(is_abridged)
+        .then(|| "--format json lists all the units of each change.".into());
+    let hints: Vec<_> = more.into_iter().chain(lists).collect();
+    (advice, (!hints.is_empty()).then(|| hints.join(" ")))
+}
+
+/// The whole build, which advice is measured against.
+struct Words {
+    time: Sum,
+    units: usize,
+}
+
+impl Words {
+    /// `earlier` is how many precompiled headers come before this one.
+    fn precompile(&self, it: &Precompiled, earlier: usize) -> Advice {
+        let Precompiled { headers, is_cplusplus, existing, prediction } = it;
+        let units = self.units(&prediction.units);
+        let file = if earlier == 0 { "pch.h".into() } else { format!("pch{}.h", earlier + 1) };
+        let language = if *is_cplusplus { "c++" } else { "c" };
+        let lines = headers.iter().map(|it| format!("#include {}", as_included(it.as_str())));
+        let steps = match existing {
+            Some(existing) => {
+                steps(format!("Add to {existing}:"), lines, [format!("Use it in {units}.")])
+            }
+            None => steps(
+                format!("Write {file} at the top of the sources:"),
+                lines,
+                [
+                    format!("Give `-include {file}` to {units}."),
+                    format!(
+                        "Before them, compile it with their options and `-x {language}-header`."
+                    ),
+                ],
+            ),
+        };
+        let title = format!("Precompile {}", counted(headers.len(), "header", "headers"));
+        self.advice("precompile", &title, prediction, steps)
+    }
+
+    fn make_extern(&self, Extern { name, declarations, prediction }: &Extern) -> Advice {
+        let keeper = text::brief(prediction.units[0].as_str());
+        let steps = steps(
+            format!("Declare after the headers, in {}:", self.units(&prediction.units)),
+            declarations.iter().map(|it| format!("extern template {it};")),
+            [format!("In {keeper} leave out `extern`, and link it with the others.")],
+        );
+        let name = symbol::shorten_all(&[name.as_str()], NAME_WIDTH).remove(0);
+        self.advice("extern", &format!("Instantiate {name} once"), prediction, steps)
+    }
+
+    fn advice(&self, kind: &'static str, title: &str, it: &Prediction, steps: Vec<Step>) -> Advice {
+        let Prediction { saving, error, .. } = *it;
+        let (time, share) = (text::duration(saving), text::share(saving, self.time));
+        let doubt =
+            if 4 * error > saving { format!(" ±{}", text::duration(error)) } else { "".into() };
+        let title = format!("{title}: saves about {time}{doubt} ({share})");
+        Advice { kind, title, prediction: it.clone(), steps }
+    }
+
+    /// `all 12 units`, or `5 units (a.cc, b.cc, c.cc, …)`.
+    fn units(&self, units: &[Name]) -> String {
+        let count = counted(units.len(), "unit", "units");
+        match text::some_of(units.into(), UNITS_NAMED) {
+            _ if units.len() == self.units => format!("all {count}"),
+            named => format!("{count} ({named})"),
+        }
+    }
+}
+
+/// What to write, and then what to do with it.
+fn steps(
+    text: String,
+    lines: impl Iterator<Item = String>,
+    rest: impl IntoIterator<Item = String>,
+) -> Vec<Step> {
+    let rest = rest.into_iter().map(|text| Step { text, lines: Vec::new() });
+    [Step { text, lines: lines.collect() }].into_iter().chain(rest).collect()
+}
+
+/// A header as `#include` finds it: `<vector>`, or its path in quotes.
+fn as_included(path: &str) -> String {
+    let is_target = |folder: &str| folder.contains("-linux-");
+    let below = |folders: &'static str| path.rsplit_once(folders).map(|(_, rest)| rest);
+    let in_library = below("/c++/").filter(|_| path.contains("/include/")).map(|rest| {
+        let (first, others) = rest.split_once('/').unwrap_or_default();
+        let is_version = first.starts_with(|it: char| it.is_ascii_digit());
+        if is_version { others } else { rest }
+    });
+    let in_compiler = || below("/include/").filter(|_| path.contains("/lib/gcc"));
+    let in_system =
+        || ["/usr/include/", "/usr/local/include/"].iter().find_map(|it| path.strip_prefix(it));
+    match in_library.or_else(in_compiler).or_else(in_system).filter(|_| path.starts_with('/')) {
+        Some(name) => match name.split_once('/') {
+            Some((folder, rest)) if is_target(folder) => format!("<{rest}>"),
+            _ => format!("<{name}>"),
+        },
+        None => format!("\"{path}\""),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_header_is_named_from_the_folder_that_the_compiler_searches() {
+        for (path, name) in [
+            ("/usr/include/c++/12/vector", "<vector>"),
+            ("/usr/include/x86_64-linux-gnu/c++/12/bits/stdc++.h", "<bits/stdc++.h>"),
+            ("/opt/lib/gcc/x86_64-conda-linux-gnu/14.4.0/include/c++/map", "<map>"),
+            ("/usr/lib/gcc/x86_64-linux-gnu/12/include/immintrin.h", "<immintrin.h>"),
+            ("/usr/include/x86_64-linux-gnu/sys/stat.h", "<sys/stat.h>"),
+            ("/opt/qt/include/QString", "\"/opt/qt/include/QString\""),
+            ("src/include/c++/own.h", "\"src/include/c++/own.h\""),
+        ] {
+            assert_eq!(super::as_included(path), name);
+        }
+    }
+}

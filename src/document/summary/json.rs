@@ -1,0 +1,83 @@
+//! A summary as one array of flat objects. `topic` says what each one is.
+
+use super::Worded;
+use super::advice::Advice;
+use crate::document::table::Cell;
+use crate::document::{machine, messages};
+use crate::names::key;
+use crate::query::amounts::Amounts;
+use crate::questions::summary::Value;
+use crate::read::measures::COUNT;
+
+type Object = Vec<(&'static str, Cell)>;
+
+pub fn print(worded: &Worded) -> anyhow::Result<()> {
+    let sentences = |topic: &'static str, lines: &[String]| -> Vec<Object> {
+        lines.iter().map(|text| vec![("topic", topic.into()), ("text", Cell::text(text))]).collect()
+    };
+    let mut objects =
+        [sentences("setting", &worded.setting), sentences("warning", &worded.warnings)].concat();
+    for (figure, text) in worded.summary.figures.iter().zip(&worded.figures) {
+        let start = vec![("topic", "total".into()), ("measure", figure.amounts.measure.into())];
+        objects.push(
+            [start, value(&figure.amounts, &figure.value), vec![("text", Cell::text(text))]]
+                .concat(),
+        );
+    }
+    for (section, ranking) in worded.summary.sections.iter().zip(&worded.rankings) {
+        for (row, entry) in section.rows.iter().zip(&ranking.entries) {
+            let mut object: Object =
+                vec![("topic", section.topic.id.into()), ("measure", section.topic.measure.into())];
+            object.extend(
+                section
+                    .keys
+                    .iter()
+                    .zip(&row.labels)
+                    .map(|(key, it)| (key.name(), it.as_str().into())),
+            );
+            object.extend(value(&section.amounts, &row.value));
+            object.extend(
+                (!entry.reasons.is_empty())
+                    .then(|| ("reasons", Cell::label(entry.reasons.join("\n")))),
+            );
+            object.push(("command", Cell::text(&ranking.command)));
+            objects.push(object);
+        }
+    }
+    objects.extend(worded.advice.iter().map(advice));
+    objects.extend(sentences("note", &[&worded.context[..], &worded.notes].concat()));
+    messages::print(|output| machine::write_json(output, objects))
+}
+
+/// Under the names that `report` and `diff` use.
+fn value(&Amounts { unit, .. }: &Amounts, value: &Value) -> Object {
+    let total = if value.inclusive_units.is_some() { "total_" } else { "" };
+    let side =
+        |side: &str| if unit == COUNT { side.into() } else { format!("{side}_{total}{unit}") };
+    let mut numbers = match value.shift {
+        Some((shift, _)) => vec![(side("old"), shift.sums().old), (side("new"), value.sum)],
+        None => vec![(format!("{total}{unit}"), value.sum)],
+    };
+    numbers.extend(value.error.map(|error| (format!("{total}error_{unit}"), error)));
+    numbers.extend(value.inclusive_units.map(|units| ("units".into(), units.into())));
+    let numbers =
+        numbers.into_iter().map(|(name, number)| (key::word(&name), Cell::Integer(number)));
+    numbers.chain(value.flags.iter().map(|flag| (flag.name(), Cell::Flag(true)))).collect()
+}
+
+fn advice(advice: &Advice) -> Object {
+    let lines = |lines: Vec<&str>| Cell::label(lines.join("\n"));
+    let steps = advice.steps.iter().flat_map(|step| [&step.text].into_iter().chain(&step.lines));
+    vec![
+        ("topic", "advice".into()),
+        ("kind", advice.kind.into()),
+        ("saving_nanoseconds", Cell::Integer(advice.prediction.saving)),
+        ("error_nanoseconds", Cell::Integer(advice.prediction.error)),
+        ("applies_to", lines(advice.prediction.units.iter().map(|unit| unit.as_str()).collect())),
+        (
+            "lines",
+            lines(advice.steps.iter().flat_map(|step| &step.lines).map(|it| &**it).collect()),
+        ),
+        ("text", lines([&advice.title].into_iter().chain(steps).map(|it| &**it).collect())),
+    ]
+}

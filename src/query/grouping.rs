@@ -1,0 +1,242 @@
+//! Turns one file's rows of one measure into groups, as a query and the filter ask.
+
+use dropstat::record::{Combine, FrameId, KeyKind};
+use foldhash::{HashMap, HashSet};
+
+use super::table::{Flags, Table};
+use super::totals::{Query, Sum, Totals};
+use crate::names::key::{self, Key};
+use crate::names::label::Label;
+use crate::names::name::Name;
+use crate::read::cursor::{Cursor, Measure};
+use crate::read::declaration::{Declaration, Fields, Source};
+use crate::read::measures::Noise;
+
+pub struct Grouping {
+    declaration: Declaration,
+    /// The keys asked for, or those that suit the file.
+    by: Vec<Key>,
+    noise: Noise,
+    /// One for each of the table's keys, unless the measure lacks it.
+    sources: Vec<Option<Source>>,
+    /// The filtered keys that the cursor has not already judged.
+    conditions: Vec<(Key, Source)>,
+    /// Which fields anything here reads.
+    pub needed: Fields,
+    flags: Vec<(usize, Flags)>,
+    /// The flag whose rows are left out.
+    hidden: Option<usize>,
+    identity: Option<usize>,
+    chains: Vec<usize>,
+    /// The chain that inclusive totals go along.
+    inclusive: Option<usize>,
+    /// Rows with chains wait here until the file has given all its links. Each one's total is the
+    /// largest of the rows in it.
+    waiting: Table,
+    derived: HashMap<(Key, Label), Label>,
+    group: Vec<Label>,
+    table: Table,
+}
+
+impl Grouping {
+    pub fn new(measure: &Measure, query: &Query, cursor: &Cursor) -> Self {
+        let declaration = measure.declaration.clone();
+        let by = (query.choose)(&declaration, &query.by);
+        let mut keys = key::union(&by, &query.detail);
+        if declaration.is_of_counters() {
+            keys = key::union(&keys, &query.counter_detail);
+        }
+        if query.is_for_pairing {
+            if declaration.is_saved {
+                keys = key::union(&keys, &declaration.default_keys);
+            }
+            if keys.iter().any(|key| [Key::FUNCTION, Key::SOURCE].contains(key)) {
+                keys = key::union(&keys, &[Key::UNIT]);
+            }
+        }
+        let sources: Vec<_> = keys.iter().map(|&key| declaration.source(key)).collect();
+        let filter = cursor.filter;
+        let condition = |key| {
+            // A report saved by source can still be narrowed to one function.
+            let stand_in = || declaration.source(Key::SOURCE).filter(|_| key == Key::FUNCTION);
+            Some((key, declaration.source(key).or_else(stand_in)?))
+        };
+        let is_open = |key: &Key| *key != Key::UNIT && !measure.judged.contains(key);
+        let conditions: Vec<_> =
+            filter.keys().into_iter().filter(is_open).filter_map(condition).collect();
+        let flag = |place: usize| (place, Flags::of(declaration.fields[place].0));
+        let flags: Vec<_> = declaration.places_of(KeyKind::Flag).map(flag).collect();
+        let identity = declaration.places_of(KeyKind::Identity).next();
+
+        let read = sources.iter().flatten().chain(conditions.iter().map(|(_, source)| source));
+        let places = read.flat_map(Source::places).copied();
+        let instance = declaration.place_of(Key::INSTANCE).filter(|_| filter.has(Key::PASS));
+        let needed: Fields =
+            places.chain(flags.iter().map(|flag| flag.0)).chain(identity).chain(instance).collect();
+        Self {
+            noise: measure.noise,
+            sources,
+            conditions,
+            flags,
+            hidden: declaration.place_of(Key::SYSTEM).filter(|_| !filter.system_headers),
+            identity,
+            chains: declaration
+                .places_of(KeyKind::Chain)
+                .filter(|&place| needed.has(place))
+                .collect(),
+            needed,
+            inclusive: declaration.inclusive_place(&keys).filter(|_| query.is_inclusive),
+            waiting: Table::new(declaration.fields.iter().map(|field| field.0).collect()),
+            derived: HashMap::default(),
+            group: Vec::new(),
+            table: Table::new(keys),
+            by,
+            declaration,
+        }
+    }
+
+    /// Takes a row, in which a chain is the number of its frame.
+    #[inline]
+    pub fn add(&mut self, cursor: &Cursor, fields: &[Label], amount: Sum) {
+        if self.chains.is_empty() {
+            return self.add_own(cursor, fields, &[], amount, amount);
+        }
+        let place = self.waiting.place(fields);
+        match self.declaration.combine {
+            Combine::Maximum => self.waiting.add_once(place, Name::default(), amount),
+            _ => self.waiting.add(place, amount),
+        }
+        let largest = &mut self.waiting.detail_mut(place).total;
+        *largest = amount.abs().max(*largest);
+    }
+
+    pub fn finish(mut self, cursor: &Cursor) -> Totals {
+        let waiting = std::mem::take(&mut self.waiting);
+        for row in waiting.rows() {
+            let mut fields = row.labels().to_vec();
+            let mut frames = vec![FrameId::default(); fields.len()];
+            for &place in &self.chains {
+                frames[place] = FrameId(fields[place].number().unwrap_or(0) as u32);
+                fields[place] = cursor.dictionary.frame_name(frames[place]).into();
+            }
+            self.add_own(cursor, &fields, &frames, row.sum(), row.detail().total);
+            if let Some(place) = self.inclusive.filter(|_| row.sum() != 0) {
+                self.add_to_enclosing(cursor, fields, &frames, place, row.sum());
+            }
+        }
+        // An assembler works on the unit of its compiler.
+        if self.inclusive.is_some() && !cursor.process().is_from(b"as") {
+            (0..self.table.len() as u32).for_each(|place| self.table.detail_mut(place).units = 1);
+        }
+        Totals::new(self.by, self.table, self.declaration)
+    }
+
+    #[inline]
+    fn add_own(
+        &mut self,
+        cursor: &Cursor,
+        fields: &[Label],
+        frames: &[FrameId],
+        amount: Sum,
+        largest_part: Sum,
+    ) {
+        let Some(place) = self.place(cursor, fields, frames) else { return };
+        let identity = self.identity.map(|field| fields[field].name()).unwrap_or_default();
+        match self.declaration.combine {
+            Combine::Maximum => self.table.add_once(place, Name::default(), amount),
+            _ if identity.is_empty() => self.table.add(place, amount),
+            _ => self.table.add_once(place, identity, amount),
+        }
+        if !self.declaration.is_exact {
+            let detail = self.table.detail_mut(place);
+            // The number of grains varies as a Poisson count does.
+            detail.variance += amount.abs() as f64 * self.noise.grain;
+            detail.drift = detail.drift.max(largest_part.abs() as f64 * self.noise.drift);
+        }
+        for &(field, flag) in &self.flags {
+            if fields[field] == true.into() {
+                self.table.detail_mut(place).flags.add(flag);
+            }
+        }
+    }
+
+    /// Adds to the total of each group that the row lies in, once, however often it recurs.
+    fn add_to_enclosing(
+        &mut self,
+        cursor: &Cursor,
+        mut fields: Vec<Label>,
+        frames: &[FrameId],
+        chain: usize,
+        amount: Sum,
+    ) {
+        let mut places = HashSet::default();
+        for frame in cursor.dictionary.enclosing(frames[chain]) {
+            fields[chain] = cursor.dictionary.frame_name(frame).into();
+            places.extend(self.place(cursor, &fields, frames));
+        }
+        for place in places {
+            let detail = self.table.detail_mut(place);
+            detail.total += amount;
+            detail.total_variance += amount.abs() as f64 * self.noise.grain;
+        }
+    }
+
+    /// The place of the row's group, if the row passes the filter.
+    #[inline]
+    fn place(&mut self, cursor: &Cursor, fields: &[Label], frames: &[FrameId]) -> Option<u32> {
+        let is_hidden = self.hidden.is_some_and(|flag| fields[flag] == true.into());
+        if is_hidden || !self.conditions.is_empty() && !self.passes(cursor, fields, frames) {
+            return None;
+        }
+        self.group.clear();
+        for (source, &key) in self.sources.iter().zip(self.table.keys()) {
+            self.group.push(match source {
+                None => Label::default(),
+                Some(Source::Field(place)) => fields[*place],
+                Some(Source::WholeChain(place)) => cursor.dictionary.chain(frames[*place]),
+                Some(derived) => label(&mut self.derived, key, derived, fields),
+            });
+        }
+        Some(self.table.place(&self.group))
+    }
+
+    fn passes(&mut self, cursor: &Cursor, fields: &[Label], frames: &[FrameId]) -> bool {
+        self.conditions.iter().all(|(key, source)| {
+            let mut name = |fields: &[Label]| label(&mut self.derived, *key, source, fields).name();
+            // A chain that is not shown passes by any of its frames.
+            let is_shown =
+                |place| self.sources.iter().flatten().any(|it| it.places().contains(place));
+            let unshown = source
+                .places()
+                .iter()
+                .find(|&place| self.chains.contains(place) && !is_shown(place));
+            let mut names = vec![name(fields)];
+            if let Some(&chain) = unshown {
+                let mut fields = fields.to_vec();
+                for frame in cursor.dictionary.enclosing(frames[chain]) {
+                    fields[chain] = cursor.dictionary.frame_name(frame).into();
+                    names.push(name(&fields));
+                }
+            }
+            let instance = self.declaration.place_of(Key::INSTANCE).filter(|_| *key == Key::PASS);
+            names.extend(instance.map(|place| fields[place].name()));
+            cursor.admits(*key, &names)
+        })
+    }
+}
+
+/// A key's label in a row. Of a chain, that of its innermost frame.
+fn label(
+    derived: &mut HashMap<(Key, Label), Label>,
+    key: Key,
+    source: &Source,
+    fields: &[Label],
+) -> Label {
+    let base = source.base(fields);
+    match source {
+        Source::Derived(_, derive) if !base.is_empty() => {
+            *derived.entry((key, base)).or_insert_with(|| derive(base.name().as_str()).into())
+        }
+        _ => base,
+    }
+}

@@ -1,0 +1,187 @@
+//! The rules of `--fail-on`.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+
+use super::compare::Shift;
+use super::totals::Row;
+use crate::names::key::{self, Key};
+use crate::names::name::Name;
+use crate::pair::Pair;
+use crate::read::filter::Pattern;
+use crate::read::measures::{BYTES, NANOSECONDS, TIME};
+
+const FORMS: &str = "expected MEASURE[/KEY]:DIRECTION:THRESHOLD, such as 'size:up:2%', or \
+                     PASS:COUNTER:DIRECTION:THRESHOLD, such as 'fre:Eliminated:down:5%', \
+                     or vectorize:lost or inline:lost";
+
+/// What one `--fail-on` asks.
+#[derive(Clone, Debug)]
+pub enum Demand {
+    Limit(Rule),
+    /// No loop or call may lose this optimization.
+    Keep(&'static str),
+}
+
+/// A limit on how far a figure may move.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub text: String,
+    pub subject: Subject,
+    direction: Direction,
+    threshold: Threshold,
+}
+
+/// What a rule judges.
+#[derive(Clone, Debug)]
+pub enum Subject {
+    /// The total of each pass and counter that matches. A pass's time goes as the counter `time`.
+    Counters { pass: Pattern, counter: Pattern },
+    /// Each row of a measure by these keys or, without any, its total.
+    Measure { name: &'static str, keys: Vec<Key> },
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Direction {
+    Up,
+    Down,
+    Any,
+}
+
+/// The largest change that a rule lets through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Threshold {
+    Plain(u64),
+    /// So many of a measure's unit.
+    In(&'static str, f64),
+    Percent(f64),
+}
+
+impl Rule {
+    /// The unit that its threshold is in, if it names one.
+    pub fn unit(&self) -> Option<&'static str> {
+        if let Threshold::In(unit, _) = self.threshold { Some(unit) } else { None }
+    }
+
+    pub fn suits(&self, unit: &str) -> bool {
+        match self.threshold {
+            Threshold::Plain(1..) => unit != NANOSECONDS,
+            _ => self.unit().is_none_or(|own| own == unit),
+        }
+    }
+
+    /// Whether the rule is about this row. A renamed counter answers to both of its names.
+    pub fn covers(&self, row: Row, renames: &BTreeSet<Pair<Name>>) -> bool {
+        let Subject::Counters { counter, .. } = &self.subject else { return true };
+        let name = Self::counter_of(row);
+        let mut names =
+            renames.iter().filter(|names| names.new == name).map(|names| names.old).chain([name]);
+        self.covers_pass(row) && names.any(|name| counter.matches(Key::COUNTER, name))
+    }
+
+    pub fn covers_pass(&self, row: Row) -> bool {
+        let Subject::Counters { pass, .. } = &self.subject else { return true };
+        [Key::PASS, Key::INSTANCE].into_iter().any(|key| pass.matches(Key::PASS, row.name(key)))
+    }
+
+    pub fn counter_of(row: Row) -> Name {
+        Some(row.name(Key::COUNTER))
+            .filter(|name| !name.is_empty())
+            .unwrap_or_else(|| Name::of_text(TIME))
+    }
+
+    /// Whether the figure, one of `among`, moved by more than both its noise and the threshold.
+    pub fn is_tripped_by(&self, shift: Shift, among: usize) -> bool {
+        let moved = match self.direction {
+            Direction::Up => shift.delta(),
+            Direction::Down => -shift.delta(),
+            Direction::Any => shift.delta().abs(),
+        };
+        moved > 0
+            && shift.is_real(among)
+            && match (self.threshold, shift.sums().old.abs()) {
+                (Threshold::Plain(limit), _) => moved > limit.into(),
+                (Threshold::In(_, limit), _) => moved as f64 > limit,
+                (Threshold::Percent(_), 0) => true,
+                (Threshold::Percent(limit), old) => moved as f64 * 100.0 / old as f64 > limit,
+            }
+    }
+}
+
+impl FromStr for Demand {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let Some(kind) = text.trim().strip_suffix(":lost") else {
+            return text.parse().map(Self::Limit);
+        };
+        let kind = ["vectorize", "inline"].into_iter().find(|&known| known == kind);
+        kind.map(Self::Keep).ok_or("the rules on losses are vectorize:lost and inline:lost".into())
+    }
+}
+
+impl FromStr for Rule {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut parts = text.rsplitn(3, ':').map(str::trim);
+        let (Some(threshold), Some(direction), Some(subject)) =
+            (parts.next(), parts.next(), parts.next())
+        else {
+            return Err(FORMS.into());
+        };
+        // Of all the parts, only a counter may hold a colon.
+        let subject = match subject.split_once(':') {
+            Some((pass, counter)) => {
+                Subject::Counters { pass: pass.trim().into(), counter: counter.trim().into() }
+            }
+            None => {
+                let (name, keys) = subject.split_once('/').unwrap_or((subject, ""));
+                let keys =
+                    keys.split(',').map(str::trim).filter(|key| !key.is_empty()).map(Key::new);
+                Subject::Measure {
+                    name: key::word(name.trim()),
+                    keys: key::union(&keys.collect::<Vec<_>>(), &[]),
+                }
+            }
+        };
+        let direction = match direction {
+            "up" => Direction::Up,
+            "down" => Direction::Down,
+            "any" => Direction::Any,
+            _ => {
+                return Err(format!(
+                    "the direction is up, down or any, not '{direction}'; {FORMS}"
+                ));
+            }
+        };
+        let threshold = Threshold::parse(threshold).ok_or_else(|| {
+            format!("the threshold is like 10, 2.5%, 50ms or 4KiB, with no sign, not '{threshold}'")
+        })?;
+        Ok(Self { text: text.into(), subject, direction, threshold })
+    }
+}
+
+impl Threshold {
+    fn parse(text: &str) -> Option<Self> {
+        let (number, unit) = text.split_at(text.rfind(|c: char| c.is_ascii_digit())? + 1);
+        let real = number.parse().ok().filter(|real| (0.0..f64::INFINITY).contains(real));
+        let (unit, size) = match unit.trim_start() {
+            "" => return number.parse().ok().map(Self::Plain),
+            "%" => return real.map(Self::Percent),
+            "ns" => (NANOSECONDS, 1_u32),
+            "us" | "µs" => (NANOSECONDS, 1_000),
+            "ms" => (NANOSECONDS, 1_000_000),
+            "s" => (NANOSECONDS, 1_000_000_000),
+            "B" => (BYTES, 1),
+            "kB" => (BYTES, 1_000),
+            "MB" => (BYTES, 1_000_000),
+            "GB" => (BYTES, 1_000_000_000),
+            "KiB" => (BYTES, 1 << 10),
+            "MiB" => (BYTES, 1 << 20),
+            "GiB" => (BYTES, 1 << 30),
+            _ => return None,
+        };
+        Some(Self::In(unit, real? * f64::from(size)))
+    }
+}

@@ -1,0 +1,93 @@
+//! Which tables a measure needs, from its declaration.
+
+use dropstat::record::KeyKind;
+
+use crate::names::key::{self, Key};
+use crate::query::counters;
+use crate::read::declaration::{Declaration, Source};
+
+/// The keys that have more names the larger a build is.
+const PLACES: [Key; 2] = [Key::UNIT, Key::FUNCTION];
+
+pub fn all(declared: &Declaration) -> Vec<Key> {
+    let is_grouped = |&key: &Key| match declared.source(key) {
+        Some(Source::Field(place)) => declared.fields[place].1 != KeyKind::Flag,
+        source => matches!(source, Some(Source::Derived(..))),
+    };
+    // A histogram's values would make several rows of each count.
+    let is_value = |key: &Key| *key == Key::VALUE && declared.is_of_counters();
+    declared.keys().into_iter().filter(|key| is_grouped(key) && !is_value(key)).collect()
+}
+
+pub fn of_histograms(declared: &Declaration) -> Option<Vec<Key>> {
+    let has_values = declared.has(Key::COUNTER) && declared.has(Key::VALUE);
+    has_values.then(|| known(declared, &[Key::PASS, Key::COUNTER, Key::VALUE]))
+}
+
+/// Each key that is a chain's innermost frame, with the key of the whole chain.
+pub fn chains(declared: &Declaration) -> impl Iterator<Item = (Key, Key)> {
+    declared.fields.iter().filter_map(|&(key, _)| Some((key, declared.whole_chain(key)?)))
+}
+
+/// The groupings with inclusive totals: by a chain's frames, by those in each unit, and by what
+/// follows from them.
+pub fn inclusive(declared: &Declaration) -> Vec<Vec<Key>> {
+    let mut all = Vec::new();
+    for (chain, _) in chains(declared) {
+        all.extend([vec![chain], known(declared, &[chain, Key::UNIT])]);
+        for (key, bases) in derived(declared).filter(|(_, bases)| bases[0] == chain) {
+            all.push(vec![key]);
+            all.extend((bases.len() == 1).then(|| vec![key, chain]));
+        }
+    }
+    all.dedup();
+    all
+}
+
+/// What stands in for the table by every key, in a large build.
+pub fn parts(declared: &Declaration) -> Vec<Vec<Key>> {
+    let is_other = |key: &Key| !PLACES.contains(key) && declared.place_of(*key).is_some();
+    let (others, places) = (all(declared).into_iter().filter(is_other), known(declared, &PLACES));
+    let mut parts = Vec::new();
+    if is_dense(declared) {
+        parts.push(others.collect());
+        parts.extend((!declared.is_of_counters()).then_some(places));
+    } else {
+        let usual = known(declared, &declared.default_keys);
+        let places = key::union(&places, &known(declared, declared.brief_keys()));
+        parts.extend(others.filter(|key| !usual.contains(key)).map(|key| vec![key]));
+        parts.extend(usual.iter().any(|key| !places.contains(key)).then_some(usual));
+        parts.push(places);
+    }
+    for part in &mut parts {
+        let follows =
+            derived(declared).filter(|(_, bases)| bases.iter().all(|it| part.contains(it)));
+        *part = key::union(part, &follows.map(|derived| derived.0).collect::<Vec<_>>());
+    }
+    parts
+}
+
+/// Each place with the keys that it is crossed with, in a large build.
+pub fn crossed(declared: &Declaration) -> Vec<Vec<Key>> {
+    let places = known(declared, &PLACES).into_iter().filter(|_| is_dense(declared));
+    places.map(|place| key::union(&[place], &known(declared, &counters::KEYS))).collect()
+}
+
+/// Whether there is a row for nearly every function under every run of a pass.
+fn is_dense(declared: &Declaration) -> bool {
+    declared.has(Key::INSTANCE) || declared.has(Key::COUNTER)
+}
+
+/// Each key that is worked out from others, with those.
+fn derived(declared: &Declaration) -> impl Iterator<Item = (Key, Vec<Key>)> {
+    declared.keys().into_iter().filter_map(|key| match declared.source(key)? {
+        Source::Derived(places, _) => {
+            Some((key, places.iter().map(|&at| declared.fields[at].0).collect()))
+        }
+        _ => None,
+    })
+}
+
+fn known(declared: &Declaration, keys: &[Key]) -> Vec<Key> {
+    keys.iter().copied().filter(|&key| declared.has(key)).collect()
+}

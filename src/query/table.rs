@@ -1,0 +1,320 @@
+//! Groups and their values, laid out flat: a build can have millions.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::sync::Mutex;
+use std::{io, mem};
+
+use foldhash::HashMap;
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
+use crate::names::key::{self, Key};
+use crate::names::label::Label;
+use crate::names::name::Name;
+use crate::read::Sum;
+
+/// The half-width of a 95% interval, in standard deviations.
+const CONFIDENCE: f64 = 1.96;
+
+#[derive(Clone, Default)]
+pub struct Table {
+    keys: Vec<Key>,
+    /// For each row in turn, one for each key.
+    labels: Vec<Label>,
+    sums: Vec<Sum>,
+    /// Ends at the last row that has any, so counts take no room here.
+    details: Vec<Detail>,
+    /// For each row and identity: the one value that is in the row's sum, and how many files had one.
+    once: HashMap<(u32, Name), (Sum, u32)>,
+    index: HashTable<u32>,
+}
+
+/// What some measures know of a group besides its value.
+#[derive(Clone, Copy, Default)]
+pub struct Detail {
+    /// The value with that of all that lies inside, when grouped by a chain's frames.
+    pub total: Sum,
+    /// In how many files the group appears, likewise.
+    pub units: u32,
+    /// Of the value and of the total, unless they are exact.
+    pub variance: f64,
+    pub total_variance: f64,
+    /// How far its largest single row may differ in another run of the same work.
+    pub drift: f64,
+    /// The most files that hold one symbol of the group. 0 if none is shared.
+    pub copies: u32,
+    /// What the copies add up to, beyond the one that counts.
+    pub repeated: Sum,
+    pub flags: Flags,
+}
+
+impl Detail {
+    /// How far the true value may lie from the sampled one, 19 times in 20.
+    pub fn error(&self) -> Sum {
+        (CONFIDENCE * self.variance.sqrt()) as Sum
+    }
+
+    pub fn total_error(&self) -> Sum {
+        (CONFIDENCE * self.total_variance.sqrt()) as Sum
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.total += other.total;
+        self.units += other.units;
+        self.variance += other.variance;
+        self.total_variance += other.total_variance;
+        self.drift = self.drift.max(other.drift);
+        self.copies = self.copies.max(other.copies);
+        self.repeated += other.repeated;
+        self.flags.add(other.flags);
+    }
+}
+
+/// A set of flag keys.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Flags(u32);
+
+impl Flags {
+    /// The set of this one. Past 32 different flags in all the input, it is empty.
+    pub fn of(flag: Key) -> Self {
+        static KNOWN: Mutex<Vec<Key>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap();
+        let place = known.iter().position(|&key| key == flag).unwrap_or_else(|| {
+            known.push(flag);
+            known.len() - 1
+        });
+        Self(1_u32.checked_shl(place as u32).unwrap_or(0))
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    pub fn has(self, flag: Key) -> bool {
+        self.0 & Self::of(flag).0 != 0
+    }
+}
+
+/// One group of a table.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    table: &'a Table,
+    pub place: u32,
+}
+
+impl<'a> Row<'a> {
+    /// In the order of the table's keys.
+    pub fn labels(self) -> &'a [Label] {
+        labels_at(&self.table.labels, self.table.keys.len(), self.place)
+    }
+
+    /// Empty if the table lacks the key.
+    pub fn label(self, key: Key) -> Label {
+        self.table.column(key).map(|column| self.labels()[column]).unwrap_or_default()
+    }
+
+    pub fn name(self, key: Key) -> Name {
+        self.label(key).name()
+    }
+
+    pub fn sum(self) -> Sum {
+        self.table.sums[self.place as usize]
+    }
+
+    /// The sum, for a file that has 64 bits for it.
+    pub fn narrow_sum(self, measure: &str) -> io::Result<i64> {
+        let too_large =
+            |_| io::Error::other(format!("a {measure} of {} is beyond 64 bits", self.sum()));
+        self.sum().try_into().map_err(too_large)
+    }
+
+    #[inline]
+    pub fn detail(self) -> Detail {
+        self.table.details.get(self.place as usize).copied().unwrap_or_default()
+    }
+}
+
+impl Table {
+    pub fn new(keys: Vec<Key>) -> Self {
+        Self { keys, ..Self::default() }
+    }
+
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
+    }
+
+    pub fn column(&self, key: Key) -> Option<usize> {
+        self.keys.iter().position(|&own| own == key)
+    }
+
+    pub fn has_functions(&self) -> bool {
+        self.keys.iter().any(|key| [Key::FUNCTION, Key::SOURCE].contains(key))
+    }
+
+    pub fn len(&self) -> usize {
+        self.sums.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sums.is_empty()
+    }
+
+    pub fn row(&self, place: u32) -> Row<'_> {
+        Row { table: self, place }
+    }
+
+    /// In no fixed order.
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        (0..self.len() as u32).map(|place| self.row(place))
+    }
+
+    pub fn find(&self, group: &[Label]) -> Option<Row<'_>> {
+        let found = self.index.find(hash(group), |&place| self.row(place).labels() == group);
+        found.map(|&place| self.row(place))
+    }
+
+    /// The place of a group, which is added if it is new.
+    #[inline]
+    pub fn place(&mut self, group: &[Label]) -> u32 {
+        let Self { labels, sums, index, .. } = self;
+        let (hashed, at) = (hash(group), |place: &u32| labels_at(labels, group.len(), *place));
+        if let Some(&place) = index.find(hashed, |place| at(place) == group) {
+            return place;
+        }
+        let place = u32::try_from(sums.len()).expect("memory runs out before 4 billion groups");
+        index.insert_unique(hashed, place, |place| hash(at(place)));
+        labels.extend_from_slice(group);
+        sums.push(0);
+        place
+    }
+
+    #[inline]
+    pub fn add(&mut self, place: u32, amount: Sum) {
+        self.sums[place as usize] += amount;
+    }
+
+    /// Adds a value of one file. Of all those with this identity, only the largest counts.
+    pub fn add_once(&mut self, place: u32, identity: Name, amount: Sum) {
+        self.add(place, amount);
+        self.keep_largest(place, identity, (amount, 0));
+    }
+
+    /// The values that count once: each with its row's place, its identity, and how many files had it.
+    pub fn counted_once(&self) -> impl Iterator<Item = (u32, Name, Sum, u32)> {
+        self.once
+            .iter()
+            .map(|(&(place, identity), &(value, files))| (place, identity, value, files))
+    }
+
+    pub fn detail_mut(&mut self, place: u32) -> &mut Detail {
+        if self.details.len() <= place as usize {
+            self.details.resize(place as usize + 1, Detail::default());
+        }
+        &mut self.details[place as usize]
+    }
+
+    /// Takes in the rows of other files. The keys become those of both.
+    pub fn merge(&mut self, mut other: Self) {
+        if self.len() < other.len() || self.is_empty() && self.keys.is_empty() {
+            mem::swap(self, &mut other);
+        }
+        if other.keys.iter().any(|key| !self.keys.contains(key)) {
+            *self = self.regrouped(&key::union(&self.keys, &other.keys));
+        }
+        other.index = HashTable::new();
+        self.absorb(&other, |_, _| true);
+    }
+
+    /// The same rows by other keys. Those that the table lacks are empty.
+    pub fn regrouped(&self, keys: &[Key]) -> Self {
+        self.rewritten(keys, |_, _| true)
+    }
+
+    /// The same, with no copy if it has those keys already.
+    pub fn by(&self, keys: &[Key]) -> Cow<'_, Self> {
+        if self.keys == keys { Cow::Borrowed(self) } else { Cow::Owned(self.regrouped(keys)) }
+    }
+
+    pub fn into_by(self, keys: &[Key]) -> Self {
+        if self.keys == keys { self } else { self.regrouped(keys) }
+    }
+
+    /// Gives each row the identity that the whole of its twin in `other` has, if any.
+    pub fn take_identities(&mut self, other: &Self) {
+        for (&(place, identity), &(value, _)) in &other.once {
+            let twin = Some(other.row(place)).filter(|twin| twin.sum() == value);
+            if let Some(row) = twin.and_then(|twin| self.find(twin.labels())) {
+                let (place, sum) = (row.place, row.sum());
+                self.once.insert((place, identity), (sum, 1));
+            }
+        }
+    }
+
+    /// As [`regrouped`](Self::regrouped), but `rewrite` sees each row with its new group, which it
+    /// may change, and says whether to keep it.
+    pub fn rewritten(&self, keys: &[Key], rewrite: impl FnMut(Row, &mut [Label]) -> bool) -> Self {
+        let mut table = Self::new(keys.into());
+        table.absorb(self, rewrite);
+        table
+    }
+
+    /// The value of all rows as one group.
+    pub fn whole(&self) -> Sum {
+        self.regrouped(&[]).rows().next().map_or(0, Row::sum)
+    }
+
+    fn absorb(&mut self, other: &Self, mut rewrite: impl FnMut(Row, &mut [Label]) -> bool) {
+        let columns: Vec<_> = self.keys.iter().map(|&key| other.column(key)).collect();
+        let mut group = vec![Label::default(); columns.len()];
+        let mut places = Vec::new();
+        for row in other.rows() {
+            let labels = row.labels();
+            for (label, column) in group.iter_mut().zip(&columns) {
+                *label = column.map(|column| labels[column]).unwrap_or_default();
+            }
+            let place = rewrite(row, &mut group).then(|| self.place(&group));
+            if !other.once.is_empty() {
+                places.push(place);
+            }
+            let Some(place) = place else { continue };
+            self.add(place, row.sum());
+            if let Some(detail) = other.details.get(row.place as usize) {
+                self.detail_mut(place).add(detail);
+            }
+        }
+        for (&(row, identity), &counted) in &other.once {
+            if let Some(place) = places[row as usize] {
+                self.keep_largest(place, identity, counted);
+            }
+        }
+    }
+
+    /// Takes back the lesser of two values with one identity, both of which are in the sum.
+    /// `files` is 0 for a value from the file that the table is of.
+    fn keep_largest(&mut self, place: u32, identity: Name, (amount, files): (Sum, u32)) {
+        let Some((largest, copies)) = self.once.get_mut(&(place, identity)) else {
+            self.once.insert((place, identity), (amount, files.max(1)));
+            return;
+        };
+        let lesser = amount.min(*largest);
+        (*largest, *copies) = (amount.max(*largest), *copies + files);
+        let copies = *copies;
+        self.add(place, -lesser);
+        if files > 0 {
+            let detail = self.detail_mut(place);
+            detail.copies = detail.copies.max(copies);
+            detail.repeated += lesser;
+        }
+    }
+}
+
+#[inline]
+fn labels_at(labels: &[Label], width: usize, place: u32) -> &[Label] {
+    &labels[place as usize * width..][..width]
+}
+
+#[inline]
+fn hash(group: &[Label]) -> u64 {
+    FixedState::default().hash_one(group)
+}

@@ -1,0 +1,340 @@
+//! Judges the rules of `--fail-on`, and finds what tripped them.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::build::{Builds, Plan, Ticket};
+use super::caveats::{self, Caveat, Unmatched};
+use super::refusal::Refusal;
+use super::remarks::{self, Turn};
+use super::unseen::{self, Unseen};
+use crate::names::key::{self, Key};
+use crate::names::label::Label;
+use crate::names::name::Name;
+use crate::pair::Pair;
+use crate::query::amounts::Amounts;
+use crate::query::compare::{Change, Comparison, Shift};
+use crate::query::counters;
+use crate::query::pairing::Paired;
+use crate::query::rule::{Demand, Rule, Subject};
+use crate::query::totals::{Query, Sum, Table, Totals};
+use crate::read::filter::Filter;
+use crate::read::measures::{COUNT, NANOSECONDS, REMARKS, TIME};
+
+/// How many of the rows behind a breach are named.
+const CULPRITS: usize = 5;
+
+pub struct Gate<'a> {
+    /// Each with what it may be about: the first measure that has rows for it counts.
+    limits: Vec<(&'a Rule, Vec<(&'static str, Ticket)>)>,
+    /// The optimizations that must not be lost.
+    pub kept: Vec<&'static str>,
+    pub remarks: Option<Ticket>,
+}
+
+#[derive(Default)]
+pub struct Verdict<'a> {
+    pub trips: Vec<Trip<'a>>,
+    /// For each optimization that must be kept, the loops or calls that lost it.
+    pub losses: Vec<(&'static str, Vec<remarks::Change<'a>>)>,
+    /// Why neither those nor their absence can be trusted.
+    pub faults: Vec<Fault>,
+    pub caveats: Vec<Caveat>,
+}
+
+/// A rule on a figure that tripped.
+pub struct Trip<'a> {
+    pub rule: &'a Rule,
+    pub amounts: Amounts,
+    /// The largest first.
+    pub breaches: Vec<Breach>,
+}
+
+pub struct Breach {
+    pub labels: Vec<Label>,
+    pub shift: Shift,
+    /// The finer rows that moved most in the same way.
+    pub culprits: Vec<(Vec<Label>, Sum)>,
+    /// The file that moved most in that way. It is empty if the rows do not say.
+    pub file: Name,
+}
+
+pub enum Fault {
+    Unseen(Unseen),
+    /// A rule matches no row on either side. The pattern is to blame, or else the filters.
+    NoRows {
+        rule: String,
+        measure: &'static str,
+        pattern: Option<Unmatched>,
+    },
+    /// The two sides measured different things.
+    Unlike {
+        rule: String,
+    },
+}
+
+impl Verdict<'_> {
+    pub fn has_tripped(&self) -> bool {
+        !self.trips.is_empty() || self.losses.iter().any(|(_, losses)| !losses.is_empty())
+    }
+}
+
+impl<'a> Gate<'a> {
+    /// Adds to the plan what the rules need. `shown` is the measure of the table beside them.
+    pub fn new(demands: &'a [Demand], shown: &str, plan: &mut Plan) -> Self {
+        let mut gate = Self { limits: Vec::new(), kept: Vec::new(), remarks: None };
+        for demand in demands {
+            match demand {
+                Demand::Limit(rule) => {
+                    let queries = queries(rule, shown).into_iter();
+                    gate.limits
+                        .push((rule, queries.map(|it| (it.measure, plan.compare(it))).collect()));
+                }
+                Demand::Keep(kind) => gate.kept.push(kind),
+            }
+        }
+        gate.remarks = (!gate.kept.is_empty()).then(|| plan.ask(remarks::query()));
+        gate
+    }
+
+    /// A measure that some rule is about.
+    pub fn measure(&self) -> Option<&'static str> {
+        self.limits.first().map(|(_, measures)| measures[0].0).or(self.remarks.map(|_| REMARKS))
+    }
+
+    pub fn judge(&self, builds: &'a Builds, filter: &Filter) -> Result<Verdict<'a>, Refusal> {
+        let (mut verdict, mut measures) = (Verdict::default(), Vec::new());
+        if let Some(ticket) = self.remarks {
+            let rule = format!("{}:lost", self.kept[0]);
+            require(builds, ticket, REMARKS, &builds.answers(ticket).new.by, filter)
+                .map_err(of_rule(&rule))?;
+            if !filter.patterns.is_empty() && builds.answers(ticket).all(|it| it.table.is_empty()) {
+                verdict.faults.push(Fault::NoRows { rule, measure: REMARKS, pattern: None });
+            }
+            let changes = remarks::compare(builds.remarks(ticket));
+            for &kind in &self.kept {
+                let is_loss =
+                    |it: &&remarks::Change| it.turn == Turn::Lost && it.latest().topic() == kind;
+                verdict.losses.push((kind, changes.iter().filter(is_loss).copied().collect()));
+            }
+            measures.push(REMARKS);
+        }
+        for (rule, candidates) in &self.limits {
+            let mut judged = candidates
+                .iter()
+                .map(|&(measure, ticket)| Judged::new(rule, builds, measure, ticket));
+            let first = judged.next().expect("a rule has a query");
+            let judged = if first.has_rows() { first } else { judged.next().unwrap_or(first) };
+            judged.add_to(&mut verdict, builds, filter).map_err(of_rule(&rule.text))?;
+            measures.push(judged.measure);
+        }
+        for &measure in &measures {
+            verdict
+                .caveats
+                .extend(builds.sides.as_ref().into_iter().flat_map(|it| it.shortfalls(measure)));
+        }
+        if !measures.is_empty() {
+            verdict
+                .faults
+                .extend(unseen::in_comparison(builds, &measures).into_iter().map(Fault::Unseen));
+        }
+        Ok(verdict)
+    }
+}
+
+fn of_rule(rule: &str) -> impl FnOnce(Refusal) -> Refusal {
+    move |refusal| Refusal::OfRule(rule.into(), refusal.into())
+}
+
+fn queries(rule: &Rule, shown: &str) -> Vec<Query> {
+    let counter = match &rule.subject {
+        Subject::Measure { name, keys } => {
+            return vec![Query { detail: vec![Key::UNIT], ..Query::new(name, keys) }];
+        }
+        Subject::Counters { counter, .. } => counter,
+    };
+    let detail = vec![Key::INSTANCE, Key::SOURCE];
+    let query = |measure, by| Query { detail: detail.clone(), ..Query::new(measure, by) };
+    let (counts, times) = (query(COUNT, &counters::KEYS), query(TIME, &[Key::PASS]));
+    match rule.unit() {
+        Some(NANOSECONDS) => vec![times],
+        _ if shown == TIME && counter.matches(Key::COUNTER, Name::of_text(TIME)) => vec![times],
+        _ if counter.text == TIME => vec![counts, times],
+        _ => vec![counts],
+    }
+}
+
+/// Fails if a side cannot answer at all.
+fn require(
+    builds: &Builds,
+    ticket: Ticket,
+    measure: &'static str,
+    by: &[Key],
+    filter: &Filter,
+) -> Result<(), Refusal> {
+    // A filter on a key that the measure lacks is there for another measure.
+    let (answers, mut filter) = (builds.answers(ticket), filter.clone());
+    filter
+        .patterns
+        .retain(|(key, _)| answers.all(Totals::is_saved) || answers.any(|it| it.has_key(*key)));
+    builds.sides.as_ref().into_iter().try_for_each(|side| {
+        side.require_measure(measure)?;
+        side.require_keys(&side[ticket], by, &filter)
+    })
+}
+
+/// One rule, with the rows that it is about.
+struct Judged<'a> {
+    rule: &'a Rule,
+    measure: &'static str,
+    ticket: Ticket,
+    paired: Paired<'a>,
+}
+
+impl<'a> Judged<'a> {
+    fn new(rule: &'a Rule, builds: &'a Builds, measure: &'static str, ticket: Ticket) -> Self {
+        let mut paired = builds.paired(ticket);
+        if let Subject::Counters { .. } = rule.subject {
+            let covered = |table: &Table| {
+                table.rewritten(table.keys(), |row, _| rule.covers(row, &paired.renamed_counters))
+            };
+            paired.tables =
+                paired.tables.as_ref().map(|table| std::borrow::Cow::Owned(covered(table)));
+        }
+        Self { rule, measure, ticket, paired }
+    }
+
+    fn has_rows(&self) -> bool {
+        self.paired.tables.as_ref().any(|table| !table.is_empty())
+    }
+
+    fn add_to(
+        &self,
+        verdict: &mut Verdict<'a>,
+        builds: &Builds,
+        filter: &Filter,
+    ) -> Result<(), Refusal> {
+        let Self { rule, measure, ticket, .. } = *self;
+        let answers = builds.answers(ticket);
+        let (keys, finer) = match &rule.subject {
+            Subject::Counters { .. } => (&answers.new.by[..], &[Key::SOURCE][..]),
+            Subject::Measure { keys, .. } if keys.is_empty() => (&keys[..], &answers.new.by[..]),
+            Subject::Measure { keys, .. } => (&keys[..], &[][..]),
+        };
+        require(builds, ticket, measure, keys, filter)?;
+        let amounts = Amounts::new(measure, answers);
+        if !rule.suits(amounts.unit) {
+            return Err(Refusal::Threshold { unit: rule.unit(), measured_in: amounts.unit });
+        }
+        if let Some(unlike) = caveats::unlike(answers) {
+            verdict.caveats.push(unlike);
+            verdict.faults.push(Fault::Unlike { rule: rule.text.clone() });
+        }
+        if !self.has_rows() {
+            let pattern = unmatched(rule, answers.map(|totals| &totals.table));
+            verdict.faults.push(Fault::NoRows { rule: rule.text.clone(), measure, pattern });
+        }
+        verdict.caveats.extend(merged_namesakes(answers, keys).filter(|_| amounts.is_maximum));
+
+        // A namesake must hide nothing, and nor must many small steps under one name.
+        let apart = self.paired.namesakes_apart(keys, |_, _| true);
+        let mut breaches =
+            apart.map(|it| self.breaches(Comparison(it.as_ref()))).unwrap_or_default();
+        let named: HashSet<_> =
+            breaches.iter().map(|it| it.labels[..keys.len()].to_vec()).collect();
+        let together = self.breaches(Comparison::of(&self.paired.by(keys)));
+        breaches.extend(together.into_iter().filter(|breach| !named.contains(&breach.labels)));
+        if !breaches.is_empty() {
+            let file =
+                [Key::FILE, Key::UNIT].into_iter().find(|&key| answers.all(|it| it.knows(key)));
+            self.explain(&mut breaches, keys, finer, file, amounts.is_maximum);
+            verdict.trips.push(Trip { rule, amounts, breaches });
+        }
+        Ok(())
+    }
+
+    fn breaches(&self, rows: Comparison) -> Vec<Breach> {
+        let among = rows.all().count();
+        let tripped = rows.largest(|change| self.rule.is_tripped_by(change.own(), among));
+        let breach = |change: Change| {
+            let (labels, shift, file) =
+                (change.labels().into(), change.own(), change.row().name(Key::UNIT));
+            Breach { labels, shift, culprits: Vec::new(), file }
+        };
+        tripped.into_iter().map(|places| breach(rows.change(places))).collect()
+    }
+
+    /// Splits the breaches further, to show where each one moved.
+    fn explain(
+        &self,
+        breaches: &mut [Breach],
+        keys: &[Key],
+        finer: &[Key],
+        file: Option<Key>,
+        is_maximum: bool,
+    ) {
+        let has = |key: &Key| self.paired.tables.new.column(*key).is_some();
+        let file = Vec::from_iter(file.filter(has).or(Some(Key::UNIT).filter(has)));
+        let places: foldhash::HashMap<_, _> = breaches
+            .iter()
+            .zip(0..)
+            .map(|(it, at)| (it.labels[..keys.len()].to_vec(), at))
+            .collect();
+        for (further, is_file) in [(finer, false), (&file[..], true)] {
+            if further.is_empty() || !further.iter().all(has) {
+                continue;
+            }
+            let tables = self.paired.by(&key::union(keys, further));
+            let rows = Comparison::of(&tables);
+            for change in
+                rows.largest(|it| it.own().delta() != 0).into_iter().map(|it| rows.change(it))
+            {
+                let (own, rest) = change.labels().split_at(keys.len());
+                let Some(breach): Option<&mut Breach> =
+                    places.get(own).map(|&at: &usize| &mut breaches[at])
+                else {
+                    continue;
+                };
+                let (shift, whole) = (change.own(), breach.shift);
+                // A maximum is the doing of the rows that hold it.
+                let top = |shift: Shift| shift.sums().into_iter().max();
+                if shift.delta().signum() != whole.delta().signum()
+                    || is_maximum && top(shift) != top(whole)
+                {
+                    continue;
+                }
+                if is_file && breach.file.is_empty() {
+                    breach.file = change.row().name(further[0]);
+                } else if !is_file && breach.culprits.len() < CULPRITS {
+                    breach.culprits.push((rest.into(), shift.delta()));
+                }
+            }
+        }
+    }
+}
+
+/// The names whose largest value may hide a smaller one's change, as one side lacks their units.
+fn merged_namesakes(answers: Pair<&Totals>, keys: &[Key]) -> Option<Caveat> {
+    let function = [Key::FUNCTION, Key::SOURCE].into_iter().find(|key| keys.contains(key))?;
+    let table = &answers.into_iter().find(|side| side.knows(Key::UNIT))?.table;
+    let largest =
+        Some(table.regrouped(&[function])).filter(|_| !answers.all(|it| it.knows(Key::UNIT)))?;
+    let each = table.regrouped(&[function, Key::UNIT]);
+    let hidden = each
+        .rows()
+        .filter(|row| largest.find(&row.labels()[..1]).is_some_and(|it| it.sum() > row.sum()));
+    let names: BTreeSet<_> = hidden.map(|row| row.name(function)).collect();
+    (!names.is_empty()).then(|| Caveat::MergedNamesakes(names.into_iter().collect()))
+}
+
+fn unmatched(rule: &Rule, sides: Pair<&Table>) -> Option<Unmatched> {
+    let Subject::Counters { pass, counter } = &rule.subject else { return None };
+    let keys = [Key::PASS, Key::INSTANCE, Key::COUNTER];
+    let sides = sides.map(|table| table.regrouped(&keys));
+    let rows = sides.as_ref().into_iter().flat_map(Table::rows);
+    let passes = rows.clone().flat_map(|row| [Key::PASS, Key::INSTANCE].map(|key| row.name(key)));
+    let counters = rows.filter(|&row| rule.covers_pass(row)).map(Rule::counter_of);
+    Unmatched::find(pass, Key::PASS, passes)
+        .or_else(|| Unmatched::find(counter, Key::COUNTER, counters))
+}

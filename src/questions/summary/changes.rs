@@ -1,0 +1,185 @@
+//! The summary of what changed between two builds.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+
+use super::findings::{Figure, Note, Row, Section, Summary, Value};
+use super::topics::{self, *};
+use super::{context, single};
+use crate::names::name::Name;
+use crate::pair::Pair;
+use crate::query::amounts::Amounts;
+use crate::query::compare::{Change, Comparison, Shift};
+use crate::query::counters::{self, counter_of};
+use crate::query::pairing::Paired;
+use crate::query::totals::Totals;
+use crate::questions::build::{Builds, Plan, Ticket};
+use crate::questions::caveats::{self, Caveat};
+use crate::questions::{remarks, setting, why};
+use crate::read::filter::Filter;
+use crate::read::measures::{CPU, MEMORY, SIZE, STACK, TIME};
+
+/// The exact measures come first: they are the same on any machine.
+const TOPICS: [Topic; 11] = [
+    SYMBOLS,
+    FRAMES,
+    PHASES,
+    UNITS,
+    HEADERS,
+    TEMPLATES,
+    FUNCTIONS,
+    PASSES,
+    PASS_FUNCTIONS,
+    PEAKS,
+    COUNTERS,
+];
+const FIGURES: [&str; 5] = [SIZE, STACK, CPU, TIME, MEMORY];
+/// How many changes in size are explained, unless the user asks for more rows.
+const EXPLAINED: usize = 3;
+
+pub struct Changes {
+    tickets: Vec<(Topic, Ticket)>,
+    remarks: Ticket,
+}
+
+impl Changes {
+    pub fn new(plan: &mut Plan) -> Self {
+        let tickets = TOPICS.map(|topic| (topic, plan.compare(topic.query()))).into();
+        Self { tickets, remarks: plan.ask(remarks::query()) }
+    }
+
+    fn sides<'a>(&'a self, builds: &'a Builds, filter: &'a Filter) -> Pair<Answers<'a>> {
+        builds.sides.as_ref().map(|build| Answers { tickets: &self.tickets, build, filter })
+    }
+
+    /// Ways in which the two sides are not alike, and that would pass for changes.
+    pub fn mismatches(&self, builds: &Builds, filter: &Filter) -> Vec<Caveat> {
+        let sides = self.sides(builds, filter);
+        let unlike = |measure| caveats::unlike(sides.map(|side| side.of_measure(measure)).both()?);
+        let unlike = context::MEASURES.into_iter().filter_map(unlike);
+        let shortfalls = builds.sides.as_ref().into_iter().flat_map(context::shortfalls);
+        builds.different_units().into_iter().chain(unlike).chain(shortfalls).collect()
+    }
+
+    /// `top` is how many rows each section has.
+    pub fn summarise<'a>(
+        &self,
+        builds: &'a Builds,
+        filter: &Filter,
+        top: Option<usize>,
+    ) -> Summary<'a> {
+        let sides = self.sides(builds, filter);
+        let has_cpu = sides.all(|side| side.of_measure(CPU).is_some());
+        let is_wanted = |measure| measure != TIME || !has_cpu;
+        let processes = builds.inventories().into_iter().flat_map(|side| &side.processes);
+        let units: HashSet<_> = processes.flat_map(|process| &process.units).copied().collect();
+
+        let most = topics::rows_each(top, 1);
+        let topics = self
+            .tickets
+            .iter()
+            .filter(|(it, _)| is_wanted(it.measure) && sides.all(|side| side.get(*it).is_some()));
+        let mut renamed = BTreeSet::new();
+        let changed = topics.map(|&(topic, ticket)| {
+            let paired = builds.paired(ticket);
+            renamed.extend(&paired.renamed);
+            section(topic, builds, builds.answers(ticket), &paired, &units, most)
+        });
+        let sections = single::unfinished(sides.new, most).into_iter().chain(changed);
+        let mut sections: Vec<_> = sections.filter(|section| !section.rows.is_empty()).collect();
+        let most = topics::rows_each(top, sections.len());
+        sections.iter_mut().for_each(|section| section.rows.truncate(most));
+
+        let figure = |measure| {
+            let totals = sides.map(|side| side.of_measure(measure)).both()?;
+            let (_, ticket) = self.tickets.iter().find(|(topic, _)| topic.measure == measure)?;
+            let shift = Comparison::of(&builds.paired(*ticket).tables).whole();
+            let amounts = Amounts::new(measure, totals);
+            shift
+                .values
+                .any(|it| it.is_some())
+                .then(|| Figure { value: value(shift, 1, &amounts), amounts })
+        };
+        let figures: Vec<_> =
+            FIGURES.into_iter().filter(|it| is_wanted(it)).filter_map(figure).collect();
+        let has_moved = figures.iter().any(|it| matches!(it.value.shift, Some((_, true))));
+        let verdict = if has_moved { Note::SpreadOut } else { Note::NothingDiffers };
+        let mut notes = Vec::from_iter(sections.is_empty().then_some(verdict));
+        notes.extend((!renamed.is_empty()).then_some(Note::Renamed(renamed)));
+        notes.extend(context::notes(&[sides.old, sides.new]));
+
+        match sections.iter_mut().find(|section| section.topic == SYMBOLS) {
+            Some(_) if builds.answers(self.remarks).any(|it| it.declaration().is_none()) => {
+                notes.push(Note::NoRemarks)
+            }
+            Some(Section { rows, .. }) => {
+                let explained =
+                    rows.iter().take(if top.is_some() { usize::MAX } else { EXPLAINED });
+                let functions: Vec<_> = explained.map(|row| row.labels[0]).collect();
+                let found = why::decisions_behind(&functions, builds.remarks(self.remarks));
+                rows.iter_mut().zip(found).for_each(|(row, decisions)| row.decisions = decisions);
+            }
+            None => {}
+        }
+        Summary {
+            extent: context::extent(builds.inventories().new),
+            figures,
+            context: Vec::new(),
+            sections,
+            notes,
+        }
+    }
+}
+
+fn value(shift: Shift, among: usize, amounts: &Amounts) -> Value {
+    let error = amounts.is_sampled.then(|| shift.noise(among));
+    Value {
+        sum: shift.sums().new,
+        shift: Some((shift, shift.is_real(among))),
+        error,
+        ..Value::default()
+    }
+}
+
+fn section<'a>(
+    topic: Topic,
+    builds: &Builds,
+    totals: Pair<&Totals>,
+    paired: &Paired,
+    units: &HashSet<Name>,
+    most: usize,
+) -> Section<'a> {
+    let amounts = Amounts::new(topic.measure, totals);
+    let tables = paired.telling_rows(&topic.keys(totals.new));
+    let comparison = Comparison::of(&tables);
+    let one_sided =
+        setting::compilers(builds.inventories()).map(|_| counters::one_sided(comparison.0));
+    let among = comparison.all().count();
+    let shift = |change: Change| if amounts.is_inclusive { change.total() } else { change.own() };
+    let is_wanted = |change: Change| {
+        // A compile that one side lacks has no peak there, and the warnings name it.
+        let is_comparable = topic != PEAKS || change.rows.both().is_some();
+        shift(change).is_real(among)
+            && is_comparable
+            && topic.is_worth_naming(change.row(), units)
+            && one_sided.as_ref().is_none_or(|it| !it.contains(&counter_of(change.row())))
+    };
+    let mut changes = comparison.largest(is_wanted);
+    changes.sort_by_key(|&places| -shift(comparison.change(places)).delta().abs());
+
+    let describe = |change: Change| {
+        let (shift, detail) = (shift(change), change.details().new);
+        let (inclusive_units, flags) =
+            (amounts.is_inclusive.then_some(detail.units), amounts.flags_of(&detail));
+        let value = Value { inclusive_units, flags, ..value(shift, among, &amounts) };
+        Row {
+            labels: change.labels().iter().map(|label| label.name()).collect(),
+            is_in_doubt: value.error.is_some_and(|error| 4 * error > shift.delta().abs()),
+            value,
+            ..Row::default()
+        }
+    };
+    let rows = changes.into_iter().take(most).map(|it| describe(comparison.change(it))).collect();
+    Section { keys: tables.new.keys().into(), ..Section::new(topic, totals.new, amounts, rows) }
+}

@@ -1,0 +1,276 @@
+//! The summary of one build.
+
+use std::cmp::Reverse;
+
+use dropstat::record::fact;
+use foldhash::HashSet;
+
+use super::context;
+use super::findings::{Aside, Figure, Row, Section, Summary, Value};
+use super::origins::Origins;
+use super::topics::{self, *};
+use crate::names::key::Key;
+use crate::names::name::Name;
+use crate::query::amounts::Amounts;
+use crate::query::gather::Sums;
+use crate::query::order;
+use crate::query::slices::Slicer;
+use crate::query::totals::{self, Query, Sum, Totals};
+use crate::questions::advice::{Survey, Surveyor, is_own};
+use crate::questions::build::{Build, Plan, Ticket};
+use crate::questions::caveats::Caveat;
+use crate::read::collector::{Collector, OnlyProbes};
+use crate::read::filter::Filter;
+use crate::read::input::Input;
+use crate::read::inventory::Process;
+use crate::read::measures::{COUNT, CPU, SIZE, STACK, TIME};
+
+const ALL: [Topic; 12] = [
+    PHASES,
+    UNITS,
+    PEAKS,
+    HEADERS,
+    TEMPLATES,
+    FUNCTIONS,
+    PASSES,
+    PASS_FUNCTIONS,
+    SECTIONS,
+    SYMBOLS,
+    FRAMES,
+    COUNTERS,
+];
+/// Those that `run` ends with. Reading them is part of its cost.
+const OPENING: [Topic; 6] = [PHASES, UNITS, PEAKS, PASSES, SECTIONS, COUNTERS];
+/// These give way to where the time went, if that is known.
+const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
+/// A phase that takes more than one part in this many is shown, even past the usual rows.
+const NOTABLE_PHASE: Sum = 10;
+
+/// A build that has been read for its summary.
+pub struct Single {
+    pub build: Build,
+    /// The one that was asked for, and without probes if those were left out.
+    pub filter: Filter,
+    pub survey: Survey,
+    /// If a page was wanted.
+    pub slicer: Option<Slicer>,
+    tickets: Vec<(Topic, Ticket)>,
+    time_of_probes: Sum,
+}
+
+impl Single {
+    pub fn read(input: Input, wants_page: bool) -> Self {
+        // A filter on anything but units hides part of what a change would touch.
+        let is_whole = input.filter.keys().iter().all(|&key| key == Key::UNIT);
+        let surveyor = is_whole.then(Surveyor::default);
+        let mut single =
+            Self::read_for(&ALL, Plan::default(), input, surveyor.as_ref(), wants_page);
+        if let Some((surveyor, times)) = surveyor.zip(single.answers().of_measure(CPU)) {
+            single.survey = surveyor.finish(times.table.whole());
+        }
+        single
+    }
+
+    /// Reads what the first few lines need, and also counts the functions.
+    pub fn read_opening(input: Input) -> (Self, usize) {
+        let mut plan = Plan::default();
+        let by_function =
+            [STACK, COUNT].map(|measure| plan.ask(Query::new(measure, &[Key::FUNCTION])));
+        let single = Self::read_for(&OPENING, plan, input, None, false);
+        let rows = by_function.iter().flat_map(|&ticket| single.build[ticket].table.rows());
+        let functions = rows.map(|row| row.name(Key::FUNCTION)).filter(|name| !name.is_empty());
+        let functions = HashSet::from_iter(functions).len();
+        (single, functions)
+    }
+
+    /// Probes are no part of what a build makes. They are left out, unless the user chose the units
+    /// or there is nothing else. That is known only at the end, so they are added up apart.
+    fn read_for(
+        topics: &[Topic],
+        mut plan: Plan,
+        input: Input,
+        surveyor: Option<&Surveyor>,
+        wants_page: bool,
+    ) -> Self {
+        let query = |topic: Topic| Query { detail: topic.detail().into(), ..topic.query() };
+        let tickets: Vec<_> = topics.iter().map(|&topic| (topic, plan.ask(query(topic)))).collect();
+        let start = || (Sums::new(&plan.queries), wants_page.then(|| Slicer::new(None)));
+        let (own, probes, parts_probes) = (start(), start(), !input.filter.selects(Key::UNIT));
+        let mut parted = Vec::new();
+        for (is_of_probes, (sums, slicer)) in [(false, &own), (true, &probes)] {
+            let collectors = [Some(sums as &dyn Collector), slicer.as_ref().map(|it| it as _)];
+            parted.extend(collectors.into_iter().flatten().map(|it| OnlyProbes(is_of_probes, it)));
+        }
+        let mut collectors: Vec<&dyn Collector> = match parts_probes {
+            true => parted.iter().map(|it| it as _).collect(),
+            false => parted.iter().filter(|it| !it.0).map(|it| it.1).collect(),
+        };
+        collectors.extend(surveyor.map(|it| it as &dyn Collector));
+        let mut inventory = input.read(plan.needs(), &collectors);
+
+        let mut compiles = inventory
+            .processes
+            .iter()
+            .filter(|it| it.is_compile() && it.is_admitted && !it.host.is_empty());
+        let has_only_probes =
+            parts_probes && compiles.clone().next().is_some() && compiles.all(Process::is_probe);
+        let ((sums, slicer), rest) = if has_only_probes { (probes, own) } else { (own, probes) };
+        let leaves_out = parts_probes && !has_only_probes;
+        if leaves_out {
+            inventory.leave_out_probes();
+        }
+        let is_timed = |it: &Totals| it.declaration().is_some_and(|declared| declared.name == CPU);
+        let times = rest.0.finish().into_iter().find(is_timed).filter(|_| leaves_out);
+        let has_probes = inventory.processes.iter().any(|process| !process.is_admitted);
+        Self {
+            filter: Filter {
+                no_probes: input.filter.no_probes || leaves_out && has_probes,
+                ..input.filter.clone()
+            },
+            build: Build { source: input.source(), inventory, answers: sums.finish() },
+            survey: Survey::default(),
+            slicer,
+            tickets,
+            time_of_probes: times.map_or(0, |times| times.table.whole()),
+        }
+    }
+
+    fn answers(&self) -> Answers<'_> {
+        Answers { tickets: &self.tickets, build: &self.build, filter: &self.filter }
+    }
+
+    pub fn probes(&self) -> usize {
+        context::probes(self.answers())
+    }
+
+    pub fn shortfalls(&self) -> Vec<Caveat> {
+        context::shortfalls(&self.build)
+    }
+
+    /// `top` is how many rows each section has.
+    pub fn summarise(&self, top: Option<usize>) -> Summary<'static> {
+        let answers = self.answers();
+        let has_phases = answers.get(PHASES).is_some();
+        let topics =
+            self.tickets.iter().map(|it| it.0).filter(|it| !has_phases || !STAND_INS.contains(it));
+        let topics: Vec<_> =
+            topics.filter_map(|topic| Some((topic, answers.get(topic)?))).collect();
+        let most = topics::rows_each(top, topics.len());
+        let extent = context::extent(&self.build.inventory);
+        let in_compiles = extent.repeated_compiles.is_some();
+        let sections = topics
+            .into_iter()
+            .map(|(topic, totals)| self.section(topic, totals, most, top.is_none(), in_compiles));
+        let sections = unfinished(answers, most).into_iter().chain(sections);
+        let figure = |measure| {
+            let totals = answers.of_measure(measure)?;
+            let value = Value { sum: totals.table.whole(), ..Value::default() };
+            Some(Figure { amounts: Amounts::new(measure, [totals]), value })
+        };
+        let context =
+            [context::whole_command(answers, self.time_of_probes), context::zeroed_data(answers)];
+        Summary {
+            extent,
+            figures: figure(CPU).or_else(|| figure(TIME)).into_iter().chain(figure(SIZE)).collect(),
+            context: context.into_iter().flatten().collect(),
+            sections: sections.filter(|section| !section.rows.is_empty()).collect(),
+            notes: context::notes(&[answers]),
+        }
+    }
+
+    fn section(
+        &self,
+        topic: Topic,
+        totals: &Totals,
+        mut most: usize,
+        may_grow: bool,
+        in_compiles: bool,
+    ) -> Section<'static> {
+        let inventory = &self.build.inventory;
+        let units: HashSet<_> =
+            inventory.processes.iter().flat_map(|it| &it.units).copied().collect();
+        let table = totals.table.by(&topic.keys(totals));
+        let (amounts, whole) = (Amounts::new(topic.measure, [totals]), table.whole());
+        let sum =
+            |row: totals::Row| if amounts.is_inclusive { row.detail().total } else { row.sum() };
+        // A unit's time is read from the clock. Only how it divides is sampled.
+        let is_sampled = amounts.is_sampled && topic != UNITS;
+        let error = |row: totals::Row| match row.detail() {
+            _ if !is_sampled => 0,
+            detail if amounts.is_inclusive => detail.total_error(),
+            detail => detail.error(),
+        };
+        let ranked =
+            order::ranked_before_sum(&table, sum).into_iter().map(|place| table.row(place));
+        // What a few samples hit is as likely chance as cost.
+        let ranked =
+            ranked.filter(|&row| sum(row) > error(row) && topic.is_worth_naming(row, &units));
+        if topic == PHASES && may_grow {
+            most = most.max(ranked.clone().filter(|row| row.sum() * NOTABLE_PHASE > whole).count());
+        }
+        // <istream>, <ostream> and <ios> would tell one story three times.
+        let mut told = HashSet::default();
+        let is_news = |row: &totals::Row| {
+            let header = row.name(Key::HEADER);
+            let is_news = !told.contains(&header);
+            if is_news && !is_own(header) {
+                told.extend(
+                    self.survey.nesting.inside(header).into_iter().filter(|&it| !is_own(it)),
+                );
+            }
+            is_news
+        };
+        let ranked: Vec<_> = ranked.filter(is_news).take(most.saturating_add(1)).collect();
+        let could_swap = |pair: &[totals::Row]| {
+            let spread = (error(pair[0]) as f64).hypot(error(pair[1]) as f64);
+            ((sum(pair[0]) - sum(pair[1])) as f64) < spread
+        };
+
+        let origins = Origins::new(topic, totals, inventory, &ranked);
+        let describe = |(at, &row): (usize, &totals::Row)| {
+            let neighbours = &ranked[at.saturating_sub(1)..ranked.len().min(at + 2)];
+            let is_close = neighbours.windows(2).any(could_swap) || 4 * error(row) > sum(row);
+            let inclusive_units = amounts.is_inclusive.then_some(row.detail().units);
+            let repeats = inclusive_units.filter(|_| units.len() > 1 || in_compiles);
+            let repeats =
+                repeats.map(|times| Aside::Repeated { times: times as usize, in_compiles });
+            let flags = amounts.flags_of(&row.detail());
+            Row {
+                labels: row.labels().iter().map(|label| label.name()).collect(),
+                value: Value {
+                    sum: sum(row),
+                    shift: None,
+                    error: is_sampled.then(|| error(row)),
+                    inclusive_units,
+                    flags,
+                },
+                whole: (!amounts.is_of_counters && !amounts.is_maximum).then_some(whole),
+                is_in_doubt: is_close && error(row) > 0,
+                asides: origins.of(row).into_iter().chain(repeats).collect(),
+                ..Row::default()
+            }
+        };
+        let rows = ranked.iter().enumerate().take(most).map(describe).collect();
+        Section::new(topic, totals, amounts, rows)
+    }
+}
+
+/// The compiles that ended early and left word of where they were, the longest first.
+pub fn unfinished(answers: Answers, most: usize) -> Option<Section<'static>> {
+    let (times, peaks) = (answers.get(UNITS)?, answers.get(PEAKS));
+    let of = |totals: &Totals, unit: Name| Some(totals.table.find(&[unit.into()])?.sum());
+    let describe = |process: &Process| {
+        let (&unit, doing) = process.units.first().zip(process.fact(fact::DOING))?;
+        Some(Row {
+            labels: vec![unit],
+            value: Value { sum: of(times, unit)?, ..Value::default() },
+            asides: Vec::from_iter(peaks.and_then(|peaks| of(peaks, unit)).map(Aside::HadMemory)),
+            last_seen: Some(Name::of_text(doing)),
+            ..Row::default()
+        })
+    };
+    let mut rows: Vec<_> = answers.build.inventory.missing().filter_map(describe).collect();
+    rows.sort_by_key(|row| (Reverse(row.value.sum), row.labels[0]));
+    rows.truncate(most);
+    Some(Section::new(UNFINISHED, times, Amounts::new(CPU, [times]), rows))
+}

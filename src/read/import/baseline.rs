@@ -1,0 +1,225 @@
+//! A baseline: the exact part of a recording as one JSON document. `docs/format.md` specifies it.
+
+use std::io::Read;
+
+use bstr::ByteSlice;
+use dropstat::record::{
+    Combine, Field, FrameId, Key, KeyKind, MAX_COLUMNS, MAX_KEYS, Measure, MeasureId, Origin,
+    Record,
+};
+use foldhash::HashMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Error;
+use super::json::{Stream, prefix};
+use super::output::Output;
+use crate::names::escape::decode;
+
+/// The document's first member, whose value is the version.
+pub const SIGNATURE: &str = "dropstat_baseline";
+pub const VERSION: u32 = 1;
+pub const ENTRIES: &str = "entries";
+/// The route of every process in it.
+pub const ROUTE: &str = "baseline";
+
+pub const COMBINES: [(Combine, &str); 3] =
+    [(Combine::Sum, "sum"), (Combine::Maximum, "maximum"), (Combine::Once, "once")];
+pub const KINDS: [(KeyKind, &str); 6] = [
+    (KeyKind::Text, "text"),
+    (KeyKind::Symbol, "symbol"),
+    (KeyKind::Number, "number"),
+    (KeyKind::Chain, "chain"),
+    (KeyKind::Flag, "flag"),
+    (KeyKind::Identity, "identity"),
+];
+
+/// Any entry but a row, which is an array.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Entry {
+    Measure(Declared),
+    Process {
+        host: String,
+        program: String,
+    },
+    Fact(String, String),
+    Absent(String, String),
+    Unit(String),
+    /// Names the measure of the rows that follow.
+    Rows(String),
+    Link(Vec<String>, Vec<String>),
+    Function(String),
+    Columns(Vec<String>, Vec<String>),
+    Sample(Vec<i64>, Vec<i64>),
+    /// Lets every other entry end in a comma, so that adding one changes one line.
+    End,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Declared {
+    pub name: String,
+    pub unit: String,
+    pub about: String,
+    pub combine: String,
+    pub default_keys: String,
+    /// Each with its kind.
+    pub keys: Vec<(String, String)>,
+}
+
+pub fn starts_baseline(text: &[u8]) -> bool {
+    text.starts_with(b"{") && text.contains_str(format!("\"{SIGNATURE}\""))
+}
+
+pub fn read(input: impl Read, mut visit: impl FnMut(Record)) -> Result<(), Error> {
+    let (mut declared, mut has_processes) = (HashMap::default(), false);
+    Stream::new(input).document(|stream, key| match key {
+        SIGNATURE => match stream.value(|text| prefix::<u32>(text))? {
+            ..=VERSION => Ok(()),
+            newer => Err(Error::Invalid(format!(
+                "baseline version {newer} is newer than this dropstat reads ({VERSION}); upgrade dropstat"
+            ))),
+        },
+        ENTRIES => {
+            let (visit, mut process) = (std::cell::RefCell::new(&mut visit), None);
+            stream.list(*b"[]", |stream| {
+                let line = stream.value(|text| match text {
+                    [b'[', ..] => prefix(text).map(|(row, length)| (Err(row), length)),
+                    _ => prefix(text).map(|(entry, length)| (Ok(entry), length)),
+                })?;
+                let result = match (line, &mut process) {
+                    (Ok(Entry::Measure(it)), _) => Ok(_ = declared.insert(it.name.clone(), it)),
+                    (Ok(Entry::End), _) => Ok(process = None),
+                    (Ok(Entry::Process { host, program }), _) => {
+                        let origin = Origin { host: &decode(&host), program: &decode(&program), route: ROUTE.as_bytes() };
+                        has_processes = true;
+                        Ok(process = Some(Process::new(Output::of(origin, |it: Record| visit.borrow_mut()(it)))))
+                    }
+                    (_, None) => Err("this entry belongs to no process"),
+                    (Ok(entry), Some(process)) => process.add(entry, &declared),
+                    (Err(row), Some(process)) => process.add_row(row),
+                };
+                result.map_err(|fault| stream.fault(fault))
+            })
+        }
+        _ => Err(stream.fault(&format!("unknown member `{key}`"))),
+    })?;
+    if has_processes { Ok(()) } else { Err(Error::Invalid("the baseline has no entries".into())) }
+}
+
+struct Process<F> {
+    output: Output<F>,
+    measures: HashMap<String, MeasureId>,
+    /// The measure of the rows that follow, with the kinds of its keys.
+    current: Option<(MeasureId, Vec<KeyKind>)>,
+    /// Those of the row before.
+    fields: Vec<Field>,
+    columns: Option<[usize; 2]>,
+}
+
+type Added = Result<(), &'static str>;
+
+impl<F: FnMut(Record)> Process<F> {
+    fn new(output: Output<F>) -> Self {
+        Self {
+            output,
+            measures: HashMap::default(),
+            current: None,
+            fields: Vec::new(),
+            columns: None,
+        }
+    }
+
+    fn add(&mut self, entry: Entry, declared: &HashMap<String, Declared>) -> Added {
+        match entry {
+            Entry::Fact(name, value) => self.output.fact(&name, &decode(&value)),
+            Entry::Absent(measure, why) => {
+                self.output.add(Record::Absent { measure: &measure, why: &why })
+            }
+            Entry::Unit(name) => self.output.unit(&decode(&name)),
+            Entry::Rows(name) => {
+                self.begin_rows(declared.get(&name).ok_or("no measure of that name is declared")?)?
+            }
+            Entry::Link(frame, parent) => {
+                let [frame, parent] =
+                    [frame, parent].map(|it| self.chain(it.iter().map(String::as_str)));
+                self.output.add(Record::Link { frame, parent });
+            }
+            Entry::Function(name) => self.output.add(Record::Function(&decode(&name))),
+            Entry::Columns(metrics, sizes) if metrics.len().max(sizes.len()) <= MAX_COLUMNS => {
+                let names =
+                    [metrics, sizes].map(|names| Vec::from_iter(names.iter().map(|it| decode(it))));
+                let [metrics, sizes] =
+                    names.each_ref().map(|it| Vec::from_iter(it.iter().map(Vec::as_slice)));
+                self.columns = Some([metrics.len(), sizes.len()]);
+                self.output.add(Record::SampleColumns { metrics: &metrics, sizes: &sizes });
+            }
+            Entry::Sample(metrics, sizes) if self.columns == Some([metrics.len(), sizes.len()]) => {
+                self.output.add(Record::Sample { metrics: &metrics, sizes: &sizes });
+            }
+            _ => return Err("a sample does not match its columns, or has over 1024"),
+        }
+        Ok(())
+    }
+
+    fn begin_rows(&mut self, declared: &Declared) -> Added {
+        fn named<T: Copy>(all: &[(T, &str)], name: &str) -> Result<T, &'static str> {
+            all.iter()
+                .find(|it| it.1 == name)
+                .map(|it| it.0)
+                .ok_or("the measure's declaration is not sound")
+        }
+        let Declared { name, unit, about, default_keys, .. } = declared;
+        let keys =
+            declared.keys.iter().map(|(name, kind)| Ok(Key::new(name, named(&KINDS, kind)?)));
+        let keys = &keys.collect::<Result<Vec<_>, _>>()?;
+        if keys.len() > MAX_KEYS {
+            return Err("a measure has more than the limit of 32 keys");
+        }
+        let combine = named(&COMBINES, &declared.combine)?;
+        let measure =
+            Measure { name, unit, about, combine, sampling_period: 0, default_keys, keys };
+        // A file is free to declare a name twice, and then each declaration has its own rows.
+        let whole = serde_json::to_string(declared).expect("it has only strings");
+        let id = *self.measures.entry(whole).or_insert_with(|| self.output.measure(measure));
+        self.current = Some((id, keys.iter().map(|key| key.kind).collect()));
+        self.fields.clear();
+        Ok(())
+    }
+
+    /// A row with one field too few has the first of the row before.
+    fn add_row(&mut self, row: Vec<Value>) -> Added {
+        const MISFIT: &str = "the row does not fit its measure's keys";
+        let (id, kinds) = self.current.take().ok_or("a row comes before its measure is named")?;
+        let (value, own) = row.split_last().ok_or(MISFIT)?;
+        let kept =
+            kinds.len().checked_sub(own.len()).filter(|&kept| kept <= self.fields.len().min(1));
+        self.fields.truncate(kept.ok_or(MISFIT)?);
+        for (value, kind) in own.iter().zip(&kinds[self.fields.len()..]) {
+            let field = match (value, kind) {
+                (Value::String(text), KeyKind::Text | KeyKind::Symbol | KeyKind::Identity) => {
+                    Field::Text(self.output.text(&decode(text)))
+                }
+                (Value::Null, KeyKind::Number) => Field::Number(None),
+                (_, KeyKind::Number) => Field::Number(Some(value.as_i64().ok_or(MISFIT)?)),
+                (Value::Bool(is_set), KeyKind::Flag) => Field::Flag(*is_set),
+                (Value::Array(names), KeyKind::Chain) if names.iter().all(Value::is_string) => {
+                    Field::Chain(self.chain(names.iter().filter_map(Value::as_str)))
+                }
+                _ => return Err(MISFIT),
+            };
+            self.fields.push(field);
+        }
+        let value = value.as_i64().ok_or("the row's value is not a whole number of 64 bits")?;
+        self.output.row(id, &self.fields, value);
+        self.current = Some((id, kinds));
+        Ok(())
+    }
+
+    fn chain<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> FrameId {
+        names.fold(FrameId::default(), |parent, name| {
+            let name = self.output.text(&decode(name));
+            self.output.frame(parent, name)
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! What is known of the measures that dropstat itself records, beyond what their files declare.
+
+use dropstat::record::{Combine, Key, KeyKind, Measure};
+
+pub const COUNT: &str = "count";
+pub const TIME: &str = "time";
+pub const CPU: &str = dropstat::measure::cpu::CPU.name;
+pub const SIZE: &str = dropstat::measure::size::SIZE.name;
+pub const STACK: &str = dropstat::measure::stack::STACK.name;
+pub const MEMORY: &str = "memory";
+pub const REMARKS: &str = "remarks";
+/// Those that differ between two runs of one build.
+pub const VARYING: [&str; 3] = [CPU, TIME, MEMORY];
+
+pub const NANOSECONDS: &str = "nanoseconds";
+pub const BYTES: &str = "bytes";
+
+/// A row of pass times ends before the counter.
+const KEYS: [Key; 6] = [
+    Key::new("function", KeyKind::Symbol),
+    Key::new("pass", KeyKind::Text),
+    Key::new("instance", KeyKind::Text),
+    Key::new("counter", KeyKind::Text),
+    Key::new("value", KeyKind::Number),
+    // Only a counter that is a maximum has one.
+    Key::new("identity", KeyKind::Identity),
+];
+
+/// Counts and pass times, which files hold in compact records of their own and do not declare.
+pub fn undeclared(host: &[u8]) -> [Measure<'static>; 2] {
+    let counts = Measure {
+        name: COUNT,
+        unit: COUNT,
+        about: "",
+        combine: Combine::Sum,
+        sampling_period: 0,
+        // These hosts have few counters, and it is the procedure or the branch that matters.
+        default_keys: match host {
+            b"mercury" | b"branch" => "function,pass,counter",
+            _ => "pass,counter",
+        },
+        keys: &KEYS,
+    };
+    let keys = KEYS.split_at(3).0;
+    [counts, Measure { name: TIME, unit: NANOSECONDS, default_keys: "pass", keys, ..counts }]
+}
+
+/// How far a file's values of one measure can be trusted. The default is exact.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Noise {
+    /// A value is as uncertain as a count of chance events that are each this large.
+    pub grain: f64,
+    /// The part of one value by which another run of the same work may differ.
+    pub drift: f64,
+}
+
+impl Noise {
+    pub fn of(measure: &Measure) -> Self {
+        match measure.sampling_period {
+            // The grain stands for interrupts, page faults and cold caches.
+            0 if measure.unit == NANOSECONDS => Self { grain: 1e6, drift: 0.1 },
+            0 if measure.name == MEMORY => Self { grain: 0.0, drift: 0.03 },
+            period => Self { grain: period as f64, drift: 0.0 },
+        }
+    }
+}
