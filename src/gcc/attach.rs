@@ -38,7 +38,7 @@ fn is_named_like_a_compiler() -> bool {
 
 #[cold]
 fn attach() {
-    let program = Image::program();
+    let program = &Image::program();
     let originals = Originals::find(program);
     let is_linked =
         program.has_note(ffi::NOTE) || originals.is_none() && program.needs(b"libdropstat.so");
@@ -72,9 +72,10 @@ fn attach() {
 struct Originals([(Range<usize>, usize); 6]);
 
 impl Originals {
-    fn find(program: Image) -> Option<Self> {
-        let pair =
-            |name: &CStr, ours: *const ()| Some((program.symbol(name)?, ours.expose_provenance()));
+    fn find(program: &Image) -> Option<Self> {
+        let pair = |name: &CStr, ours: *const ()| {
+            Some((program.symbol(name.to_bytes())?, ours.expose_provenance()))
+        };
         Some(Self([
             pair(ffi::COUNTER_EVENT, ffi::counter_event as _)?,
             pair(ffi::HISTOGRAM_EVENT, ffi::histogram_event as _)?,
@@ -86,7 +87,7 @@ impl Originals {
     }
 
     /// Redirects every way into the functions, or changes nothing and says why.
-    fn redirect(&self, program: Image) -> Result<&'static str, String> {
+    fn redirect(&self, program: &Image) -> Result<&'static str, String> {
         let host = Host::find().ok_or("its symbols are not those of GCC 7 to 16")?;
         let plan = self.plan(program, host).ok_or("its code has an unknown shape")?;
         // SAFETY: `plan` checked the sites, and the program's own code has not started.
@@ -104,7 +105,7 @@ impl Originals {
         Ok("the six functions and the two bodies that LTO split off")
     }
 
-    fn plan(&self, program: Image, host: Host) -> Option<Plan> {
+    fn plan(&self, program: &Image, host: Host) -> Option<Plan> {
         let [counter, histogram, ..] = &self.0;
         let (start, bytes) = program.code_around(counter.0.start)?;
         let has_room = |code: &Range<usize>| {

@@ -3,13 +3,12 @@
 //! The dynamic linker has bound those calls before the loader runs, to the host's own functions or to
 //! nothing. So the loader writes into each slot what a preload of the library would have put there.
 
-use core::ptr;
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use crate::c::{self, Text};
+use crate::elf::{Image, Link};
 use crate::library::{self, Library, Scope};
-use crate::object::{self, Name, Object};
-use crate::tell;
+use crate::{images, relocation, tell};
 
 /// One name to a line. GCC's are left out, because the library redirects those itself.
 const EXPORTS: &str = concat!(
@@ -20,9 +19,6 @@ const EXPORTS: &str = concat!(
     include_str!("../../abi/mercury.txt"),
 );
 
-const MERCURY_TABLE: Name = Name::new(b"MR_complexity_procs");
-const FIRM_ACCESSORS: [Name; 2] = [Name::new(b"get_irn_node_nr"), Name::new(b"get_irn_irg")];
-
 // The dynamic linker runs one library's start-up code at a time, so loads and stores will do. On aarch64
 // a swap would bring in a constructor that probes the CPU.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
@@ -31,7 +27,7 @@ static HAS_FIRM: AtomicBool = AtomicBool::new(false);
 
 /// Looks at the objects that have been loaded since the last call.
 pub fn bind_new_objects() {
-    let (objects, loads) = object::inventory();
+    let (objects, loads) = images::count();
     let new = loads - LOADS_SEEN.load(Relaxed);
     if new == 0 {
         return;
@@ -40,11 +36,11 @@ pub fn bind_new_objects() {
     // The newest come last.
     let old = objects.saturating_sub(new);
     let mut imports_ours = false;
-    object::find_after(old, |object| {
-        if object.defines(MERCURY_TABLE) {
+    images::find_after(old, |object| {
+        if defines!(object, b"MR_complexity_procs") {
             HAS_MERCURY.store(true, Relaxed);
         }
-        if FIRM_ACCESSORS.iter().any(|&name| object.defines(name)) {
+        if defines!(object, b"get_irn_node_nr") || defines!(object, b"get_irn_irg") {
             HAS_FIRM.store(true, Relaxed);
         }
         imports_ours = imports_ours || object.imports(is_export);
@@ -58,24 +54,26 @@ pub fn bind_new_objects() {
 #[cold]
 #[inline(never)]
 fn bind_objects_after(old: u64) {
-    if object::find_after(old, |object| our_slots(object).next().map(drop)).is_none() {
+    if images::find_after(old, |object| our_slots(object).next().map(drop)).is_none() {
         return;
     }
     let Some(library) = library::load(Scope::Global) else { return tell::host_is_out_of_reach() };
-    object::find_after(old, |object| {
+    images::find_after(old, |object| {
         for slot in our_slots(object) {
-            if let Some(target) = target(library, slot.name) {
-                fill(object, slot.address, target.wrapping_add(slot.addend));
+            if let Some(target) = target(library, slot.name)
+                && !slot.set(target.wrapping_add(slot.addend))
+            {
+                tell::host_is_out_of_reach();
             }
         }
         None::<()>
     });
 }
 
-fn our_slots(object: &Object) -> impl Iterator<Item = object::Slot> {
+fn our_slots<'a>(object: &'a Image) -> impl Iterator<Item = Link<'a>> {
     let is_library = object.has_soname(library::SONAME);
-    let slots = object.slots().take_while(move |_| !is_library);
-    slots.filter(|slot| is_export(slot.name) && object.is_data(slot.address) && is_ours(slot.name))
+    let slots = object.links(holds_address).take_while(move |_| !is_library);
+    slots.filter(|slot| is_export(slot.name) && is_ours(slot.name))
 }
 
 /// Every process asks this of each of its imports.
@@ -96,10 +94,9 @@ fn is_listed(name: Text) -> bool {
 
 /// Whether nobody else defines the name, or only a library that we are here to replace.
 fn is_ours(name: Text) -> bool {
-    let hashed = Name::new(name.bytes());
-    let definer_is_program = object::find(|object| {
-        let is_other = object.defines(hashed) && !object.has_soname(library::SONAME);
-        is_other.then(|| object.path().is(b""))
+    let definer_is_program = images::find(|object| {
+        let is_other = object.symbol(name.bytes()).is_some() && !object.has_soname(library::SONAME);
+        is_other.then(|| object.path.is(b""))
     });
     definer_is_program.is_none_or(|is_program| {
         !is_program
@@ -109,35 +106,14 @@ fn is_ours(name: Text) -> bool {
 }
 
 fn target(library: Library, name: Text) -> Option<usize> {
-    let hashed = Name::new(name.bytes());
-    // Mercury's counters are variables. The library uses whichever copy the dynamic linker bound it to.
-    let bound = |it: &Object| {
-        let slot =
-            it.slots().find(|slot| slot.name.is(name.bytes()) && it.is_data(slot.address))?;
-        // SAFETY: the slot is a word of the library's data.
-        Some(unsafe { ptr::with_exposed_provenance::<usize>(slot.address).read() } - slot.addend)
-    };
     library.ask(|it| {
-        it.definition(hashed).and_then(|own| if it.is_data(own) { bound(it) } else { Some(own) })
+        let own = it.symbol(name.bytes())?.start;
+        // Mercury's counters are variables. The library uses whichever copy it was bound to.
+        let bound = || it.links(holds_address).find(|link| link.name.is(name.bytes()));
+        if it.is_writable(own) { bound().map(|link| link.value() - link.addend) } else { Some(own) }
     })
 }
 
-fn fill(object: &Object, slot: usize, value: usize) {
-    const READ: i32 = 1;
-    const WRITE: i32 = 2;
-    let page_size = c::getpagesize() as usize;
-    let page_of = |address: usize| address & !(page_size - 1);
-    let sealed = object.sealed();
-    let is_sealed = (page_of(sealed.start)..page_of(sealed.end)).contains(&slot);
-    // SAFETY: the slot is a word of data that the dynamic linker has just written, and the page ends up
-    // as the dynamic linker left it.
-    unsafe {
-        if is_sealed && c::mprotect(page_of(slot), page_size, READ | WRITE) != 0 {
-            return tell::host_is_out_of_reach();
-        }
-        ptr::with_exposed_provenance_mut::<usize>(slot).write_unaligned(value);
-        if is_sealed {
-            c::mprotect(page_of(slot), page_size, READ);
-        }
-    }
+fn holds_address(kind: u32) -> bool {
+    matches!(kind, relocation::ADDRESS | relocation::GLOBAL_DATA | relocation::JUMP_SLOT)
 }

@@ -3,10 +3,11 @@
 use core::ffi::{CStr, c_char, c_int, c_void};
 use core::slice;
 
+pub use crate::c_text::Text;
+
 #[link(name = "c")]
 unsafe extern "C" {
     pub safe fn abort() -> !;
-    pub safe fn getpagesize() -> c_int;
     pub safe fn getpid() -> u32;
     pub safe fn socket(domain: c_int, kind: c_int, protocol: c_int) -> c_int;
     safe fn __errno_location() -> *mut c_int;
@@ -14,7 +15,6 @@ unsafe extern "C" {
     pub fn close(file: c_int) -> c_int;
     pub fn mkdir(path: *const c_char, mode: u32) -> c_int;
     pub fn creat(path: *const c_char, mode: u32) -> c_int;
-    pub fn mprotect(start: usize, length: usize, protection: c_int) -> c_int;
     pub fn readlink(path: *const c_char, buffer: *mut u8, size: usize) -> isize;
     pub fn setsockopt(
         socket: c_int,
@@ -55,43 +55,6 @@ impl From<&[u8]> for Part {
     }
 }
 
-/// A C string that is measured only on demand, since most are rejected by their first byte.
-#[derive(Clone, Copy)]
-pub struct Text(*const u8);
-
-impl Text {
-    /// # Safety
-    /// The string must outlive the result and all that is borrowed from it.
-    pub unsafe fn new(string: *const c_char) -> Self {
-        Self(string.cast())
-    }
-
-    pub fn pointer(self) -> *const c_char {
-        self.0.cast()
-    }
-
-    /// `prefix` holds no NUL.
-    #[inline(always)]
-    pub fn starts_with(self, prefix: &[u8]) -> bool {
-        // SAFETY: the comparison stops at the string's NUL, if not before.
-        prefix.iter().enumerate().all(|(at, &byte)| unsafe { *self.0.add(at) } == byte)
-    }
-
-    pub fn is(self, text: &[u8]) -> bool {
-        // SAFETY: the string is at least as long as its prefix.
-        self.starts_with(text) && unsafe { *self.0.add(text.len()) } == 0
-    }
-
-    pub fn bytes(self) -> &'static [u8] {
-        // SAFETY: the promise made to `new`. Volatile reads keep the loop from becoming a call of
-        // `strlen`, whose lookup would cost every process more than the loop does.
-        unsafe {
-            let length = (0..).take_while(|&at| self.0.add(at).read_volatile() != 0).count();
-            slice::from_raw_parts(self.0, length)
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 pub struct Arguments(&'static [*const c_char]);
 
@@ -114,13 +77,13 @@ impl Arguments {
         let Some(first) = texts.next() else { return &[] };
         let mut length = first.bytes().len();
         for text in texts {
-            if text.0.addr() != first.0.addr() + length + 1 {
+            if text.pointer().addr() != first.pointer().addr() + length + 1 {
                 break;
             }
             length += 1 + text.bytes().len();
         }
         // SAFETY: each string was seen to follow the one before it.
-        unsafe { slice::from_raw_parts(first.0, length) }
+        unsafe { slice::from_raw_parts(first.pointer().cast(), length) }
     }
 }
 

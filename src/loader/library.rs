@@ -4,8 +4,8 @@ use core::ffi::{c_char, c_int, c_void};
 use core::mem;
 
 use crate::c::{Buffer, Text};
-use crate::object::{self, Name, Object};
-use crate::{names, tell};
+use crate::elf::Image;
+use crate::{images, names, tell};
 
 pub const SONAME: &[u8] = b"libdropstat.so.0";
 
@@ -23,15 +23,15 @@ pub enum Scope {
 pub struct Library(());
 
 impl Library {
-    pub fn ask<T>(self, question: impl Fn(&Object) -> Option<T>) -> Option<T> {
-        object::find(|object| object.has_soname(SONAME).then(|| question(object)))?
+    pub fn ask<T>(self, question: impl Fn(&Image) -> Option<T>) -> Option<T> {
+        images::find(|object| object.has_soname(SONAME).then(|| question(object)))?
     }
 }
 
 /// The copy that the process has already, or else ours. If neither, `run` is told why.
 pub fn load(scope: Scope) -> Option<Library> {
-    let path = Library(()).ask(|library| Buffer::joining(&[library.path().bytes()]));
-    let outcome = path.or_else(beside_the_gate).ok_or(&b"its path is too long"[..]);
+    let path = Library(()).ask(|library| Buffer::joining(&[library.path.bytes()]));
+    let outcome = path.or_else(beside_the_loader).ok_or(&b"its path is too long"[..]);
     match outcome.and_then(|path| open(&path, scope)) {
         Ok(()) => Some(Library(())),
         Err(why) => {
@@ -41,9 +41,9 @@ pub fn load(scope: Scope) -> Option<Library> {
     }
 }
 
-fn beside_the_gate() -> Option<Buffer> {
-    let here = beside_the_gate as *const () as usize;
-    let loader = object::find(|object| object.holds(here).then(|| object.path().bytes()))?;
+fn beside_the_loader() -> Option<Buffer> {
+    let here = beside_the_loader as *const () as usize;
+    let loader = images::find(|object| object.holds(here).then(|| object.path.bytes()))?;
     Buffer::joining(&[loader.strip_suffix(names::file_name(loader))?, b"libdropstat.so"])
 }
 
@@ -51,8 +51,10 @@ fn open(path: &Buffer, scope: Scope) -> Result<(), &'static [u8]> {
     type Open = unsafe extern "C" fn(*const c_char, c_int) -> *mut c_void;
     type Error = unsafe extern "C" fn() -> *const c_char;
     // An import would tie the loader to glibc 2.34, which took these over from libdl.
-    let in_libc = |name| {
-        object::find(|it| it.has_soname(b"libc.so.6").then(|| it.definition(Name::new(name))))?
+    let in_libc = |name: &[u8]| {
+        images::find(|it| {
+            it.has_soname(b"libc.so.6").then(|| it.symbol(name).map(|code| code.start))
+        })?
     };
     let (dlopen, dlerror) =
         in_libc(b"dlopen").zip(in_libc(b"dlerror")).ok_or(&b"this glibc is too old for it"[..])?;

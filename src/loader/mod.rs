@@ -6,12 +6,27 @@
 #![no_std]
 #![deny(clippy::undocumented_unsafe_blocks)]
 
+/// Whether a file exports a name. Every process asks, so the hash is worked out while compiling.
+macro_rules! defines {
+    ($image:expr, $name:expr) => {
+        $image.definition($name, const { $crate::elf::gnu_hash($name) }).is_some()
+    };
+}
+
 mod binding;
 mod c;
-mod cpu;
+#[path = "../sys/c_text.rs"]
+mod c_text;
+// The library uses the rest of this one, and of `relocation`.
+#[allow(dead_code)]
+#[path = "../sys/elf.rs"]
+mod elf;
+mod images;
 mod library;
 mod names;
-mod object;
+#[allow(dead_code)]
+#[path = "../sys/arch/relocation.rs"]
+mod relocation;
 mod tell;
 
 use core::ffi::{c_char, c_int};
@@ -20,7 +35,7 @@ use c::{Arguments, Text};
 use library::Scope;
 
 /// A compiler that exports this is GCC, whatever its name.
-const GCC_SYMBOL: object::Name = object::Name::new(b"_Z21statistics_early_initv");
+const GCC_SYMBOL: &[u8] = b"_Z21statistics_early_initv";
 
 #[used]
 #[unsafe(link_section = ".init_array")]
@@ -35,7 +50,7 @@ extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
     let arguments = unsafe { Arguments::new(count, arguments) };
     let Some(program) = arguments.iter().next() else { return };
     let name = names::file_name(program.bytes());
-    let is_gcc = object::find(|program| Some(program.defines(GCC_SYMBOL))) == Some(true);
+    let is_gcc = images::find(|program| Some(defines!(program, GCC_SYMBOL))) == Some(true);
     if is_gcc || names::is_compiler_proper(name) {
         c::keeping_errno(|| {
             if library::load(Scope::Private).is_none() {

@@ -1,11 +1,12 @@
 //! The program and libraries that the dynamic linker has loaded.
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CString, c_char, c_int};
 use std::iter::successors;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::{mem, ptr, slice};
+use std::{mem, ptr};
 
+use super::elf::{self, Image, Loaded};
 use super::weak::weak_symbols;
 
 /// One loaded file.
@@ -18,19 +19,11 @@ pub struct Object {
 /// The objects in the order they were loaded, the program first.
 pub fn objects() -> Vec<Object> {
     let mut objects = Vec::new();
-    visit(&mut |object| {
-        // SAFETY: the loader's record holds a C string and an array of that length.
-        let (file, headers) = unsafe {
-            let headers = slice::from_raw_parts(object.dlpi_phdr, object.dlpi_phnum.into());
-            (CStr::from_ptr(object.dlpi_name), headers)
-        };
-        let mut segments = headers.iter().filter(|header| header.p_type == libc::PT_LOAD);
-        if let Some(first) = segments.next() {
-            let last = segments.next_back().unwrap_or(first);
-            let at = |offset| object.dlpi_addr.wrapping_add(offset) as usize;
-            let addresses = at(first.p_vaddr)..at(last.p_vaddr + last.p_memsz);
-            objects.push(Object { file: file.to_owned(), addresses });
-        }
+    visit(|image| {
+        let addresses =
+            image.segments(libc::PT_LOAD, 0).reduce(|first, last| first.start..last.end);
+        let file = CString::new(image.path.bytes()).unwrap_or_default();
+        objects.extend(addresses.map(|addresses| Object { file, addresses }));
     });
     objects
 }
@@ -96,8 +89,8 @@ pub fn stamp(address: usize) -> Option<Stamp> {
 }
 
 /// Describes the object at `address` without a lock. It is the caller's code or data, or is about
-/// to be used by it, so the host cannot be unloading it.
-pub(super) fn describe(address: usize) -> Option<libc::dl_phdr_info> {
+/// to be used by it, so the host cannot be unloading it. Before glibc 2.35 there is no answer.
+pub(super) fn image_at<'a>(address: usize) -> Option<Image<'a>> {
     let found = find(address)?;
     // SAFETY: the record and the mapping are live. A library's begins with its ELF header.
     unsafe {
@@ -109,13 +102,13 @@ pub(super) fn describe(address: usize) -> Option<libc::dl_phdr_info> {
             }
             false => return None,
         };
-        Some(libc::dl_phdr_info {
-            dlpi_addr: map.base,
-            dlpi_name: map.file,
-            dlpi_phdr: ptr::with_exposed_provenance(headers as usize),
-            dlpi_phnum: count,
-            ..mem::zeroed()
-        })
+        Some(Image::new(&Loaded {
+            base: map.base as usize,
+            path: map.file,
+            segments: ptr::with_exposed_provenance(headers as usize),
+            segment_count: count,
+            loads_so_far: 0,
+        }))
     }
 }
 
@@ -126,42 +119,50 @@ pub fn note_process() {
     PROCESS.store(std::process::id(), Relaxed);
 }
 
-type Visitor<'a> = &'a mut dyn FnMut(&libc::dl_phdr_info);
-
 /// Visits the program and then each library.
-pub(super) fn visit(visitor: Visitor) {
+pub fn visit(mut visitor: impl FnMut(&Image)) {
     let first = PROCESS.load(Relaxed);
     if first != 0 && first != std::process::id() {
         // SAFETY: a child starts with one thread. It may have been forked while another held the
-        // loader's lock, which then stays locked, and that is likelier than an unloading just now.
-        unsafe { visit_unlocked(visitor) }
+        // dynamic linker's lock, which then stays locked. That is likelier than an unloading just now.
+        unsafe { visit_unlocked(&mut visitor) }
     } else {
-        visit_locked(visitor);
+        visit_locked(&mut visitor);
     }
 }
 
 /// # Safety
 /// No other thread may unload a library meanwhile.
-pub(super) unsafe fn visit_unlocked(visitor: Visitor) {
+pub(super) unsafe fn visit_unlocked(visitor: &mut dyn FnMut(&Image)) {
     let Some(ours) = find(find as *const () as usize) else { return visit_locked(visitor) };
     // SAFETY: the caller's promise keeps the list whole.
     let record = |map: *const LinkMap| unsafe { map.as_ref() };
     let program = successors(record(ours.map), |map| record(map.previous)).last();
     for map in successors(program, |map| record(map.next)) {
-        describe(map.dynamic).inspect(|object| visitor(object));
+        image_at(map.dynamic).inspect(|image| visitor(image));
     }
 }
 
-fn visit_locked(mut visitor: Visitor) {
-    unsafe extern "C" fn call(
-        object: *mut libc::dl_phdr_info,
-        _: usize,
-        visitor: *mut c_void,
-    ) -> c_int {
-        // SAFETY: the loader passes a valid record, and the visitor from below.
-        unsafe { (*visitor.cast::<Visitor>())(&*object) };
-        0
+fn visit_locked(visitor: &mut dyn FnMut(&Image)) {
+    elf::visit(&mut |loaded| {
+        // SAFETY: nothing is unloaded during the visit.
+        visitor(&unsafe { Image::new(loaded) });
+        false
+    });
+}
+
+impl Image<'static> {
+    pub fn program() -> Self {
+        let mut program = None;
+        // SAFETY: the first is the program, which is never unloaded.
+        visit(|image| _ = program.get_or_insert_with(|| unsafe { Self::lasting(image) }));
+        program.expect("the program is loaded")
     }
-    // SAFETY: the visitor outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(call), ptr::from_mut(&mut visitor).cast()) };
+
+    /// # Safety
+    /// The file is never unloaded.
+    pub unsafe fn lasting(image: &Image) -> Self {
+        // SAFETY: the caller's promise.
+        unsafe { mem::transmute::<Image, Self>(*image) }
+    }
 }

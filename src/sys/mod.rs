@@ -3,21 +3,25 @@
 #![allow(unsafe_code)]
 
 pub mod arch;
+// The loader uses the rest of these two.
+#[allow(dead_code)]
+mod c_text;
 pub mod clock;
+#[allow(dead_code)]
+mod elf;
 pub mod files;
 pub mod fork;
 pub mod guard;
 pub mod image;
 pub mod interpose;
 pub mod interrupted;
-mod loaded;
+pub mod loaded;
 pub mod log;
 pub mod memory;
 pub mod patch;
 pub mod process;
 pub mod published;
 pub mod quick_exit;
-mod rebind;
 pub mod thread;
 pub mod vector;
 pub mod weak;

@@ -4,6 +4,8 @@ use std::{io, ptr};
 
 use super::arch::code;
 pub use super::arch::code::JUMP_BYTES;
+use super::arch::relocation::{GLOBAL_DATA, JUMP_SLOT};
+use super::loaded;
 use super::memory::page_bytes;
 
 /// Writes a jump at the start of each function: all of them or, on an error, none.
@@ -14,6 +16,21 @@ use super::memory::page_bytes;
 pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
     // SAFETY: the caller's promise.
     unsafe { overwrite(jumps.iter().map(|&(site, target)| (site, code::jump_to(target)))) }
+}
+
+/// Sends other files' calls of these imported functions to ours.
+///
+/// # Safety
+/// Each replacement has its function's signature, and the program has not started.
+pub unsafe fn redirect_imports(functions: &[(&[u8], *const ())]) {
+    loaded::visit(|image| {
+        let is_ours = image.is_ours();
+        for link in image.links(|kind| !is_ours && (kind == JUMP_SLOT || kind == GLOBAL_DATA)) {
+            if let Some((_, ours)) = functions.iter().find(|(name, _)| link.name.is(name)) {
+                link.set(ours.expose_provenance());
+            }
+        }
+    });
 }
 
 /// Puts back the bytes that a jump replaced.

@@ -4,8 +4,7 @@ use std::ffi::c_int;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::arch::relocation::{GLOBAL_DATA, JUMP_SLOT};
-use super::{image, rebind};
+use super::patch;
 
 static HOOK: OnceLock<fn()> = OnceLock::new();
 static HAS_RUN: AtomicBool = AtomicBool::new(false);
@@ -14,15 +13,8 @@ static HAS_RUN: AtomicBool = AtomicBool::new(false);
 /// Any other status may come from a signal handler, where little is safe.
 pub fn before_success(hook: fn()) {
     HOOK.get_or_init(|| hook);
-    image::visit(|image| {
-        if image.is_ours() {
-            return;
-        }
-        let is_call = |kind| kind == JUMP_SLOT || kind == GLOBAL_DATA;
-        for link in rebind::links_where(image, is_call, |it| it == c"_exit" || it == c"_Exit") {
-            link.set(leave as *const () as usize);
-        }
-    });
+    // SAFETY: `leave` has the signature of both.
+    unsafe { patch::redirect_imports(&[(b"_exit", leave as _), (b"_Exit", leave as _)]) };
 }
 
 extern "C" fn leave(status: c_int) -> ! {

@@ -50,9 +50,7 @@ pub(super) use {exported, extents, linked};
 /// Those of the names, with spaces between, that the compiler exports.
 pub fn all(names: &str) -> impl Iterator<Item = Range<usize>> {
     let program = Image::program();
-    names
-        .split_ascii_whitespace()
-        .filter_map(move |name| program.symbol(&std::ffi::CString::new(name).ok()?))
+    names.split_ascii_whitespace().filter_map(move |name| program.symbol(name.as_bytes()))
 }
 
 /// A symbol's address with every bit flipped, so that it starts as 0 and takes no room in the file.

@@ -4,14 +4,14 @@
 //! has its link to us replaced. Other calls into plugins are checked each time, without a lock.
 
 use std::ffi::{CStr, c_void};
-use std::sync::RwLock;
 use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::{Mutex, RwLock};
 
 use super::{Definition, SONAME};
 use crate::sys::arch::calls::resolve_and_jump;
 use crate::sys::arch::{Resolve, relocation};
-use crate::sys::image::{self, Image};
-use crate::sys::{guard, loaded, rebind};
+use crate::sys::image::Image;
+use crate::sys::{guard, loaded};
 
 const MAX_ANSWERS: usize = 64;
 
@@ -63,9 +63,9 @@ impl Export {
     }
 
     fn sight(&self, address: usize) -> Option<Sight> {
-        image::at(address, |image| Sight {
-            base: image.base(),
-            definition: image.symbol(self.name).map(|symbol| symbol.start),
+        loaded::image_at(address).map(|image| Sight {
+            base: image.base,
+            definition: image.symbol(self.name.to_bytes()).map(|symbol| symbol.start),
         })
     }
 
@@ -123,15 +123,18 @@ impl Export {
     /// Points each plugin's calls at its own definition, where the loader has pointed them at us.
     /// Returns the last such definition.
     fn relink(&self, definitions: &[Definition]) -> Option<Definition> {
-        let is_ours = |address| image::at(address, |image| image.is_ours()) == Some(true);
+        /// Only ever tried. Two threads could otherwise protect a page under each other.
+        static TURN: Mutex<()> = Mutex::new(());
+        let is_ours = |address| loaded::image_at(address).is_some_and(|image| image.is_ours());
         let mut relinked = None;
-        image::visit(|plugin| {
+        loaded::visit(|plugin| {
             // A plugin that has no stamp is still being linked by another thread.
             let own = definitions.iter().find(|it| plugin.holds(it.address()));
             let Some(&own) = own.filter(|it| loaded::stamp(it.address()).is_some()) else { return };
-            for link in rebind::links(plugin, self.name) {
-                if link.kind == relocation::JUMP_SLOT
+            for link in plugin.links(|kind| kind == relocation::JUMP_SLOT) {
+                if link.name.is(self.name.to_bytes())
                     && is_ours(link.value())
+                    && let Ok(_turn) = TURN.try_lock()
                     && link.set(own.address())
                 {
                     relinked = Some(own);

@@ -12,7 +12,7 @@ use std::ptr::{self, NonNull};
 
 pub use export::Export;
 
-use super::image::{self, Image, Lookup};
+use super::image::{Image, Lookup};
 use super::loaded;
 
 /// The body of an export that yields to another library's function of the same name, unless
@@ -29,7 +29,7 @@ macro_rules! yielding {
 
 pub(crate) use yielding;
 
-const SONAME: &CStr = c"libdropstat.so.0";
+const SONAME: &[u8] = b"libdropstat.so.0";
 
 /// A symbol that is not ours, nor the C library's. "Ours" includes every loaded
 /// `libdropstat.so`. No lookup leaves an error for `dlerror`.
@@ -69,7 +69,10 @@ impl Definition {
     /// Each library's definition, in the order of loading.
     fn all(name: &CStr) -> Vec<Self> {
         let mut lookups = Vec::new();
-        image::visit(|image| lookups.push((image.first_address(), image.look_up(name))));
+        loaded::visit(|image| {
+            let inside = image.segments(libc::PT_LOAD, 0).next().unwrap_or_default().start;
+            lookups.push((inside, image.look_up(name.to_bytes())));
+        });
         let own = |(inside, lookup)| match lookup {
             Lookup::Absent => None,
             Lookup::At(address) => {

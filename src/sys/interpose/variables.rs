@@ -3,11 +3,12 @@
 //! The loader binds by name alone, and a preloaded library comes first. This undoes that for the
 //! objects that came with the program, before `main` but after their own constructors.
 
-use std::ffi::{CStr, CString};
+use std::ops::Range;
+use std::{ptr, slice};
 
 use crate::sys::arch::relocation;
-use crate::sys::image::{self, gnu_hash};
-use crate::sys::{guard, loaded, rebind};
+use crate::sys::elf::{Link, gnu_hash};
+use crate::sys::{guard, loaded};
 
 /// Only the names without a prefix of their own could be a stranger's.
 const NAMES: &str =
@@ -39,29 +40,30 @@ extern "C" fn on_load() {
     let mut has_namesake = false;
     // SAFETY: while constructors run, the loader lets no other thread load or unload anything.
     unsafe {
-        image::visit_unlocked(|image| {
-            has_namesake |= !image.is_ours() && image.may_define_any(&HASHES.0[..HASHES.1]);
+        loaded::visit_unlocked(&mut |image| {
+            let has = |&hash: &u32| image.symbols_with_hash(hash).next().is_some();
+            has_namesake |= !image.is_ours() && HASHES.0[..HASHES.1].iter().any(has);
         });
     }
     if has_namesake {
         let names = NAMES.lines().filter(|name| name.starts_with("stat"));
-        guard::shielded(|| names.flat_map(CString::new).for_each(|name| give_back(&name)));
+        guard::shielded(|| names.for_each(|name| give_back(name.as_bytes())));
     }
 }
 
 #[cold]
-fn give_back(name: &CStr) {
+fn give_back(name: &[u8]) {
     let (mut ours, mut theirs) = (None, None);
-    image::visit(|image| match image.is_ours() {
+    loaded::visit(|image| match image.is_ours() {
         true => ours = image.symbol(name).map(|function| function.start),
         false if ours.is_some() => theirs = theirs.take().or_else(|| image.variable(name)),
         false => {}
     });
     let Some((ours, theirs)) = ours.zip(theirs) else { return };
-    image::visit(|image| {
-        for link in rebind::links(image, name) {
+    loaded::visit(|image| {
+        for link in image.links(|_| true).filter(|link| link.name.is(name)) {
             match link.kind {
-                relocation::COPY => link.copy_from(theirs.clone()),
+                relocation::COPY => initialise_copy(&link, theirs.clone()),
                 relocation::ADDRESS | relocation::GLOBAL_DATA
                     if link.value() == ours.wrapping_add(link.addend) =>
                 {
@@ -69,6 +71,18 @@ fn give_back(name: &CStr) {
                 }
                 _ => {}
             }
+        }
+    });
+}
+
+/// Gives a program's copy of a variable its first value, unless something has been stored there.
+fn initialise_copy(copy: &Link, original: Range<usize>) {
+    let place = ptr::with_exposed_provenance_mut::<u8>(copy.place);
+    let bytes = copy.symbol.size.min(original.len());
+    // SAFETY: both are variables of at least that size, and the program has not started.
+    copy.unsealed(bytes, || unsafe {
+        if slice::from_raw_parts(place, bytes).iter().all(|&byte| byte == 0) {
+            place.copy_from(ptr::with_exposed_provenance(original.start), bytes);
         }
     });
 }

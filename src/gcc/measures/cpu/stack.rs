@@ -2,11 +2,7 @@
 //!
 //! libgcc's unwinder takes locks, trusts the stack, and works each frame out afresh.
 
-#![allow(unsafe_code)]
-
-use std::ffi::{c_int, c_void};
 use std::ops::Range;
-use std::{ptr, slice};
 
 use gimli::{
     BaseAddresses, CfaRule, EhFrame, EhFrameHdr, EndianSlice, NativeEndian, ParsedEhFrameHdr,
@@ -16,6 +12,8 @@ use gimli::{
 
 use super::machine::{self, Registers};
 use super::peek::Peek;
+use crate::sys::image::Image;
+use crate::sys::loaded;
 
 const REMEMBERED_STEPS: usize = 1024;
 
@@ -44,8 +42,12 @@ struct Step {
 impl Unwinder {
     /// Knows what is loaded now. Call it before the compiler loads anything that it could unload.
     pub fn new() -> Self {
+        let mut tables = Vec::new();
+        #[allow(unsafe_code)]
+        // SAFETY: these files came with the program, and stay.
+        loaded::visit(|image| tables.extend(Table::of(&unsafe { Image::lasting(image) })));
         let remembered = vec![Step::default(); REMEMBERED_STEPS];
-        Self { tables: Table::loaded(), context: Box::new(UnwindContext::new_in()), remembered }
+        Self { tables, context: Box::new(UnwindContext::new_in()), remembered }
     }
 
     /// The address of each running function, the innermost first, until a frame makes no sense.
@@ -91,50 +93,20 @@ struct Table {
 }
 
 impl Table {
-    fn loaded() -> Vec<Self> {
-        unsafe extern "C" fn add(
-            file: *mut libc::dl_phdr_info,
-            _: usize,
-            to: *mut c_void,
-        ) -> c_int {
-            // SAFETY: the loader passes a record with that many headers, and the vector from below.
-            unsafe {
-                let headers = slice::from_raw_parts((*file).dlpi_phdr, (*file).dlpi_phnum.into());
-                (*to.cast::<Vec<Table>>()).extend(Table::of((*file).dlpi_addr as usize, headers));
-            }
-            0
-        }
-        let mut tables = Vec::new();
-        // SAFETY: the vector outlives the call.
-        unsafe { libc::dl_iterate_phdr(Some(add), ptr::from_mut(&mut tables).cast()) };
-        tables
-    }
-
-    /// # Safety
-    /// These are the headers of a file that stays loaded at `base`.
-    unsafe fn of(base: usize, headers: &[libc::Elf64_Phdr]) -> Option<Self> {
-        let segments = |kind, flag| {
-            let matching =
-                headers.iter().filter(move |h| h.p_type == kind && h.p_flags & flag != 0);
-            matching.map(|header| {
-                let start = base.wrapping_add(header.p_vaddr as usize);
-                start..start + header.p_memsz as usize
-            })
-        };
+    fn of(image: &Image<'static>) -> Option<Self> {
         let rest_of_segment = |start: usize| {
-            let end = segments(libc::PT_LOAD, libc::PF_R).find(|it| it.contains(&start))?.end;
-            // SAFETY: the bytes lie in a readable segment, and only the tables among them are read.
-            Some(unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(start), end - start) })
+            image.segment_around(start, 0).map(|(first, bytes)| &bytes[start - first..])
         };
-        let index_start = segments(libc::PT_GNU_EH_FRAME, libc::PF_R).next()?.start;
+        let index_start = image.segments(libc::PT_GNU_EH_FRAME, libc::PF_R).next()?.start;
         let bases = BaseAddresses::default().set_eh_frame_hdr(index_start as u64);
         let index = EhFrameHdr::new(rest_of_segment(index_start)?, NativeEndian);
         let index = index.parse(&bases, 8).ok()?;
         let Pointer::Direct(frames_start) = index.eh_frame_ptr() else { return None };
         let mut frames = EhFrame::new(rest_of_segment(frames_start as usize)?, NativeEndian);
         frames.set_vendor(machine::VENDOR);
-        let code =
-            segments(libc::PT_LOAD, libc::PF_X).reduce(|first, last| first.start..last.end)?;
+        let code = image
+            .segments(libc::PT_LOAD, libc::PF_X)
+            .reduce(|first, last| first.start..last.end)?;
         Some(Self { code, bases: bases.set_eh_frame(frames_start), index, frames })
     }
 

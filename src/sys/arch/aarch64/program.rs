@@ -8,7 +8,7 @@ const PT_GNU_PROPERTY: u32 = 0x6474_e553;
 
 /// Whether the address is in data that stays as the loader has left it.
 pub fn is_sealed(address: usize) -> bool {
-    Image::program().segments(libc::PT_GNU_RELRO, |_| true).any(|range| range.contains(&address))
+    Image::program().segments(libc::PT_GNU_RELRO, 0).any(|range| range.contains(&address))
 }
 
 pub fn sealed_word(address: usize) -> Option<usize> {
@@ -21,7 +21,7 @@ pub fn sealed_word(address: usize) -> Option<usize> {
 pub fn asks_for_bti() -> bool {
     const FEATURES: u32 = 0xc000_0000;
     const BTI: u32 = 1;
-    Image::program().segments(PT_GNU_PROPERTY, |_| true).any(|note| {
+    Image::program().segments(PT_GNU_PROPERTY, 0).any(|note| {
         let first = ptr::with_exposed_provenance::<[u32; 2]>(note.start);
         // SAFETY: the loader has read the same note. Each property is a kind and a size, and then
         // its value, padded to 8 bytes.
