@@ -73,7 +73,7 @@ fn read_recording(folder: &Path) -> Recording {
 fn record(host: &mut Command) -> Recording {
     let folder = scratch();
     let errors = host.env("DROPSTAT_DIR", folder.path()).succeed().stderr;
-    // The loader only complains of a preload that it cannot load.
+    // The dynamic linker only complains of a preload that it cannot load.
     let complains = |who| String::from_utf8_lossy(&errors).contains(who);
     assert!(!complains("dropstat:") && !complains("ld.so:"), "{}", errors.escape_ascii());
     read_recording(folder.path())

@@ -14,7 +14,7 @@ int by_tail_call(void) { return statistics_init(); }
 #ifdef WAITS
 static void *call(void *unused) { return statistics_init() ? unused : &calls; }
 
-/* The loader holds its lock while a constructor runs. */
+/* The dynamic linker holds its lock while a constructor runs. */
 __attribute__((constructor)) static void wait_for_a_caller(void) {
     pthread_t thread;
     pthread_create(&thread, 0, call, 0);

@@ -1,4 +1,4 @@
-/* Calls a plugin while another thread keeps the loader's list locked: in a child, which finds it
+/* Calls a plugin while another thread keeps the dynamic linker's list locked: in a child, which finds it
  * locked for ever, and in the parent after one call of each kind. */
 #define _GNU_SOURCE
 #include <assert.h>

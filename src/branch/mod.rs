@@ -20,11 +20,11 @@
 
 mod change;
 mod ffi;
+mod fork_safe_list;
 mod layout;
 mod named;
 mod profile;
 mod recording;
-mod roll;
 mod text;
 
 pub use layout::Profile;

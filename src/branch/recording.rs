@@ -3,7 +3,7 @@
 //! The counters stay in the host's nodes. For each named one, the registry remembers how much of
 //! it is accounted for, and collects the rest before it is lost or written.
 //!
-//! A forked child abandons the registry, and makes another from the roll.
+//! A forked child abandons the registry, and makes another from the list of named profiles.
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
@@ -12,8 +12,8 @@ use std::sync::{Arc, Mutex};
 use std::{array, mem, ptr};
 
 use super::Profile;
+use super::fork_safe_list::{ForkSafeList, Place};
 use super::profile::{Counts, UNCACHED};
-use super::roll::{Place, Roll};
 use crate::record::{Origin, Writer};
 use crate::store::{self, Draft, Exit, Forks, Life};
 use crate::sys::fork::PerProcess;
@@ -86,7 +86,7 @@ static LIFE: Life = Life::new(
     Exit::Finish(|| lock_registry(Registry::write)),
     Forks { in_child: leave_counts_to_parent, ..Forks::NOTHING },
 );
-static ROLL: Roll<Named> = Roll::new();
+static NAMED: ForkSafeList<Named> = ForkSafeList::new();
 
 /// Set once a profile has been named. Until then nothing takes the lock.
 static IN_USE: AtomicBool = AtomicBool::new(false);
@@ -103,7 +103,7 @@ fn lock_registry(work: impl FnOnce(&mut Registry)) {
     static REGISTRY: PerProcess<Mutex<Option<Registry>>> = PerProcess::new();
     let mut registry = lock(REGISTRY.get_or_init(Mutex::default));
     if !IS_STALE.load(Ordering::Relaxed) {
-        work(registry.get_or_insert_with(Registry::from_roll));
+        work(registry.get_or_insert_with(Registry::from_list));
     }
 }
 
@@ -116,9 +116,9 @@ fn address(profile: &Profile) -> usize {
 }
 
 impl Registry {
-    fn from_roll() -> Self {
+    fn from_list() -> Self {
         let mut registry = Self::default();
-        for (place, named) in ROLL.places() {
+        for (place, named) in NAMED.places() {
             match named {
                 Some(named) => {
                     _ = registry.by_address.insert(address(&named.profile), (named, place))
@@ -137,7 +137,7 @@ impl Registry {
         if self.remove(&named.profile) || past == Past::Recorded {
             named.account();
         }
-        let (named, place) = (Arc::new(named), self.vacant.pop().unwrap_or_else(|| ROLL.extend()));
+        let (named, place) = (Arc::new(named), self.vacant.pop().unwrap_or_else(|| NAMED.extend()));
         place.set(Some(Arc::clone(&named)));
         self.by_address.insert(address(&named.profile), (named, place));
     }
@@ -245,6 +245,6 @@ pub fn flush() {
 /// The child keeps its profiles as they are.
 fn leave_counts_to_parent() {
     if !IS_STALE.load(Ordering::Relaxed) {
-        ROLL.places().filter_map(|(_, named)| named).for_each(|named| _ = named.account());
+        NAMED.places().filter_map(|(_, named)| named).for_each(|named| _ = named.account());
     }
 }

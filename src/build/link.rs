@@ -42,7 +42,7 @@ pub fn set_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib={}", file.display());
 }
 
-/// On x86-64 Rust calls the C library through the GOT, so the loader looks up each function at load,
+/// On x86-64 Rust calls the C library through the GOT, so the dynamic linker looks up each function at load,
 /// in every process. This sends the listed ones through the PLT, which waits for the first call.
 /// A function missing from the list only costs its lookup. One that Rust declares weak must not be
 /// listed, because its stub would make it seem present.

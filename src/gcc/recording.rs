@@ -19,19 +19,19 @@ pub struct Recording {
     counts: bool,
     timer: Option<Timer>,
     clock: CpuClock,
-    inventory: Option<Inventory>,
+    counted: Option<StatementCount>,
 }
 
 /// A count of a function's statements. It visits each one, so later passes share it for as long
 /// as the function cannot have grown by much.
-struct Inventory {
+struct StatementCount {
     scope: ScopeId,
     size: Size,
     allocated_bytes: u64,
     uses: u32,
 }
 
-impl Inventory {
+impl StatementCount {
     /// Deleting statements leaves no other trace.
     const MAX_USES: u32 = 8;
     /// A new statement takes about 100 bytes with its operands.
@@ -61,7 +61,7 @@ impl Recording {
             counts,
             timer,
             clock: CpuClock::default(),
-            inventory: None,
+            counted: None,
         }
     }
 
@@ -113,13 +113,13 @@ impl Recording {
         }
         let size = function.body().map_or_else(Size::default, |body| {
             let (scope, blocks, edges) = (self.scope, body.blocks(), body.edges());
-            self.inventory.take_if(|inventory| !inventory.holds(scope, blocks, bytes));
-            let inventory = self.inventory.get_or_insert_with(|| {
+            self.counted.take_if(|counted| !counted.holds(scope, blocks, bytes));
+            let counted = self.counted.get_or_insert_with(|| {
                 let size = Size { blocks, edges, statements: body.statements() };
-                Inventory { scope, size, allocated_bytes: bytes, uses: 0 }
+                StatementCount { scope, size, allocated_bytes: bytes, uses: 0 }
             });
-            inventory.uses += 1;
-            Size { blocks, edges, ..inventory.size }
+            counted.uses += 1;
+            Size { blocks, edges, ..counted.size }
         });
         timer.start(pass.address(), self.scope, size, now());
     }

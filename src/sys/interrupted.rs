@@ -50,7 +50,7 @@ fn allocator() -> [usize; 4] {
         (c"realloc", libc::realloc as *const ()),
         (c"free", libc::free as *const ()),
     ];
-    // Where there is a loader, our own references may lead to stubs.
+    // Where there is a dynamic linker, our own references may lead to stubs.
     // SAFETY: the names are C strings.
     linked.map(|(name, function)| unsafe {
         match libc::getauxval(libc::AT_BASE) {

@@ -24,7 +24,7 @@ pub fn scratch() -> TempDir {
     tempfile::Builder::new().prefix("dropstat").tempdir().unwrap()
 }
 
-/// The folder of the optimised libraries, with the link that the loader looks for.
+/// The folder of the optimised libraries, with the link that the dynamic linker looks for.
 pub fn libraries() -> &'static Path {
     let folder = Path::new(env!("DROPSTAT_LIBRARIES"));
     if let Err(error) = symlink("libdropstat.so", folder.join("libdropstat.so.0")) {

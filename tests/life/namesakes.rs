@@ -4,14 +4,14 @@ use std::path::Path;
 
 use crate::common::{Run, command, scratch, shared_library, skip, source};
 
-/// Without sanitizers, whose runtime walks the loader's list by itself.
+/// Without sanitizers, whose runtime walks the dynamic linker's list by itself.
 fn compile(folder: &Path, file: &str, options: &[&str]) {
     let mut compiler = command("gcc");
     compiler.current_dir(folder).args(["-O2", "-Wall", "-Wextra", "-Werror", "-pthread"]);
     compiler.arg(source("c-tests/namesakes").join(file)).args(options).succeed();
 }
 
-/// Fails unless the loader gives us `name`, and the program prints what it does alone.
+/// Fails unless the dynamic linker gives us `name`, and the program prints what it does alone.
 #[track_caller]
 fn assert_unchanged(folder: &Path, arguments: &[&str], name: &str) {
     let mut program = command(folder.join("program"));
@@ -70,7 +70,7 @@ fn a_function_keeps_its_vector_arguments() {
 }
 
 #[test]
-fn calls_in_a_plugin_never_wait_for_the_loader() {
+fn calls_in_a_plugin_never_wait_for_the_dynamic_linker() {
     let folder = scratch();
     compile(folder.path(), "use_plugin.c", &["-o", "program"]);
     for option in ["-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt", "-DWAITS"] {

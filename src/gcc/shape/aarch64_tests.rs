@@ -9,7 +9,7 @@ use crate::sys::image::Image;
 
 static FLAGS: AtomicUsize = AtomicUsize::new(0);
 static FILE: AtomicUsize = AtomicUsize::new(0);
-/// The loader fills this in, like an entry of the global offset table.
+/// The dynamic linker fills this in, like an entry of the global offset table.
 static FLAGS_ADDRESS: &AtomicUsize = &FLAGS;
 
 const BODY_OFFSET: usize = 128;

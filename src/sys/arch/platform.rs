@@ -1,7 +1,7 @@
-//! What the loader calls this CPU and its 32-bit relative. Only the command compiles this file.
+//! What the dynamic linker calls this CPU and its 32-bit relative. Only the command compiles this file.
 
 pub struct Cpu {
-    /// What the loader puts for `$PLATFORM` in 64-bit programs, and in 32-bit ones.
+    /// What the dynamic linker puts for `$PLATFORM` in 64-bit programs, and in 32-bit ones.
     pub platforms_64: &'static [&'static str],
     pub platforms_32: &'static [&'static str],
     /// The machine in the header of a 64-bit program.

@@ -28,14 +28,14 @@ pub struct Export {
 
 /// What a loaded object has under the export's name.
 #[derive(Clone, Copy, PartialEq)]
-struct Sight {
+struct Defined {
     base: usize,
     definition: Option<usize>,
 }
 
 /// Where the calls from one object go, while the plugins that decided it stay as they were.
 struct Answer {
-    caller: Option<Sight>,
+    caller: Option<Defined>,
     target: usize,
     /// An address in the object that was loaded last, and what was there.
     newest: (usize, Option<loaded::Stamp>),
@@ -62,8 +62,8 @@ impl Export {
         self.own.load(Relaxed).expose_provenance()
     }
 
-    fn sight(&self, address: usize) -> Option<Sight> {
-        loaded::image_at(address).map(|image| Sight {
+    fn defined_at(&self, address: usize) -> Option<Defined> {
+        loaded::image_at(address).map(|image| Defined {
             base: image.base,
             definition: image.symbol(self.name.to_bytes()).map(|symbol| symbol.start),
         })
@@ -71,12 +71,12 @@ impl Export {
 
     fn remembered(&self, caller: usize) -> Option<usize> {
         let answers = self.answers.try_read().ok()?;
-        let caller = self.sight(caller);
+        let caller = self.defined_at(caller);
         let &Answer { target, newest, .. } = answers.iter().find(|it| it.caller == caller)?;
         let defines_target =
-            |sight: Option<Sight>| sight.and_then(|it| it.definition) == Some(target);
+            |defined: Option<Defined>| defined.and_then(|it| it.definition) == Some(target);
         let holds = defines_target(caller)
-            || (target == self.own() || defines_target(self.sight(target)))
+            || (target == self.own() || defines_target(self.defined_at(target)))
                 && loaded::stamp(newest.0) == newest.1;
         holds.then_some(target)
     }
@@ -84,7 +84,7 @@ impl Export {
     fn remember(&self, caller: usize, target: usize) {
         let Some(newest) = loaded::objects().pop().map(|it| it.addresses.start) else { return };
         if let Ok(mut answers) = self.answers.try_write() {
-            let caller = self.sight(caller);
+            let caller = self.defined_at(caller);
             answers.retain(|answer| answer.caller != caller);
             answers.truncate(MAX_ANSWERS - 1);
             answers.insert(0, Answer { caller, target, newest: (newest, loaded::stamp(newest)) });
@@ -120,7 +120,7 @@ impl Export {
         target
     }
 
-    /// Points each plugin's calls at its own definition, where the loader has pointed them at us.
+    /// Points each plugin's calls at its own definition, where the dynamic linker has pointed them at us.
     /// Returns the last such definition.
     fn relink(&self, definitions: &[Definition]) -> Option<Definition> {
         /// Only ever tried. Two threads could otherwise protect a page under each other.
@@ -149,7 +149,7 @@ impl Export {
         let all = Definition::all(self.name);
         // Whoever linked the archive in chose it over plugins, which may each hold a copy too.
         let is_shared = Image::is_in_library(self.own(), SONAME);
-        // Asking the loader means waiting for its lock, so it is asked only when it matters.
+        // Asking the dynamic linker means waiting for its lock, so it is asked only when it matters.
         if all.is_empty() || is_shared && all.len() == 1 {
             return all;
         }

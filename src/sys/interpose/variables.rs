@@ -1,6 +1,6 @@
 //! Gives a library back its variable, when that has the name of one of our functions.
 //!
-//! The loader binds by name alone, and a preloaded library comes first. This undoes that for the
+//! The dynamic linker binds by name alone, and a preloaded library comes first. This undoes that for the
 //! objects that came with the program, before `main` but after their own constructors.
 
 use std::ops::Range;
@@ -38,7 +38,7 @@ static ON_LOAD: extern "C" fn() = on_load;
 extern "C" fn on_load() {
     loaded::note_process();
     let mut has_namesake = false;
-    // SAFETY: while constructors run, the loader lets no other thread load or unload anything.
+    // SAFETY: while constructors run, the dynamic linker lets no other thread load or unload anything.
     unsafe {
         loaded::visit_unlocked(&mut |image| {
             let has = |&hash: &u32| image.symbols_with_hash(hash).next().is_some();

@@ -6,7 +6,7 @@ use crate::sys::arch::Resolve;
 
 /// The body of a naked function that jumps through a static that is [`Resolve`].
 ///
-/// The code lies just past the function's end, so that the symbol's size is 0. The loader would
+/// The code lies just past the function's end, so that the symbol's size is 0. The dynamic linker would
 /// copy that many bytes into a program's variable of the same name, and warn if they did not fit.
 macro_rules! jump_through {
     ($export:path) => {

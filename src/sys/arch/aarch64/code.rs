@@ -31,7 +31,7 @@ pub fn flush(code: Range<usize>) {
     unsafe { __clear_cache(start, end) };
 }
 
-/// What the loader gave the program's code, beside leave to read and run it.
+/// What the dynamic linker gave the program's code, beside leave to read and run it.
 pub fn added_protection() -> c_int {
     const HWCAP2_BTI: u64 = 1 << 17;
     // SAFETY: no preconditions.

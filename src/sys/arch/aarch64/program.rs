@@ -6,7 +6,7 @@ use crate::sys::image::Image;
 
 const PT_GNU_PROPERTY: u32 = 0x6474_e553;
 
-/// Whether the address is in data that stays as the loader has left it.
+/// Whether the address is in data that stays as the dynamic linker has left it.
 pub fn is_sealed(address: usize) -> bool {
     Image::program().segments(libc::PT_GNU_RELRO, 0).any(|range| range.contains(&address))
 }
@@ -23,7 +23,7 @@ pub fn asks_for_bti() -> bool {
     const BTI: u32 = 1;
     Image::program().segments(PT_GNU_PROPERTY, 0).any(|note| {
         let first = ptr::with_exposed_provenance::<[u32; 2]>(note.start);
-        // SAFETY: the loader has read the same note. Each property is a kind and a size, and then
+        // SAFETY: the dynamic linker has read the same note. Each property is a kind and a size, and then
         // its value, padded to 8 bytes.
         let pairs = unsafe { slice::from_raw_parts(first, note.len() / 8) };
         pairs.windows(2).any(|it| it[0] == [FEATURES, 4] && it[1][0] & BTI != 0)

@@ -24,7 +24,7 @@ pub fn jump_to(target: usize) -> [u8; JUMP_BYTES] {
 /// The CPU notices changed code by itself.
 pub fn flush(_: Range<usize>) {}
 
-/// What the loader gave the program's code, beside leave to read and run it.
+/// What the dynamic linker gave the program's code, beside leave to read and run it.
 pub fn added_protection() -> c_int {
     0
 }

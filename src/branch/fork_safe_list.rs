@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use crate::sys::lock;
 use crate::sys::published::Published;
 
-pub struct Roll<T: 'static> {
+pub struct ForkSafeList<T: 'static> {
     latest: Published<Place<T>>,
 }
 
@@ -18,7 +18,7 @@ pub struct Place<T: 'static> {
     earlier: Option<&'static Self>,
 }
 
-impl<T: Send + Sync> Roll<T> {
+impl<T: Send + Sync> ForkSafeList<T> {
     pub const fn new() -> Self {
         Self { latest: Published::empty() }
     }
