@@ -12,9 +12,9 @@ use super::dump::{DumpFile, DumpPart, DumpStyle};
 use super::shard::Shard;
 use super::shared::{Shared, origin};
 use crate::store::Life;
-use crate::sys::guard::uncancellable;
 use crate::sys::lock;
 use crate::sys::process::program_name;
+use crate::sys::thread::uncancellable;
 use crate::tally::{Dumps, Recorder};
 
 pub type SharedShard = &'static CachePadded<Mutex<Shard>>;

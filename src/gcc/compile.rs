@@ -2,7 +2,6 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use super::host::Host;
@@ -33,8 +32,6 @@ type Harvest = Box<dyn FnOnce() -> Result<Writer, String> + Send>;
 
 static LIFE: Life = Life::new(Exit::Settle(settle), Forks::NOTHING);
 static HARVEST: Mutex<Option<Harvest>> = Mutex::new(None);
-/// Set once the sampler writes the `*.partial` file, and must be told why the compile is missing.
-static EXPLAIN: Mutex<Option<fn(&str)>> = Mutex::new(None);
 
 /// Whether recording is on and this run of the compiler will generate code.
 pub fn is_wanted(invocation: &Invocation) -> bool {
@@ -43,8 +40,10 @@ pub fn is_wanted(invocation: &Invocation) -> bool {
 
 /// Announces the file, if one is wanted, and starts the measures.
 pub fn begin(route: Route) {
-    if announce(route) {
-        measures::start();
+    if announce(route)
+        && let Some(draft) = LIFE.with_draft(Draft::clone)
+    {
+        measures::start(&draft);
     }
 }
 
@@ -67,13 +66,6 @@ pub fn report_missing_because(why: &str) {
     {
         draft.explain(why);
     }
-}
-
-/// Hands over the `*.partial` file and what it holds, for checkpoints to be added. From then on
-/// only a whole recording is written over it, and a known reason for a loss goes to `explain`.
-pub fn partial(explain: fn(&str)) -> Option<(PathBuf, Writer)> {
-    *lock(&EXPLAIN) = Some(explain);
-    LIFE.with_draft(|draft| (draft.path().into(), draft.announcement()))
 }
 
 /// A recorder for the announced file, and the name of its unit.
@@ -132,8 +124,7 @@ fn harvest() -> Result<Writer, String> {
 }
 
 fn give_up(draft: Draft, why: &str) {
-    match *lock(&EXPLAIN) {
-        Some(explain) if !guard::has_panicked() => explain(why),
-        _ => draft.explain(why),
+    if !measures::cpu::explain(why) || guard::has_panicked() {
+        draft.explain(why);
     }
 }

@@ -25,7 +25,6 @@ mod layout;
 mod log;
 mod packing;
 mod proposal;
-mod queue;
 mod tree;
 
 pub use budget::Hotness;

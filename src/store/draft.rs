@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use crate::record::{Origin, PARTIAL_EXTENSION, Writer, extension_of, fact};
-use crate::sys::guard::{self, uncancellable};
 use crate::sys::log::{Fate, tell_fate, warning};
-use crate::sys::{files, process};
+use crate::sys::thread::uncancellable;
+use crate::sys::{files, guard, process};
 
 const UNFINISHED: &str = "it was killed or interrupted, or is still running";
 const PANICKED: &str = "dropstat had an internal error in it";
 
 /// A `*.partial` file that names its unit. If the process dies, or drops the draft, the file stays
 /// and readers count the unit as missing.
+#[derive(Clone)]
 pub struct Draft {
     partial: PathBuf,
     /// A child that ran no fork handler inherits the draft, and must leave it to its owner.

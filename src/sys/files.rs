@@ -6,7 +6,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::path::Path;
 use std::{fs, io, mem, ptr};
 
-use super::guard::uncancellable;
+use super::thread::uncancellable;
 
 /// Replaces the contents of a file that exists. It is never empty in between, and is not emptied
 /// first, which would make ext4 send it to the disk at once.

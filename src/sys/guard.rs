@@ -1,13 +1,13 @@
 //! Keeps our troubles inside a host's call: a panic, a changed `errno`, a cancelled thread.
 
 use std::cell::Cell;
-use std::ffi::c_int;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::{ptr, thread};
+use std::thread;
 
 use super::log::{warning, write_static};
 use super::process::preserving_errno;
+use super::thread::uncancellable;
 
 static HAS_HOOK: AtomicBool = AtomicBool::new(false);
 static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
@@ -58,26 +58,6 @@ pub fn is_inside() -> bool {
 
 pub fn has_panicked() -> bool {
     HAS_PANICKED.load(Relaxed)
-}
-
-/// Leaves a request to cancel this thread for the host's next cancellation point. In one of ours,
-/// such as `open` or `write`, it would unwind through Rust and abort the process.
-pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
-    const DISABLE: c_int = 1;
-    unsafe extern "C" {
-        fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
-    }
-    struct Previous(c_int);
-    impl Drop for Previous {
-        fn drop(&mut self) {
-            // SAFETY: the state is one that the C library gave us.
-            unsafe { pthread_setcancelstate(self.0, ptr::null_mut()) };
-        }
-    }
-    let mut previous = Previous(DISABLE);
-    // SAFETY: the pointer is to a live integer.
-    unsafe { pthread_setcancelstate(DISABLE, &mut previous.0) };
-    work()
 }
 
 /// A host written in Rust shares the hook with us, so its own panics are passed on.

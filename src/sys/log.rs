@@ -80,7 +80,7 @@ pub fn tell_fate(fate: Fate, partial: &Path, unit: &[u8]) {
 fn tell_run<const PARTS: usize>(parts: [&[u8]; PARTS]) {
     let Some(name) = variable(SOCKET).filter(|name| !name.is_empty()) else { return };
     // If `run` has ended, there is nobody left to tell.
-    let _ = super::guard::uncancellable(|| {
+    let _ = super::thread::uncancellable(|| {
         let socket = UnixDatagram::unbound()?;
         socket.set_write_timeout(Some(Duration::from_secs(1)))?;
         socket.connect_addr(&SocketAddr::from_abstract_name(name)?)?;

@@ -1,7 +1,7 @@
-//! The calling thread: its number and its exit.
+//! The calling thread: its number, its exit and its cancellation.
 
-use std::ffi::c_void;
-use std::ptr::NonNull;
+use std::ffi::{c_int, c_void};
+use std::ptr::{self, NonNull};
 
 use once_cell::race::OnceBox;
 
@@ -36,4 +36,24 @@ impl ExitHook {
             unsafe { libc::pthread_setspecific(key, NonNull::dangling().as_ptr()) };
         }
     }
+}
+
+/// Leaves a request to cancel this thread for the host's next cancellation point. In one of ours,
+/// such as `open` or `write`, it would unwind through Rust and abort the process.
+pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
+    const DISABLE: c_int = 1;
+    unsafe extern "C" {
+        fn pthread_setcancelstate(state: c_int, previous: *mut c_int) -> c_int;
+    }
+    struct Previous(c_int);
+    impl Drop for Previous {
+        fn drop(&mut self) {
+            // SAFETY: the state is one that the C library gave us.
+            unsafe { pthread_setcancelstate(self.0, ptr::null_mut()) };
+        }
+    }
+    let mut previous = Previous(DISABLE);
+    // SAFETY: the pointer is to a live integer.
+    unsafe { pthread_setcancelstate(DISABLE, &mut previous.0) };
+    work()
 }

@@ -15,13 +15,14 @@ use super::binutils::{fat, handoff};
 use super::invocation::Invocation;
 use super::unit::Unit;
 use crate::record::Writer;
+use crate::store::Draft;
 use crate::store::selection::Selection;
 
 static START: OnceLock<SystemTime> = OnceLock::new();
 
 /// Starts the measures that are on, in a compile that is being recorded and has not yet read its
 /// options.
-pub fn start() {
+pub fn start(draft: &Draft) {
     START.get_or_init(SystemTime::now);
     let selection = Selection::current();
     if watches_assembler(&selection) {
@@ -34,7 +35,7 @@ pub fn start() {
         remarks::start();
     }
     if selection.has("cpu") {
-        cpu::start();
+        cpu::start(draft);
     }
 }
 

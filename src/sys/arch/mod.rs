@@ -13,6 +13,7 @@ compile_error!("dropstat runs on x86-64 and aarch64");
 #[cfg(target_arch = "aarch64")]
 mod aarch64;
 pub mod relocation;
+pub mod step;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 

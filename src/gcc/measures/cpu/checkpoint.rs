@@ -7,15 +7,15 @@ use std::ffi::CString;
 use std::fs::File;
 use std::io;
 use std::os::fd::FromRawFd;
-use std::os::unix::ffi::OsStringExt;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
 
 use super::bounded::List;
 use super::profile::{self, Activity, Profile};
 use crate::gcc::measures::memory;
 use crate::measure::cpu::CPU;
-use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, Writer, fact};
+use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, fact};
+use crate::store::Draft;
 use crate::store::selection::Selection;
 use crate::sys::files;
 
@@ -41,13 +41,14 @@ pub struct Checkpoints {
 }
 
 impl Checkpoints {
-    pub fn new(path: PathBuf, mut announcement: Writer, period: u64) -> Option<Self> {
+    pub fn new(draft: &Draft, period: u64) -> Option<Self> {
+        let mut announcement = draft.announcement();
         let cpu = announcement.measure(Measure { sampling_period: period, ..CPU });
         let memory =
             Selection::current().has("memory").then(|| announcement.measure(memory::MEMORY));
         let start = announcement.finish();
         Some(Self {
-            path: CString::new(path.into_os_string().into_vec()).ok()?,
+            path: CString::new(draft.path().as_os_str().as_bytes()).ok()?,
             appendix: Appendix::new(&start)?,
             start,
             has_started: false,
@@ -69,11 +70,12 @@ impl Checkpoints {
     }
 
     /// Writes a last checkpoint, which says why the compile is missing.
-    pub fn explain(mut self, why: &str, profile: &Profile, latest: Activity) {
-        if self.due != u64::MAX {
-            self.appendix.fact(fact::MISSING, why.as_bytes());
-            self.write(profile, latest);
+    pub fn explain(mut self, why: &str, profile: &Profile, latest: Activity) -> Option<()> {
+        if self.due == u64::MAX {
+            return None;
         }
+        self.appendix.fact(fact::MISSING, why.as_bytes())?;
+        self.write(profile, latest)
     }
 
     fn write(&mut self, profile: &Profile, latest: Activity) -> Option<()> {

@@ -35,10 +35,10 @@ use self::profile::{Activity, Profile};
 use self::stack::Unwinder;
 use self::ticker::Ticker;
 use super::events;
-use crate::gcc::compile;
 use crate::gcc::host::offsets::Layout;
 use crate::measure::cpu::{CPU, Phase};
 use crate::record::Writer;
+use crate::store::Draft;
 use crate::sys::arch::machine;
 use crate::sys::{clock, guard, lock};
 
@@ -60,14 +60,15 @@ struct Sampler {
     is_collecting: bool,
     /// Made before any plugin or character set is loaded, and kept for the observer.
     unwinder: Option<Unwinder>,
-    /// These two come once the compiler has started up.
+    /// It comes once the compiler has started up.
     observer: Option<Observer>,
+    unit: Vec<u8>,
     checkpoints: Option<Checkpoints>,
     includes: Includes,
 }
 
-pub fn start() {
-    let sampler = Sampler::start();
+pub fn start(draft: &Draft) {
+    let sampler = Sampler::start(draft);
     *lock(&SAMPLER) = sampler;
 }
 
@@ -85,11 +86,12 @@ pub fn finish(writer: &mut Writer) {
     }
 }
 
-/// Says in the `*.partial` file why the compile is missing.
-fn explain(why: &str) {
-    if let Ok(Sampler { checkpoints: Some(checkpoints), profile, latest, .. }) = stop() {
-        checkpoints.explain(why, &profile, latest.1);
-    }
+/// Stops, and says in a last checkpoint why the compile is missing. Returns whether that worked.
+pub fn explain(why: &str) -> bool {
+    let Ok(Sampler { checkpoints: Some(checkpoints), profile, latest, .. }) = stop() else {
+        return false;
+    };
+    checkpoints.explain(why, &profile, latest.1).is_some()
 }
 
 /// Takes the sampler, with all the time up to now accounted for.
@@ -115,7 +117,7 @@ fn with_sampler(work: impl FnOnce(&mut Sampler) -> Option<()>) {
 }
 
 impl Sampler {
-    fn start() -> Result<Self, &'static str> {
+    fn start(draft: &Draft) -> Result<Self, &'static str> {
         if !Peek::works() {
             return Err("this system does not tell which memory can be read");
         }
@@ -133,7 +135,8 @@ impl Sampler {
             is_collecting: false,
             unwinder: Some(Unwinder::new()),
             observer: None,
-            checkpoints: None,
+            unit: draft.unit().into(),
+            checkpoints: Checkpoints::new(draft, ticker::LONGEST_PERIOD),
             includes: Includes::default(),
         })
     }
@@ -194,14 +197,11 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     if compiler.is_cplusplus() {
         events::listen(c"PLUGIN_PRE_GENERICIZE", on_function_body)?;
     }
-    let (_, unit) = compile::recorder().ok_or("the compile is not being recorded")?;
     with_sampler(|sampler| {
         sampler.end_start_up();
         let unwinder = sampler.unwinder.take()?;
         sampler.observer =
-            Some(Observer::new(compiler, unwinder, peek, &mut sampler.profile, &unit));
-        let (path, announcement) = compile::partial(explain)?;
-        sampler.checkpoints = Checkpoints::new(path, announcement, ticker::LONGEST_PERIOD);
+            Some(Observer::new(compiler, unwinder, peek, &mut sampler.profile, &sampler.unit));
         Some(())
     });
     Ok(())

@@ -1,6 +1,6 @@
 //! Every such CPU has NEON, so the compiler may use it in portable code. No other unit is used.
 
-use crate::sys::vector::Step;
+use crate::sys::arch::step::Step;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Unit {}

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use crate::sys::vector::{Block, Step};
+use crate::sys::arch::step::{Block, Step};
 
 /// A vector unit that this CPU has.
 #[derive(Clone, Copy, Debug)]

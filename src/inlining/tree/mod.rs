@@ -1,11 +1,13 @@
 //! The tree itself. Nodes sit in one vector, parents first, so nothing needs recursion.
 
+mod queue;
+
 use std::collections::VecDeque;
 use std::sync::OnceLock;
 use std::{fmt, iter};
 
+use self::queue::Queue;
 use super::Error;
-use super::queue::Queue;
 
 /// The root's index. Other nodes get 0, 1, 2... as they are added.
 pub const ROOT: i32 = -1;

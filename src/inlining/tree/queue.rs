@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::tree::{Node, children, slot};
+use super::{Node, children, slot};
 
 /// Benefit, cost and index. Floats without a sign are in the same order as their bits.
 type Priority = Reverse<(u64, u32, i32)>;
