@@ -1,5 +1,6 @@
 //! Memory that the allocator does not offer.
 
+use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU64;
 
@@ -19,15 +20,18 @@ pub fn zeroed(bytes: usize) -> Option<NonNull<u8>> {
     Some(start)
 }
 
+/// New zeroed pages. A signal handler may ask for them.
+pub fn map(bytes: usize, flags: c_int) -> Option<NonNull<c_void>> {
+    let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, flags | libc::MAP_ANONYMOUS);
+    // SAFETY: the system chooses a place that is free.
+    let start = unsafe { libc::mmap64(ptr::null_mut(), bytes, access, flags, -1, 0) };
+    NonNull::new(start).filter(|_| start != libc::MAP_FAILED)
+}
+
 /// Zeroed words that stay one and the same in this process and in those that it forks.
 pub fn shared_with_children<const N: usize>() -> Option<&'static [AtomicU64; N]> {
-    let (access, kind) =
-        (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_SHARED | libc::MAP_ANONYMOUS);
     // SAFETY: a new mapping is zeroed and aligned, and this one is never removed.
-    unsafe {
-        let start = libc::mmap64(ptr::null_mut(), size_of::<[u64; N]>(), access, kind, -1, 0);
-        (start != libc::MAP_FAILED).then(|| &*start.cast())
-    }
+    Some(unsafe { map(size_of::<[u64; N]>(), libc::MAP_SHARED)?.cast().as_ref() })
 }
 
 pub fn page_bytes() -> usize {

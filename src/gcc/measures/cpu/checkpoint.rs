@@ -10,8 +10,8 @@ use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 
-use super::bounded::List;
-use super::profile::{self, Activity, Profile};
+use super::containers::List;
+use super::profile::{Activity, Profile};
 use crate::gcc::measures::memory;
 use crate::measure::cpu::CPU;
 use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, fact};
@@ -55,9 +55,9 @@ impl Checkpoints {
             cpu,
             memory,
             written: (0, 0),
-            written_time: List::new(profile::MAX_ROWS),
+            written_time: List::default(),
             due: SHORTEST_INTERVAL,
-            doing: List::new(MAX_DOING_BYTES),
+            doing: List::default(),
         })
     }
 
@@ -81,11 +81,11 @@ impl Checkpoints {
     fn write(&mut self, profile: &Profile, latest: Activity) -> Option<()> {
         let (texts, frames) = std::mem::replace(&mut self.written, profile.counts());
         for text in texts + 1..=self.written.0 {
-            self.appendix.text(profile.bytes(TextId(text)))?;
+            self.add(|it| it.text(profile.bytes(TextId(text))))?;
         }
         for frame in frames + 1..=self.written.1 {
             let (parent, name) = profile.frame_parts(FrameId(frame))?;
-            self.appendix.frame(parent, name)?;
+            self.add(|it| it.frame(parent, name))?;
         }
         for (index, (activity, total)) in profile.rows().enumerate() {
             if index == self.written_time.len() {
@@ -93,16 +93,27 @@ impl Checkpoints {
             }
             let more = total - std::mem::replace(&mut self.written_time[index], total);
             if more > 0 {
-                self.appendix.row(self.cpu, &activity.fields(), more as i64)?;
+                let cpu = self.cpu;
+                self.add(|it| it.row(cpu, &activity.fields(), more as i64))?;
             }
         }
         if let Some((measure, bytes)) = self.memory.and_then(|it| Some((it, memory::peak_bytes()?)))
         {
-            self.appendix.row(measure, &[], bytes)?;
+            self.add(|it| it.row(measure, &[], bytes))?;
         }
         self.describe(profile, latest);
-        self.appendix.fact(fact::DOING, &self.doing)?;
+        let doing = std::mem::take(&mut self.doing);
+        self.add(|it| it.fact(fact::DOING, &doing[..doing.len().min(MAX_DOING_BYTES)]))?;
+        self.doing = doing;
         files::without_signals(|| self.save()).ok()
+    }
+
+    /// Adds a record, in a new frame of the file if this one is full.
+    fn add(&mut self, record: impl Fn(&mut Appendix) -> Option<()>) -> Option<()> {
+        record(&mut self.appendix).or_else(|| {
+            files::without_signals(|| self.save()).ok()?;
+            record(&mut self.appendix)
+        })
     }
 
     /// `instantiation of Tree<9, 1>, within Tree<13, 1>, from main.cc:7`

@@ -1,11 +1,9 @@
 //! The chain of includes that leads to each stretch of source.
 
-use super::bounded::List;
+use super::containers::List;
 use super::lines::{LineTable, Map};
 use super::profile::Profile;
 use crate::record::{FrameId, TextId};
-
-const MAX_MAPS: usize = 1 << 18;
 
 pub struct Headers {
     main: FrameId,
@@ -23,7 +21,7 @@ impl Headers {
         let spelling = spelling(lines, profile, 0);
         profile.name_file(spelling, unit);
         let main = profile.frame(FrameId::default(), unit);
-        Self { main, table: lines.address, frames: List::new(MAX_MAPS) }
+        Self { main, table: lines.address, frames: List::default() }
     }
 
     pub fn frame(&mut self, lines: LineTable, profile: &mut Profile, map: Map) -> Option<FrameId> {

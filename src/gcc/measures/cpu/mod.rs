@@ -4,12 +4,12 @@
 //! time since the last sample is added to that in the `profile`. Three rules keep this safe:
 //!
 //! - The handler reads the compiler's memory through `peek`, which cannot fault, and never writes it.
-//! - What the signal handler fills is `bounded`, and was allocated before.
+//! - The handler fills only `containers`, which never use the allocator.
 //! - The handler never waits. While our other code has the sampler, it takes no sample.
 
-mod bounded;
 mod checkpoint;
 mod compiler;
+mod containers;
 mod headers;
 mod includes;
 mod lines;
@@ -75,6 +75,9 @@ pub fn start(draft: &Draft) {
 pub fn finish(writer: &mut Writer) {
     follow_preprocessor(Includes::settle);
     match stop() {
+        Ok(_) if containers::are_short() => {
+            writer.absent(CPU.name, "there was no memory for its tables");
+        }
         Ok(sampler) => {
             // Each sample counts by its time, so this is the period of a typical nanosecond.
             let period = (sampler.squares / sampler.latest.0 as f64) as u64;

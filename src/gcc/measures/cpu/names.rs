@@ -3,14 +3,14 @@
 //! GCC's own printer allocates, and can instantiate templates. This one only reads, so a tree
 //! that is half built or freed gives a wrong name at worst.
 
-use super::bounded::List;
 use super::compiler::Compiler;
+use super::containers::List;
 use super::lines::LineTable;
 use super::peek::Peek;
 use super::trees::{Kind, Trees};
 use crate::gcc::host::offsets::*;
 
-/// A longer name is tried again with fewer levels of template arguments.
+/// A longer name is tried again with fewer levels of template arguments, until it has none.
 const MAX_NAME_BYTES: usize = 400;
 const ARGUMENT_LEVELS: [u32; 4] = [u32::MAX, 2, 1, 0];
 /// Bounds on the work, whatever the trees point to.
@@ -19,20 +19,19 @@ const MAX_VISITS: u32 = 1024;
 /// Enough of an identifier to tell whether GCC made it up.
 const START_BYTES: usize = 10;
 
+#[derive(Default)]
 pub struct Names(List<u8>);
 
 impl Names {
-    pub fn new() -> Self {
-        Self(List::new(MAX_NAME_BYTES))
-    }
-
     /// The name of a declaration or a type. A template that has no arguments yet ends in `<...>`.
     pub fn of(&mut self, compiler: &Compiler, peek: &Peek, tree: usize) -> &[u8] {
         let (trees, lines) = (compiler.trees(peek), compiler.lines(peek));
         for levels in ARGUMENT_LEVELS {
             let text = &mut self.0;
             text.truncate(0);
-            let mut printer = Printer { peek, trees, lines, text, levels, nesting: 0, visits: 0 };
+            let room = if levels == 0 { usize::MAX } else { MAX_NAME_BYTES };
+            let mut printer =
+                Printer { peek, trees, lines, text, levels, room, nesting: 0, visits: 0 };
             if printer.subject(tree).is_some() {
                 return &self.0;
             }
@@ -49,6 +48,7 @@ struct Printer<'a> {
     text: &'a mut List<u8>,
     /// How many more levels of template arguments are spelled out.
     levels: u32,
+    room: usize,
     nesting: u32,
     visits: u32,
 }
@@ -73,7 +73,7 @@ impl Printer<'_> {
         self.nesting += 1;
         let peek = self.peek;
         match self.trees.kind(tree) {
-            Kind::Identifier => self.text.extend(self.trees.spelling(tree)?),
+            Kind::Identifier => self.write(self.trees.spelling(tree)?),
             Kind::Namespace | Kind::Template | Kind::Variable | Kind::Member => {
                 self.declaration(tree)
             }
@@ -307,7 +307,11 @@ impl Printer<'_> {
     }
 
     fn put(&mut self, text: &str) -> Option<()> {
-        self.text.extend(text.bytes())
+        self.write(text.bytes())
+    }
+
+    fn write(&mut self, text: impl Iterator<Item = u8>) -> Option<()> {
+        self.text.extend(text).filter(|()| self.text.len() <= self.room)
     }
 
     fn visit(&mut self) -> Option<()> {

@@ -1,8 +1,8 @@
 //! Works out what the compiler is doing. A signal handler runs this: it only reads the compiler's
-//! memory, through a [`Peek`], and only fills tables that are already there.
+//! memory, through a [`Peek`].
 
-use super::bounded::List;
 use super::compiler::Compiler;
+use super::containers::List;
 use super::headers::{self, Headers};
 use super::lines::Map;
 use super::machine::Registers;
@@ -17,7 +17,6 @@ use crate::record::TextId;
 
 /// No landmark is looked for beyond this many calls.
 const MAX_CALLS: usize = 512;
-const MAX_SITE_BYTES: usize = 4200;
 
 pub struct Observer {
     pub compiler: Compiler,
@@ -42,13 +41,13 @@ impl Observer {
         let debug_hooks = compiler.debug_hooks(peek);
         Self {
             headers: Headers::new(compiler.lines(peek), profile, unit),
-            templates: Templates::new(),
+            templates: Templates::default(),
             unwinder,
             landmarks: Landmarks::find(peek, debug_hooks),
             otherwise: if phase::is_link_time() { Phase::Streaming } else { Phase::Parsing },
             // The end of the debug information is reached by a jump, which leaves no landmark.
             at_last: debug_hooks.map_or(Phase::CodeGeneration, |_| Phase::DebugInformation),
-            site: List::new(MAX_SITE_BYTES),
+            site: List::default(),
             compiler,
         }
     }

@@ -1,19 +1,13 @@
-//! What the samples have added up to. Adding to it never allocates; when a table is full, a sample
-//! loses a name and keeps its time.
+//! What the samples have added up to. Adding to it never uses the allocator.
 
 use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::quality::FixedState;
 
-use super::bounded::{List, Table};
+use super::containers::{List, Table};
 use crate::measure::cpu::{CPU, Phase};
 use crate::record::{Field, FrameId, KeyKind, Measure, TextId, Writer};
-
-const MAX_TEXT_BYTES: usize = 4 << 20;
-const MAX_TEXTS: usize = 1 << 15;
-const MAX_FRAMES: usize = 1 << 16;
-pub const MAX_ROWS: usize = 1 << 15;
 
 /// What the compiler was doing. The numbers are the profile's own.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -40,6 +34,7 @@ impl Activity {
     }
 }
 
+#[derive(Default)]
 pub struct Profile {
     bytes: List<u8>,
     /// By a 64-bit hash of the bytes. The names of the phases come first.
@@ -47,27 +42,19 @@ pub struct Profile {
     /// The name to record for each file that GCC has its own spelling of.
     file_names: Table<TextId, TextId>,
     frames: Table<(FrameId, TextId), ()>,
-    /// Nanoseconds. Each phase has a row from the start, for what fits nowhere else.
+    /// Nanoseconds.
     rows: Table<Activity, u64>,
 }
 
 impl Profile {
     pub fn new() -> Self {
-        let mut profile = Self {
-            bytes: List::new(MAX_TEXT_BYTES),
-            texts: Table::new(MAX_TEXTS),
-            file_names: Table::new(MAX_TEXTS),
-            frames: Table::new(MAX_FRAMES),
-            rows: Table::new(MAX_ROWS),
-        };
-        for (phase, name) in Phase::NAMES {
+        let mut profile = Self::default();
+        for (_, name) in Phase::NAMES {
             profile.text(name.bytes());
-            profile.add(Activity::of(phase), 0);
         }
         profile
     }
 
-    /// The empty text if there is no room.
     pub fn text(&mut self, text: impl IntoIterator<Item = u8>) -> TextId {
         let (start, known) = (self.bytes.len(), self.texts.entries().len() as u32);
         let fits = self.bytes.extend(text).filter(|()| self.bytes.len() > start);
@@ -93,7 +80,7 @@ impl Profile {
         self.file_names.value(&spelling).copied()
     }
 
-    /// The parent itself if there is no name or no room.
+    /// The parent itself if there is no name.
     pub fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
         let number = (name.0 != 0).then(|| self.frames.intern((parent, name), ())).flatten();
         number.map_or(parent, FrameId)
@@ -106,9 +93,7 @@ impl Profile {
     }
 
     pub fn add(&mut self, activity: Activity, nanoseconds: u64) {
-        let row = self.rows.intern(activity, 0);
-        let row = row.or_else(|| self.rows.find(&Activity::of(activity.phase)));
-        if let Some(total) = row.and_then(|row| self.rows.value_mut(row)) {
+        if let Some(total) = self.rows.intern(activity, 0).and_then(|it| self.rows.value_mut(it)) {
             *total += nanoseconds;
         }
     }

@@ -1,7 +1,7 @@
 //! The chain of instantiations that some work is part of, or that made the function it is on.
 
-use super::bounded::{List, Table};
 use super::compiler::Compiler;
+use super::containers::{List, Table};
 use super::names::Names;
 use super::peek::Peek;
 use super::profile::Profile;
@@ -9,13 +9,11 @@ use super::trees::Kind;
 use crate::gcc::host::offsets::{LEVEL_OUTER, LEVEL_SUBJECT};
 use crate::record::{FrameId, TextId};
 
-/// GCC's own limit is 900, unless it is raised. Levels further out than this are not looked at.
-const MAX_DEPTH: usize = 1 << 14;
+/// More levels than GCC's stack has room for, so only a circle in freed memory is this long.
+const MAX_DEPTH: usize = 1 << 20;
 /// Of a longer chain only the two ends are kept. Deep recursion would swamp the recording.
 const OUTER_FRAMES: usize = 24;
 const INNER_FRAMES: usize = 8;
-const MAX_NAMES: usize = 1 << 14;
-const MAX_FUNCTIONS: usize = 1 << 16;
 
 #[derive(Default)]
 pub struct Chain {
@@ -25,6 +23,7 @@ pub struct Chain {
     pub location: u64,
 }
 
+#[derive(Default)]
 pub struct Templates {
     pub names: Names,
     /// The name of each tree and whether it is out of line, until a collection frees its memory.
@@ -43,15 +42,6 @@ struct Origin {
 }
 
 impl Templates {
-    pub fn new() -> Self {
-        Self {
-            names: Names::new(),
-            named: Table::new(MAX_NAMES),
-            origins: Table::new(MAX_FUNCTIONS),
-            subjects: List::new(MAX_DEPTH),
-        }
-    }
-
     pub fn forget_names(&mut self) {
         self.named.clear();
     }
