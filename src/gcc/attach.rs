@@ -9,11 +9,11 @@ use std::{env, ptr};
 use super::host::{self, Host};
 use super::invocation::Invocation;
 use super::shape::Shape;
-use super::{dump_route, ffi};
+use super::{NOTE, compile, dump_route, ffi};
 use crate::sys::arch::Code;
 use crate::sys::image::Image;
 use crate::sys::log::verbose;
-use crate::sys::{guard, patch, process};
+use crate::sys::{guard, patch, process, restart};
 
 /// Without LTO the six functions come from one object file, and lie within this distance.
 const ONE_OBJECT_BYTES: usize = 8192;
@@ -41,10 +41,10 @@ fn attach() {
     let program = &Image::program();
     let originals = Originals::find(program);
     let is_linked =
-        program.has_note(ffi::NOTE) || originals.is_none() && program.needs(b"libdropstat.so");
+        program.has_note(NOTE) || originals.is_none() && program.needs(b"libdropstat.so");
     // A second preloaded copy would count everything again, and a plugin's copy comes too late.
-    let is_spare = || !Image::is_first_with_note(ffi::NOTE) || host::has_started();
-    if is_linked || is_spare() || dump_route::resume() {
+    let is_spare = || !Image::is_first_with_note(NOTE) || host::has_started();
+    if is_linked || is_spare() || restart::has_happened() || dump_route::resume() {
         return;
     }
     // Only the driver's options tell a compiler that exports nothing from a namesake.
@@ -53,6 +53,7 @@ fn attach() {
     {
         return;
     }
+    compile::heed_memory_limit(&Vec::from_iter(env::args_os()));
     let outcome = match originals {
         _ if env::var_os("DROPSTAT_ROUTE").is_some_and(|route| route == "dump") => {
             Err("DROPSTAT_ROUTE asks for it".into())

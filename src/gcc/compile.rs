@@ -1,18 +1,18 @@
 //! One compile's file: announced when the compiler starts, settled when it exits.
 
-use std::ffi::c_int;
+use std::ffi::{OsString, c_int};
 use std::io;
 use std::sync::Mutex;
 
 use super::host::Host;
 use super::invocation::Invocation;
 use super::recording::Recording;
-use super::{measures, unit};
+use super::{measures, second_run, unit};
 use crate::record::{Origin, Writer};
 use crate::store::selection::Selection;
 use crate::store::{self, Draft, Exit, Forks, Life};
 use crate::sys::log::warning;
-use crate::sys::{guard, lock, process};
+use crate::sys::{guard, lock, memory, process, restart};
 use crate::tally::Recorder;
 
 /// GCC's status after an error in its input. A crash or an internal error gives another.
@@ -64,7 +64,19 @@ pub fn report_missing_because(why: &str) {
     if announce(Route::Dump)
         && let Some(draft) = LIFE.take()
     {
-        draft.explain(why);
+        give_up(draft, why);
+    }
+}
+
+/// Sees to it that a memory limit that the compile fits does not fail it on our account.
+/// `arguments` are those that the driver gave.
+pub fn heed_memory_limit(arguments: &[OsString]) {
+    if memory::is_limited() && store::folder().is_some() {
+        let invocation = Invocation::current();
+        let can_run_twice = invocation.output().is_some() && second_run::is_harmless(&invocation);
+        restart::when_memory_runs_out(arguments, can_run_twice, || {
+            report_missing_because(restart::WHY);
+        });
     }
 }
 
@@ -86,6 +98,7 @@ pub fn harvest_at_exit(harvest: Harvest) {
 }
 
 fn settle(status: c_int) {
+    restart::call_off();
     let is_out_of_memory = status == REJECTED && has_run_out_of_memory();
     // The whole-program stage of LTO forks children that exit through here, and have no draft.
     let Some(draft) = LIFE.take() else { return };
@@ -93,7 +106,7 @@ fn settle(status: c_int) {
         0 => match guard::catching(harvest).unwrap_or(Err("an internal error".into())) {
             Ok(writer) => draft.complete(writer),
             Err(why) => {
-                if !guard::has_panicked() {
+                if guard::failure().is_none() {
                     warning!("{}: not recorded: {why}", process::program_name().escape_ascii());
                 }
                 give_up(draft, &why);
@@ -111,9 +124,8 @@ fn settle(status: c_int) {
 /// `errno`. The collector's small one does not, but then there is no room for another.
 fn has_run_out_of_memory() -> bool {
     const SOME_BYTES: usize = 8 << 20;
-    let mut room = Vec::<u8>::new();
     io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
-        || std::hint::black_box(&mut room).try_reserve(SOME_BYTES).is_err()
+        || !memory::has_room_for(SOME_BYTES)
 }
 
 fn harvest() -> Result<Writer, String> {
@@ -124,7 +136,7 @@ fn harvest() -> Result<Writer, String> {
 }
 
 fn give_up(draft: Draft, why: &str) {
-    if !measures::cpu::explain(why) || guard::has_panicked() {
+    if !measures::cpu::explain(why) {
         draft.explain(why);
     }
 }

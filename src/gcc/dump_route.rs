@@ -10,7 +10,6 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::IntoRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileTypeExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -20,6 +19,7 @@ use foldhash::HashMap;
 use super::compile::{self, Route};
 use super::host::Host;
 use super::invocation::{Argument, Invocation};
+use super::second_run;
 use crate::measure::gcc_dump::{Label, Row};
 use crate::store::selection::Selection;
 use crate::sys::image::Constants;
@@ -55,7 +55,7 @@ pub fn start(why: &str) {
     } else if dump_path(&invocation).is_some() {
         // We started this compiler, and another try would only start another.
         Err(io::Error::other("/proc does not show its file"))
-    } else if would_notice_the_dump(&invocation) || files::size_is_limited() {
+    } else if would_notice_the_dump(&invocation) || process::has_limit(libc::RLIMIT_FSIZE) {
         verbose!("{name}: route dump, from a second compile: {why}");
         compile_again(&invocation)
     } else {
@@ -86,10 +86,12 @@ fn give_up(why: &str) {
 
 /// Carries on in a compiler that `start` began. Returns whether this is one.
 pub fn resume() -> bool {
-    let Some(dump) = our_dump(&Invocation::current()) else { return false };
+    let invocation = Invocation::current();
+    let Some(dump) = our_dump(&invocation) else { return false };
     // A child that exits would write the dump's buffer a second time.
     process::at_fork(Some(files::flush_c_streams), None, None);
     if env::var_os("DROPSTAT_ROUTE").is_none_or(|route| route != SECOND) {
+        compile::heed_memory_limit(&invocation.arguments[..invocation.arguments.len() - 1]);
         record(Counts::In(dump));
     }
     true
@@ -142,30 +144,9 @@ fn would_notice_the_dump(invocation: &Invocation) -> bool {
         || OPTIONS.iter().any(|option| invocation.has_prefix(option))
 }
 
-/// Whether the argument names an input that a second compile would use up, or not see.
-fn names_a_stream(argument: &Argument) -> bool {
-    let path = Path::new(argument.value.unwrap_or(OsStr::from_bytes(argument.text)));
-    let is_pipe = || path.metadata().is_ok_and(|metadata| metadata.file_type().is_fifo());
-    argument.text != b"-o" && (path == Path::new("/dev/stdin") || is_pipe())
-}
-
-/// Whether the argument brings in code that may do anything, and so must not run twice.
-fn starts_a_stranger(argument: &Argument) -> bool {
-    // Fedora builds everything with annobin, which writes only to the assembly.
-    let plugin = argument.text.strip_prefix(b"-fplugin=");
-    plugin.is_some_and(|plugin| memchr::memmem::find(plugin, b"annobin").is_none())
-        || argument.text.starts_with(b"-fmodule-mapper=|")
-}
-
 fn compile_again(invocation: &Invocation) -> io::Result<Counts> {
-    let refuse = |why| Err(io::Error::other(format!("this needs a second compile, and {why}")));
-    if !(invocation.is_link_time() || invocation.source().is_some_and(Path::exists))
-        || invocation.parsed().any(|argument| names_a_stream(&argument))
-    {
-        return refuse("a pipe can be read only once");
-    }
-    if invocation.parsed().any(|argument| starts_a_stranger(&argument)) {
-        return refuse("a plugin or module mapper would run twice");
+    if let Some(why) = second_run::obstacle(invocation) {
+        return Err(io::Error::other(format!("this needs a second compile, and {why}")));
     }
     let mut compiler = compiler(invocation);
     // The real compile comes second and overwrites other outputs, but these are appended to.

@@ -18,10 +18,7 @@ use crate::sys::log::{verbose, warning};
 use crate::sys::process::program_name;
 use crate::tally::Event;
 
-/// The name of the ELF note below. It tells a preloaded copy of the library that the process
-/// holds one already, even in a program that is stripped and exports nothing.
-pub const NOTE: &[u8] = b"dropstat.gcc";
-
+// The note that `NOTE` names.
 std::arch::global_asm!(
     ".pushsection .note.dropstat, \"a\", %note",
     ".balign 4",

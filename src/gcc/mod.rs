@@ -8,16 +8,22 @@ mod attach;
 mod binutils;
 mod compile;
 mod dump_route;
+mod facts;
 mod ffi;
 mod host;
 mod identity;
 mod measures;
 mod options;
 mod recording;
+mod second_run;
 mod shape;
 mod statistics;
 mod timer;
 mod unit;
+
+/// The name of an ELF note in `ffi`. It tells a preloaded copy of the library that the process
+/// holds one already, even in a program that is stripped and exports nothing.
+const NOTE: &[u8] = b"dropstat.gcc";
 
 pub use unit::unit_of;
 

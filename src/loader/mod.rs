@@ -52,13 +52,16 @@ extern "C" fn on_load(count: c_int, arguments: *const *const c_char) {
     let name = names::file_name(program.bytes());
     let is_gcc = images::find(|program| Some(defines!(program, GCC_SYMBOL))) == Some(true);
     if is_gcc || names::is_compiler_proper(name) {
+        if has_given_way() {
+            return;
+        }
         c::keeping_errno(|| {
             if library::load(Scope::Private).is_none() {
                 tell::compiler_is_out_of_reach(arguments);
             }
         });
     } else if names::binary_tool(name).is_some() {
-        if measures_need_binutils() {
+        if measures_need_binutils() && !has_given_way() {
             c::keeping_errno(|| library::load(Scope::Private));
         }
     } else if arguments.iter().any(|argument| argument.is(b"-c")) {
@@ -74,6 +77,13 @@ extern "C" fn __gmon_start__() {
     if c::is_glibc() {
         binding::bind_new_objects();
     }
+}
+
+/// Whether the library has started this process afresh, to give it back its memory.
+fn has_given_way() -> bool {
+    let add = |id: u32, digit: &u8| id.wrapping_mul(10).wrapping_add((digit & 15).into());
+    c::variable(c"DROPSTAT_GAVE_WAY")
+        .is_some_and(|id| id.bytes().iter().fold(0, add) == c::getpid())
 }
 
 fn measures_need_binutils() -> bool {

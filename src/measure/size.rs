@@ -2,7 +2,7 @@
 
 use object::elf::{self, FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
-use object::{Endianness, FileKind};
+use object::{Endianness, FileKind, ReadRef};
 
 use crate::record::{Combine, Field, Key, KeyKind, Measure, MeasureId, Writer};
 
@@ -45,7 +45,8 @@ pub struct Symbol<'a> {
 
 impl<'a> Sizes<'a> {
     /// Reads a file, or says what is wrong with it. `label` is a name that no other file has.
-    pub fn read(file: &'a [u8], label: &[u8]) -> Result<Self, String> {
+    /// Only its headers, symbols and names are read.
+    pub fn read(file: impl ReadRef<'a>, label: &[u8]) -> Result<Self, String> {
         let sizes = match FileKind::parse(file) {
             Ok(FileKind::Elf32) => read::<FileHeader32<Endianness>>(file, label),
             Ok(FileKind::Elf64) => read::<FileHeader64<Endianness>>(file, label),
@@ -79,7 +80,7 @@ struct Placed<'a> {
 }
 
 fn read<'a, Elf: FileHeader<Endian = Endianness>>(
-    file: &'a [u8],
+    file: impl ReadRef<'a>,
     label: &[u8],
 ) -> object::Result<Option<Sizes<'a>>> {
     let header = Elf::parse(file)?;

@@ -9,7 +9,6 @@ use crate::sys::thread::uncancellable;
 use crate::sys::{files, guard, process};
 
 const UNFINISHED: &str = "it was killed or interrupted, or is still running";
-const PANICKED: &str = "dropstat had an internal error in it";
 
 /// A `*.partial` file that names its unit. If the process dies, or drops the draft, the file stays
 /// and readers count the unit as missing.
@@ -67,7 +66,7 @@ impl Draft {
     fn missing(&self, why: &str) -> Writer {
         let mut writer = Writer::new(self.origin);
         writer.unit(&self.unit);
-        writer.fact(fact::MISSING, if guard::has_panicked() { PANICKED } else { why }.as_bytes());
+        writer.fact(fact::MISSING, guard::failure().unwrap_or(why).as_bytes());
         writer
     }
 
@@ -81,8 +80,8 @@ impl Draft {
 
     /// Writes the file and gives it its final name.
     pub fn complete(self, writer: Writer) {
-        if guard::has_panicked() || !self.is_ours() {
-            return self.explain(PANICKED);
+        if guard::failure().is_some() || !self.is_ours() {
+            return self.explain(UNFINISHED);
         }
         let bytes = writer.finish();
         let write = || {

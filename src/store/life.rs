@@ -14,7 +14,7 @@ pub use crate::sys::fork::Forks;
 use crate::sys::fork::{self, PerProcess, Watcher};
 use crate::sys::log::write_static;
 use crate::sys::process::AtExit;
-use crate::sys::{guard, interrupted, lock, thread};
+use crate::sys::{guard, interrupted, lock, out_of_memory, thread};
 
 /// What a host does at a normal exit. It is not asked to if the exit interrupted the library or
 /// the allocator, whose locks and tables are then unusable: its unit stays missing.
@@ -36,6 +36,8 @@ pub struct Life {
 #[derive(Default)]
 struct State {
     draft: Option<Draft>,
+    /// A copy of the latest, since work that fails may take the draft with it.
+    latest: Option<Draft>,
     /// Set when a file could not be announced, which has been reported.
     has_failed: bool,
     exit_is_hooked: bool,
@@ -46,6 +48,7 @@ impl State {
     fn begin(&mut self, folder: &Path, origin: Origin<'static>, unit: &[u8]) {
         if self.draft.is_none() && !self.has_failed {
             self.draft = Draft::begin(folder, origin, unit);
+            self.latest = self.draft.clone();
             self.has_failed = self.draft.is_none();
         }
     }
@@ -96,6 +99,7 @@ impl Life {
         if state.exiting_thread.is_some_and(|exiting| exiting != thread::id()) {
             return false;
         }
+        out_of_memory::unwind_where(guard::is_inside);
         self.forks.start();
         if !mem::replace(&mut state.exit_is_hooked, true) {
             match self.exit {
@@ -130,7 +134,12 @@ impl AtExit for Life {
                 Exit::Finish(finish) => finish(),
                 Exit::Settle(settle) => settle(status),
             });
-            self.state().exit_is_hooked = false;
+            let mut state = self.state();
+            state.exit_is_hooked = false;
+            if let Some((draft, why)) = state.latest.as_ref().zip(guard::failure()) {
+                out_of_memory::FOR_EXPLAINING.release();
+                draft.explain(why);
+            }
         });
     }
 }

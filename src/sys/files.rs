@@ -50,14 +50,6 @@ pub fn without_signals<T>(write: impl FnOnce() -> io::Result<T>) -> io::Result<T
     result
 }
 
-/// Whether the process has a limit on the size of its files.
-pub fn size_is_limited() -> bool {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-    // SAFETY: the pointer is to a live rlimit.
-    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
-    limit.rlim_cur != libc::RLIM_INFINITY
-}
-
 /// A file that needs no disk, that programs we start inherit, and that is no standard stream.
 pub fn in_memory(name: &CStr) -> io::Result<fs::File> {
     let own = |descriptor| match descriptor {

@@ -1,22 +1,26 @@
-//! Keeps our troubles inside a host's call: a panic, a changed `errno`, a cancelled thread.
+//! Keeps our troubles inside a host's call: a panic, a lack of memory, a changed `errno`, a cancelled thread.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread;
 
 use super::log::{warning, write_static};
+use super::out_of_memory::{self, Refused};
 use super::process::preserving_errno;
 use super::thread::uncancellable;
 
 static HAS_HOOK: AtomicBool = AtomicBool::new(false);
 static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
 static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
 
-/// Runs `work`, and returns `None` if it panics. The first panic is reported, and the process's
-/// file then counts as missing. Only a process's first call allocates or locks.
+/// Runs `work`, and returns `None` if it panics or runs out of memory. That is reported once, and
+/// the process's file then counts as missing.
+/// Only a process's first call allocates or locks.
 #[inline(always)]
 pub fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
     if !HAS_HOOK.load(Relaxed) {
@@ -26,19 +30,33 @@ pub fn catching<T>(work: impl FnOnce() -> T) -> Option<T> {
     // What `work` leaves half done never reaches a recording.
     let result = panic::catch_unwind(AssertUnwindSafe(work));
     IS_INSIDE.set(was_inside);
-    result.map_err(|_| HAS_PANICKED.store(true, Relaxed)).ok()
+    result.map_err(note_failure).ok()
+}
+
+#[cold]
+fn note_failure(payload: Box<dyn Any + Send>) {
+    if !payload.is::<Refused>() {
+        return HAS_PANICKED.store(true, Relaxed);
+    }
+    out_of_memory::FOR_UNWINDING.hold();
+    if !HAS_RUN_OUT.swap(true, Relaxed) {
+        write_static("ran out of memory; the program goes on, unrecorded");
+    }
 }
 
 /// Like [`catching`], for work that takes locks, and keeps `errno`. It refuses a call that
-/// interrupted another, which could wait for ever on that one's lock.
+/// interrupted another, which could wait for ever on that one's lock. Once memory has run out it
+/// refuses all, and leaves what there is to the host.
 #[inline(always)]
 pub fn exclusive<T>(work: impl FnOnce() -> T) -> Option<T> {
-    preserving_errno(|| if is_inside() { refuse() } else { catching(work) })
+    preserving_errno(|| {
+        if is_inside() || HAS_RUN_OUT.load(Relaxed) { refuse() } else { catching(work) }
+    })
 }
 
 #[cold]
 fn refuse<T>() -> Option<T> {
-    if !HAS_REFUSED.swap(true, Relaxed) {
+    if is_inside() && !HAS_REFUSED.swap(true, Relaxed) {
         write_static("counts are missing: a signal handler or allocator re-entered the library");
     }
     None
@@ -56,8 +74,10 @@ pub fn is_inside() -> bool {
     IS_INSIDE.get()
 }
 
-pub fn has_panicked() -> bool {
-    HAS_PANICKED.load(Relaxed)
+/// Why the process's file must count as missing, if some [`catching`] work has failed.
+pub fn failure() -> Option<&'static str> {
+    let ran_out = HAS_RUN_OUT.load(Relaxed).then_some("dropstat ran out of memory in it");
+    ran_out.or(HAS_PANICKED.load(Relaxed).then_some("dropstat had an internal error in it"))
 }
 
 /// A host written in Rust shares the hook with us, so its own panics are passed on.

@@ -4,6 +4,8 @@ use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU64;
 
+use super::process;
+
 /// Allocates zeroed bytes for good, or returns `None`. A fault for each page would cost more than
 /// filling it, so one system call maps them.
 pub fn zeroed(bytes: usize) -> Option<NonNull<u8>> {
@@ -32,6 +34,17 @@ pub fn map(bytes: usize, flags: c_int) -> Option<NonNull<c_void>> {
 pub fn shared_with_children<const N: usize>() -> Option<&'static [AtomicU64; N]> {
     // SAFETY: a new mapping is zeroed and aligned, and this one is never removed.
     Some(unsafe { map(size_of::<[u64; N]>(), libc::MAP_SHARED)?.cast().as_ref() })
+}
+
+/// Whether `ulimit -v` or `ulimit -d` is set.
+pub fn is_limited() -> bool {
+    process::has_limit(libc::RLIMIT_AS) || process::has_limit(libc::RLIMIT_DATA)
+}
+
+pub fn has_room_for(bytes: usize) -> bool {
+    // SAFETY: the mapping is new, and nothing uses it.
+    let unmap = |start: NonNull<c_void>| unsafe { libc::munmap(start.as_ptr(), bytes) };
+    map(bytes, libc::MAP_PRIVATE | libc::MAP_NORESERVE).map(unmap).is_some()
 }
 
 pub fn page_bytes() -> usize {

@@ -48,10 +48,10 @@ unsafe fn overwrite(
     let sites = || changes.clone().map(|(site, _)| site);
     let (Some(first), Some(last)) = (sites().min(), sites().max()) else { return Ok(()) };
     let start = first - first % page_bytes();
-    let usual = libc::PROT_READ | libc::PROT_EXEC | code::added_protection();
+    let usual = libc::PROT_READ | libc::PROT_EXEC | code::added_protection(first);
     let protect = |protection| {
         let pages = ptr::with_exposed_provenance_mut(start);
-        // SAFETY: the pages are the program's code, and stay executable throughout. A system that
+        // SAFETY: the pages are code, and stay executable throughout. A system that
         // forbids new executable code thus refuses the first call, while nothing has changed.
         match unsafe { libc::mprotect(pages, last + JUMP_BYTES - start, protection) } {
             0 => Ok(()),

@@ -76,6 +76,13 @@ pub fn is_privileged() -> bool {
     unsafe { libc::getauxval(libc::AT_SECURE) != 0 }
 }
 
+pub fn has_limit(resource: libc::__rlimit_resource_t) -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: the pointer is to a live rlimit.
+    unsafe { libc::getrlimit(resource, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
+}
+
 /// A number that no other process, container or machine will draw.
 pub fn random() -> u128 {
     let mut bytes = [0; 16];

@@ -8,15 +8,16 @@ use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hasher};
-use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use foldhash::HashSet;
 use object::elf::{FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
-use object::{Endianness, ReadCache, ReadCacheOps, ReadRef};
+use object::{Endianness, ReadCache, ReadRef};
 
+use super::object_file::ObjectFile;
 use crate::gcc::invocation::Invocation;
 use crate::record::{STEP_EXTENSION, Writer};
 use crate::store;
@@ -36,9 +37,9 @@ pub(super) struct Fingerprint(u64);
 impl Fingerprint {
     /// It survives renaming, archiving and objcopy. The random number in the sections' names would
     /// not do alone, since `-frandom-seed` can give every object the same.
-    pub fn of<'a>(object: impl ReadRef<'a>) -> Option<Self> {
-        let wide = hash_sections::<FileHeader64<_>>(object);
-        wide.or_else(|| hash_sections::<FileHeader32<_>>(object)).map(Self)
+    pub fn of(file: &File, start: u64) -> Option<Self> {
+        let wide = hash_sections::<FileHeader64<_>>(file, start);
+        wide.or_else(|| hash_sections::<FileHeader32<_>>(file, start)).map(Self)
     }
 
     pub fn put(self, sizes: Writer) {
@@ -75,45 +76,29 @@ fn fingerprint_of_input(input: &Path) -> Option<Fingerprint> {
         Some((Path::new(OsStr::from_bytes(&text[..at])), offset))
     };
     let (path, offset) = member().unwrap_or((input, 0));
-    let file = ReadCache::new(Input(path.is_file().then(|| File::open(path))?.ok()?));
-    Fingerprint::of(file.range(offset, (&file).len().ok()?.checked_sub(offset)?))
+    Fingerprint::of(&path.is_file().then(|| File::open(path))?.ok()?, offset)
 }
 
-fn hash_sections<'a, Elf: FileHeader<Endian = Endianness>>(
-    object: impl ReadRef<'a>,
-) -> Option<u64> {
+fn hash_sections<Elf: FileHeader<Endian = Endianness>>(file: &File, start: u64) -> Option<u64> {
+    let parts = ReadCache::new(ObjectFile(file));
+    let object = parts.range(start, (&parts).len().ok()?.checked_sub(start)?);
     let header = Elf::parse(object).ok()?;
     let endian = header.endian().ok()?;
     let sections = header.sections(endian, object).ok()?;
-    let mut hasher = None;
+    let (mut hasher, mut buffer) = (None, [0; 16 << 10]);
     for section in sections.iter() {
         let name = sections.section_name(endian, section).unwrap_or_default();
         if name.starts_with(WHOLE_UNIT) {
             let hasher = hasher.get_or_insert_with(DefaultHasher::new);
             hasher.write(name);
-            hasher.write(section.data(endian, object).ok()?);
+            let (offset, bytes) = section.file_range(endian)?;
+            for done in (0..bytes).step_by(buffer.len()) {
+                let length = buffer.len().min((bytes - done) as usize);
+                let piece = &mut buffer[..length];
+                file.read_exact_at(piece, start.checked_add(offset)?.checked_add(done)?).ok()?;
+                hasher.write(piece);
+            }
         }
     }
     Some(hasher?.finish())
-}
-
-/// Lets the ELF reader take only the parts of a file that it needs.
-struct Input(File);
-
-impl ReadCacheOps for Input {
-    fn len(&mut self) -> Result<u64, ()> {
-        self.0.seek(SeekFrom::End(0)).map_err(drop)
-    }
-
-    fn seek(&mut self, position: u64) -> Result<u64, ()> {
-        self.0.seek(SeekFrom::Start(position)).map_err(drop)
-    }
-
-    fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ()> {
-        self.0.read(buffer).map_err(drop)
-    }
-
-    fn read_exact(&mut self, buffer: &mut [u8]) -> Result<(), ()> {
-        self.0.read_exact(buffer).map_err(drop)
-    }
 }

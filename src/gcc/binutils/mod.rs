@@ -3,6 +3,7 @@
 mod assembler;
 pub mod fat;
 pub mod handoff;
+mod object_file;
 mod worker;
 
 use std::ffi::c_int;
@@ -14,9 +15,8 @@ use std::{fs, io};
 
 use self::worker::Worker;
 use super::invocation::Invocation;
-use super::measures::facts;
 use super::unit::{DEFAULT_OUTPUT, Unit};
-use super::{ffi, identity, options};
+use super::{NOTE, facts, identity, options, second_run};
 use crate::measure::cpu::CPU;
 use crate::record::{
     Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer, fact,
@@ -26,7 +26,7 @@ use crate::store::{self, Exit, Forks, Life};
 use crate::sys::image::Image;
 use crate::sys::log::warning;
 use crate::sys::process::{self, AtExit};
-use crate::sys::{clock, files, guard, quick_exit};
+use crate::sys::{clock, files, guard, memory, quick_exit, restart};
 use crate::toolchain::names::{self, Tool};
 use crate::unit::Place;
 
@@ -64,14 +64,23 @@ extern "C" fn on_load() {
 fn watch(tool: Tool) {
     let selection = Selection::current();
     let is_wanted = selection.has("cpu") || tool == Tool::Assembler && selection.has("size");
-    if is_wanted && store::folder().is_some() && Image::is_first_with_note(ffi::NOTE) {
+    if is_wanted
+        && store::folder().is_some()
+        && Image::is_first_with_note(NOTE)
+        && !restart::has_happened()
+    {
         let (start, invocation) = (SystemTime::now(), Invocation::current());
         let input =
             (tool == Tool::Assembler).then(|| handoff::Name::of_input(&invocation)).flatten();
         let output_before = stamp(output(&invocation));
         let process = std::process::id();
-        RUN.get_or_init(|| Run { tool, process, start, invocation, output_before, input });
+        let run =
+            RUN.get_or_init(|| Run { tool, process, start, invocation, output_before, input });
         LIFE.watch();
+        if memory::is_limited() {
+            let can_run_twice = second_run::is_harmless(&run.invocation);
+            restart::when_memory_runs_out(&run.invocation.arguments, can_run_twice, record_restart);
+        }
         if tool == Tool::Linker {
             watch_quick_linker();
         }
@@ -88,13 +97,33 @@ fn watch_quick_linker() {
     quick_exit::before_success(|| LIFE.at_exit(0));
 }
 
+/// Says that the tool's measures are absent, since it is about to run without us.
+fn record_restart() {
+    let Some(run) = RUN.get() else { return };
+    let output = output(&run.invocation);
+    let (unit, measures) = match run.tool {
+        Tool::Assembler => (assembler::unit(run, output), &["size", "cpu"][..]),
+        Tool::Linker => {
+            (Some(Unit::of_link(output, Some(output), &Place::current())), &["cpu"][..])
+        }
+    };
+    if let Some(unit) = unit {
+        let mut writer = run.writer(&unit);
+        for measure in measures.iter().filter(|it| Selection::current().has(it)) {
+            writer.absent(measure, restart::WHY);
+        }
+        run.put(&unit, writer);
+    }
+}
+
 fn settle(status: c_int) {
+    restart::call_off();
     let Some(run) = RUN.get() else { return };
     if run.process != std::process::id() {
         return worker::note_exit();
     }
     let output = output(&run.invocation);
-    if status != 0 || output.is_file() && stamp(output) == run.output_before {
+    if status != 0 || !output.exists() || output.is_file() && stamp(output) == run.output_before {
         return;
     }
     match run.tool {
@@ -114,16 +143,24 @@ fn record_link(run: &Run, output: &Path) {
 }
 
 impl Run {
-    /// Writes the tool's file, with whatever `add` puts in it.
-    fn save(&self, unit: &Unit, time_of_worker: u64, add: impl FnOnce(&mut Writer)) {
-        let (host, phase) = match self.tool {
+    fn host_and_phase(&self) -> (&'static [u8], &'static str) {
+        match self.tool {
             Tool::Assembler => (b"as", "assemble"),
             Tool::Linker => (b"ld", "link"),
-        };
+        }
+    }
+
+    fn writer(&self, unit: &Unit) -> Writer {
         let program = process::program_path().as_os_str().as_encoded_bytes();
-        let origin = Origin { host, program, route: b"preload" };
+        let origin = Origin { host: self.host_and_phase().0, program, route: b"preload" };
         let mut writer = Writer::new(origin);
         writer.unit(&unit.name);
+        writer
+    }
+
+    /// Writes the tool's file, with whatever `add` puts in it.
+    fn save(&self, unit: &Unit, time_of_worker: u64, add: impl FnOnce(&mut Writer)) {
+        let (mut writer, phase) = (self.writer(unit), self.host_and_phase().1);
         add(&mut writer);
         if Selection::current().has("cpu") {
             let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
@@ -137,9 +174,13 @@ impl Run {
             // The compilers that a linker starts for link-time optimisation have files of their own.
             writer.row(cpu, &fields, (clock::cpu_time_of_process() + time_of_worker) as i64);
         }
+        self.put(unit, writer);
+    }
+
+    fn put(&self, unit: &Unit, mut writer: Writer) {
         options::write(&mut writer, &self.invocation, unit);
         facts::write_process(&mut writer, unit, self.start);
-        put(host, process::random(), writer);
+        put(self.host_and_phase().0, process::random(), writer);
     }
 }
 

@@ -2,7 +2,6 @@
 
 pub(super) mod cpu;
 mod events;
-pub(super) mod facts;
 mod memory;
 mod partitions;
 mod remarks;
@@ -12,6 +11,7 @@ use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use super::binutils::{fat, handoff};
+use super::facts;
 use super::invocation::Invocation;
 use super::unit::Unit;
 use crate::record::Writer;

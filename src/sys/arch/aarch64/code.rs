@@ -31,12 +31,13 @@ pub fn flush(code: Range<usize>) {
     unsafe { __clear_cache(start, end) };
 }
 
-/// What the dynamic linker gave the program's code, beside leave to read and run it.
-pub fn added_protection() -> c_int {
+/// What the dynamic linker gave the code at an address, beside leave to read and run it.
+/// Outside the program the answer is none, which is always safe.
+pub fn added_protection(address: usize) -> c_int {
     const HWCAP2_BTI: u64 = 1 << 17;
     // SAFETY: no preconditions.
     let cpu_checks = unsafe { libc::getauxval(libc::AT_HWCAP2) } & HWCAP2_BTI != 0;
-    if cpu_checks && program::asks_for_bti() { libc::PROT_BTI } else { 0 }
+    if cpu_checks && program::asks_for_bti(address) { libc::PROT_BTI } else { 0 }
 }
 
 /// The static variables that the code at `start` loads a pointer from.

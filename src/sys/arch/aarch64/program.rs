@@ -17,15 +17,17 @@ pub fn sealed_word(address: usize) -> Option<usize> {
     (word.is_aligned() && is_sealed(address)).then(|| unsafe { word.read() })
 }
 
-/// Whether every part of it was built for branch target identification.
-pub fn asks_for_bti() -> bool {
+/// Whether it holds the address, and every part of it was built for branch target identification.
+pub fn asks_for_bti(address: usize) -> bool {
     const FEATURES: u32 = 0xc000_0000;
     const BTI: u32 = 1;
-    Image::program().segments(PT_GNU_PROPERTY, 0).any(|note| {
-        let first = ptr::with_exposed_provenance::<[u32; 2]>(note.start);
-        // SAFETY: the dynamic linker has read the same note. Each property is a kind and a size, and then
-        // its value, padded to 8 bytes.
-        let pairs = unsafe { slice::from_raw_parts(first, note.len() / 8) };
-        pairs.windows(2).any(|it| it[0] == [FEATURES, 4] && it[1][0] & BTI != 0)
-    })
+    let program = Image::program();
+    program.holds(address)
+        && program.segments(PT_GNU_PROPERTY, 0).any(|note| {
+            let first = ptr::with_exposed_provenance::<[u32; 2]>(note.start);
+            // SAFETY: the dynamic linker has read the same note. Each property is a kind and a size, and then
+            // its value, padded to 8 bytes.
+            let pairs = unsafe { slice::from_raw_parts(first, note.len() / 8) };
+            pairs.windows(2).any(|it| it[0] == [FEATURES, 4] && it[1][0] & BTI != 0)
+        })
 }

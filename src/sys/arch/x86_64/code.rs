@@ -24,8 +24,8 @@ pub fn jump_to(target: usize) -> [u8; JUMP_BYTES] {
 /// The CPU notices changed code by itself.
 pub fn flush(_: Range<usize>) {}
 
-/// What the dynamic linker gave the program's code, beside leave to read and run it.
-pub fn added_protection() -> c_int {
+/// What the dynamic linker gave the code at an address, beside leave to read and run it.
+pub fn added_protection(_: usize) -> c_int {
     0
 }
 
