@@ -1,4 +1,4 @@
-/* A host of counters and branch profiles that is cancelled, interrupted, forked or moved. */
+/* A host of counters and branch profiles that is cancelled, interrupted, forked, moved or starved. */
 #define _GNU_SOURCE
 #include <assert.h>
 #include <dropstat.h>
@@ -6,8 +6,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -102,6 +104,26 @@ static void changes_folder(void) {
     count();
 }
 
+/* The names come to several times the limit. */
+static void *count_many_names(void *thread) {
+    char name[1000];
+    for (int number = 0; number < 400000; number++) {
+        sprintf(name, "%p %0900d", thread, number);
+        statistics_counter_event(NULL, name, 1);
+    }
+    return NULL;
+}
+
+static void runs_out_of_memory(void) {
+    count();
+    assert(setrlimit(RLIMIT_AS, &(struct rlimit){100 << 20, 100 << 20}) == 0);
+    pthread_t threads[3];
+    for (int n = 0; n < 3; n++) pthread_create(&threads[n], NULL, count_many_names, &threads[n]);
+    for (int n = 0; n < 3; n++) pthread_join(threads[n], NULL);
+    /* The host takes whatever is left. */
+    for (void *volatile block = threads; block;) block = malloc(16);
+}
+
 int main(int argc, char **argv) {
 #define SCENARIO(name) \
     if (strcmp(argv[argc - 1], #name) == 0) return name(), 0
@@ -110,6 +132,7 @@ int main(int argc, char **argv) {
     SCENARIO(exit_during_malloc);
     SCENARIO(exit_while_waiting);
     SCENARIO(killed);
+    SCENARIO(runs_out_of_memory);
     SCENARIO(counts_in_its_own_fork_handler);
     SCENARIO(changes_folder);
     return 2;

@@ -122,6 +122,16 @@ fn a_killed_host_is_named() {
 }
 
 #[test]
+fn a_host_goes_on_when_the_library_runs_out_of_memory() {
+    for host in Link::BOTH.map(Host::build) {
+        let warning = host.command("runs_out_of_memory").succeed().stderr;
+        assert_eq!(warning, b"dropstat: ran out of memory; the program goes on, unrecorded\n");
+        let [[unit, why]] = &missing(host.recording())[..] else { panic!("not one partial file") };
+        assert!(unit == "unit.x" && why.contains("out of memory"), "{unit}: {why}");
+    }
+}
+
+#[test]
 fn a_compile_that_crashes_is_named_with_its_reason() {
     let folder = scratch();
     let [plugin, recording] = ["crash.so", "recording"].map(|name| folder.path().join(name));
