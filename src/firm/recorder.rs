@@ -11,7 +11,7 @@ use std::{env, mem};
 use foldhash::HashMap;
 
 use super::event::{Description, Event, Names, Shape};
-use crate::record::{Origin, Writer};
+use crate::record::{Interner, Origin, Writer};
 use crate::sys::process::program_name;
 use crate::unit;
 
@@ -65,7 +65,7 @@ pub struct Recorder {
     functions: Vec<Function>,
     /// The function that each graph address stands for now.
     graphs: HashMap<usize, u32>,
-    classes: HashMap<Box<[u8]>, u32>,
+    classes: Interner<Vec<u8>>,
     /// Each unit so far, under the name that its snapshots were given.
     units: Vec<(Box<[u8]>, Counts)>,
     /// What has happened since the latest snapshot.
@@ -166,8 +166,7 @@ impl Recorder {
     /// `latest_snapshot` is the unit of the events that came after it.
     pub fn finish(mut self, origin: Origin, latest_snapshot: Option<&[u8]>) -> Writer {
         self.note_snapshot(&latest_snapshot.map_or_else(source_or_program, <[u8]>::to_vec));
-        let mut classes = vec![&b""[..]; self.classes.len()];
-        self.classes.iter().for_each(|(name, &class)| classes[class as usize] = name);
+        let classes = self.classes.into_keys();
 
         let mut writer = Writer::new(origin);
         let (mut passes, mut counters) = (HashMap::default(), HashMap::default());
@@ -183,7 +182,7 @@ impl Recorder {
                 }
                 let counter = *counters.entry((counter, class)).or_insert_with(|| {
                     let (pass, name) = counter.pass_and_name();
-                    let instance = class.map_or(pass.as_bytes(), |class| classes[class as usize]);
+                    let instance = class.map_or(pass.as_bytes(), |class| &classes[class as usize]);
                     let pass = passes
                         .entry((pass, class))
                         .or_insert_with(|| writer.pass(pass.as_bytes(), instance));
@@ -211,8 +210,7 @@ impl Recorder {
     }
 
     fn class(&mut self, name: &[u8]) -> u32 {
-        let (known, next) = (self.classes.get(name).copied(), self.classes.len() as u32);
-        known.unwrap_or_else(|| *self.classes.entry(name.into()).or_insert(next))
+        self.classes.intern(name).0
     }
 }
 
