@@ -183,7 +183,7 @@ impl<'a> Image<'a> {
 
     /// Walks the GNU hash table: four words, a filter of 64-bit words, the buckets, then chains of
     /// hashes in which a set low bit ends each one.
-    #[inline]
+    #[inline(always)]
     pub fn symbols_with_hash(&self, hash: u32) -> impl Iterator<Item = &'a Symbol> {
         let table = self.table::<u32>(GNU_HASH);
         // SAFETY: this reads the table just as the dynamic linker does.

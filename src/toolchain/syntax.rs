@@ -1,5 +1,7 @@
 //! Which options take the next word as their value. Each kind of program has its own: `-MD` does
 //! for a compiler proper and not for its driver, and `-D` does not for an assembler.
+//!
+//! A list is one string, since each pointer in the library costs every process that loads it.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Syntax {
@@ -10,21 +12,16 @@ pub enum Syntax {
 }
 
 /// Those of every front end and target, which the driver knows too.
-#[rustfmt::skip]
-const GCC: &[&str] = &[
-    "-A", "-B", "-D", "-F", "-G", "-Hd", "-Hf", "-I", "-J", "-L", "-MF", "-MQ", "-MT", "-R", "-T",
-    "-Tbss", "-Tdata", "-Ttext", "-U", "-Xassembler", "-Xf", "-Xlinker", "-Xpreprocessor",
-    "-aux-info", "-auxbase", "-auxbase-strip", "-dumpbase", "-dumpbase-ext", "-dumpdir", "-e",
-    "-fintrinsic-modules-path", "-gnatO", "-h", "-idirafter", "-iframework", "-imacros",
-    "-imultiarch", "-imultilib", "-include", "-iprefix", "-iquote", "-isysroot", "-isystem",
-    "-iwithprefix", "-iwithprefixbefore", "-l", "-o", "-rpath", "-specs", "-u", "-wrapper", "-x", "-z",
-    "--dump", "--dumpbase", "--dumpbase-ext", "--dumpdir", "--embed-dir", "--embed-directory",
-    "--entry", "--for-assembler", "--for-linker", "--force-link", "--library-directory",
-    "--output-pch", "--output-pch=", "--param", "--prefix", "--print-file-name", "--print-prog-name",
-    "--specs", "--std", "--sysroot",
-];
+const GCC: &str = "
+    -A -B -D -F -G -Hd -Hf -I -J -L -MF -MQ -MT -R -T -Tbss -Tdata -Ttext -U -Xassembler -Xf
+    -Xlinker -Xpreprocessor -aux-info -auxbase -auxbase-strip -dumpbase -dumpbase-ext -dumpdir -e
+    -fintrinsic-modules-path -gnatO -h -idirafter -iframework -imacros -imultiarch -imultilib
+    -include -iprefix -iquote -isysroot -isystem -iwithprefix -iwithprefixbefore -l -o -rpath -specs
+    -u -wrapper -x -z --dump --dumpbase --dumpbase-ext --dumpdir --embed-dir --embed-directory
+    --entry --for-assembler --for-linker --force-link --library-directory --output-pch --output-pch=
+    --param --prefix --print-file-name --print-prog-name --specs --std --sysroot";
 /// The driver takes these alone, and adds the file's name when it passes them on.
-const COMPILER_ONLY: &[&str] = &["-MD", "-MMD"];
+const COMPILER_ONLY: &str = "-MD -MMD";
 
 #[rustfmt::skip]
 const GCC_ALIASES: &[(&str, &str)] = &[
@@ -39,40 +36,32 @@ const GCC_ALIASES: &[(&str, &str)] = &[
 ];
 
 /// Without their dashes, since binutils take a long option with one or with two.
-#[rustfmt::skip]
-const ASSEMBLER: &[&str] = &[
-    "A", "G", "I", "MD", "Q", "o", "debug-prefix-map", "defsym", "elf-stt-common", "emulation",
-    "gdwarf-cie-version", "generate-missing-build-notes", "hash-size", "itbl", "listing-cont-lines",
-    "listing-lhs-width", "listing-lhs-width2", "listing-rhs-width", "march", "mcpu", "mtune",
-    "multibyte-handling", "size-check",
-];
+const ASSEMBLER: &str = "
+    A G I MD Q o debug-prefix-map defsym elf-stt-common emulation gdwarf-cie-version
+    generate-missing-build-notes hash-size itbl listing-cont-lines listing-lhs-width
+    listing-lhs-width2 listing-rhs-width march mcpu mtune multibyte-handling size-check";
 /// Likewise, of GNU ld, gold, lld and mold together.
-#[rustfmt::skip]
-const LINKER: &[&str] = &[
-    "A", "C", "F", "I", "L", "Map", "O", "P", "R", "T", "Tbss", "Tdata", "Tldata-segment",
-    "Trodata-segment", "Ttext", "Ttext-segment", "Y", "a", "b", "c", "dT", "e", "f", "h", "l", "m",
-    "o", "u", "y", "z",
-    "architecture", "assert", "audit", "auxiliary", "base_file", "call-graph-ordering-file", "chroot",
-    "compress-debug-sections", "default-script", "defsym", "depaudit", "dependency-file", "directory",
-    "dynamic-linker", "dynamic-list", "entry", "error-handling-script", "error-limit", "exclude-libs",
-    "exclude-symbols", "export-dynamic-symbol", "export-dynamic-symbol-list", "file-alignment",
-    "filter", "fini", "format", "gpsize", "hash-size", "hash-style", "heap", "icf", "icf-iterations",
-    "ignore-unresolved-symbol", "image-base", "init", "just-symbols", "keep-unique", "library",
-    "library-path", "major-image-version", "major-os-version", "major-subsystem-version",
-    "minor-image-version", "minor-os-version", "minor-subsystem-version", "mllvm", "mri-script",
-    "oformat", "opt-remarks-filename", "opt-remarks-format", "opt-remarks-passes", "optimize",
-    "orphan-handling", "out-implib", "output", "output-def", "plugin", "plugin-opt",
-    "print-symbol-counts", "reproduce", "require-defined", "retain-symbols-file", "rosegment-gap",
-    "rpath", "rpath-link", "script", "section-alignment", "section-ordering-file", "section-start",
-    "soname", "sort-section", "spare-dynamic-tags", "split-stack-adjust-size", "stack",
-    "stub-group-size", "subsystem", "symbol-ordering-file", "sysroot", "task-link", "thread-count",
-    "trace-symbol", "undefined", "undefined-glob", "unresolved-symbols", "version-exports-section",
-    "version-script", "wrap",
-];
+const LINKER: &str = "
+    A C F I L Map O P R T Tbss Tdata Tldata-segment Trodata-segment Ttext Ttext-segment Y a b c dT e
+    f h l m o u y z architecture assert audit auxiliary base_file call-graph-ordering-file chroot
+    compress-debug-sections default-script defsym depaudit dependency-file directory dynamic-linker
+    dynamic-list entry error-handling-script error-limit exclude-libs exclude-symbols
+    export-dynamic-symbol export-dynamic-symbol-list file-alignment filter fini format gpsize
+    hash-size hash-style heap icf icf-iterations ignore-unresolved-symbol image-base init
+    just-symbols keep-unique library library-path major-image-version major-os-version
+    major-subsystem-version minor-image-version minor-os-version minor-subsystem-version mllvm
+    mri-script oformat opt-remarks-filename opt-remarks-format opt-remarks-passes optimize
+    orphan-handling out-implib output output-def plugin plugin-opt print-symbol-counts reproduce
+    require-defined retain-symbols-file rosegment-gap rpath rpath-link script section-alignment
+    section-ordering-file section-start soname sort-section spare-dynamic-tags
+    split-stack-adjust-size stack stub-group-size subsystem symbol-ordering-file sysroot task-link
+    thread-count trace-symbol undefined undefined-glob unresolved-symbols version-exports-section
+    version-script wrap";
 
 impl Syntax {
     pub fn takes_value(self, option: &[u8]) -> bool {
-        let is_among = |names: &[&str], name| names.iter().any(|it| it.as_bytes() == name);
+        let is_among =
+            |names: &str, name| names.split_ascii_whitespace().any(|it| it.as_bytes() == name);
         match self {
             _ if !option.starts_with(b"-") => false,
             Self::Assembler => is_among(ASSEMBLER, without_dashes(option)),

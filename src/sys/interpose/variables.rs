@@ -42,7 +42,9 @@ extern "C" fn on_load() {
     unsafe {
         loaded::visit_unlocked(&mut |image| {
             let has = |&hash: &u32| image.symbols_with_hash(hash).next().is_some();
-            has_namesake |= !image.is_ours() && HASHES.0[..HASHES.1].iter().any(has);
+            has_namesake |= !image.is_ours()
+                && !image.has_soname(b"libc.so.6")
+                && HASHES.0[..HASHES.1].iter().any(has);
         });
     }
     if has_namesake {
