@@ -14,7 +14,7 @@ use super::thread::uncancellable;
 static HAS_HOOK: AtomicBool = AtomicBool::new(false);
 static HAS_REFUSED: AtomicBool = AtomicBool::new(false);
 static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
-static HAS_RUN_OUT: AtomicBool = AtomicBool::new(false);
+static HAS_REPORTED_MEMORY: AtomicBool = AtomicBool::new(false);
 
 thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
 
@@ -39,7 +39,7 @@ fn note_failure(payload: Box<dyn Any + Send>) {
         return HAS_PANICKED.store(true, Relaxed);
     }
     out_of_memory::FOR_UNWINDING.hold();
-    if !HAS_RUN_OUT.swap(true, Relaxed) {
+    if !HAS_REPORTED_MEMORY.swap(true, Relaxed) {
         write_static("ran out of memory; the program goes on, unrecorded");
     }
 }
@@ -50,7 +50,7 @@ fn note_failure(payload: Box<dyn Any + Send>) {
 #[inline(always)]
 pub fn exclusive<T>(work: impl FnOnce() -> T) -> Option<T> {
     preserving_errno(|| {
-        if is_inside() || HAS_RUN_OUT.load(Relaxed) { refuse() } else { catching(work) }
+        if is_inside() || out_of_memory::has_happened() { refuse() } else { catching(work) }
     })
 }
 
@@ -76,7 +76,7 @@ pub fn is_inside() -> bool {
 
 /// Why the process's file must count as missing, if some [`catching`] work has failed.
 pub fn failure() -> Option<&'static str> {
-    let ran_out = HAS_RUN_OUT.load(Relaxed).then_some("dropstat ran out of memory in it");
+    let ran_out = out_of_memory::has_happened().then_some("dropstat ran out of memory in it");
     ran_out.or(HAS_PANICKED.load(Relaxed).then_some("dropstat had an internal error in it"))
 }
 

@@ -1,6 +1,7 @@
 //! Memory that the allocator does not offer.
 
 use std::ffi::{c_int, c_void};
+use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::sync::atomic::AtomicU64;
 
@@ -42,9 +43,24 @@ pub fn is_limited() -> bool {
 }
 
 pub fn has_room_for(bytes: usize) -> bool {
-    // SAFETY: the mapping is new, and nothing uses it.
-    let unmap = |start: NonNull<c_void>| unsafe { libc::munmap(start.as_ptr(), bytes) };
-    map(bytes, libc::MAP_PRIVATE | libc::MAP_NORESERVE).map(unmap).is_some()
+    Pages::new(bytes).is_some()
+}
+
+/// Pages that are never touched. They count against a limit until they are dropped.
+pub struct Pages(Range<usize>);
+
+impl Pages {
+    pub fn new(bytes: usize) -> Option<Self> {
+        let start = map(bytes, libc::MAP_PRIVATE | libc::MAP_NORESERVE)?.expose_provenance().get();
+        Some(Self(start..start + bytes))
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and nothing uses it.
+        unsafe { libc::munmap(ptr::with_exposed_provenance_mut(self.0.start), self.0.len()) };
+    }
 }
 
 pub fn page_bytes() -> usize {

@@ -4,41 +4,49 @@
 //! through [`handle_alloc_error`], which may. So a jump to our own handler is written over it.
 
 use std::alloc::{Layout, handle_alloc_error};
-use std::ffi::c_void;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 use std::{panic, ptr, thread};
 
+use super::memory::Pages;
 use super::patch::{self, JUMP_BYTES};
+
+const SPARE_BYTES: usize = 128 << 10;
 
 /// What the unwinding carries. It has no size, so it needs no memory.
 pub struct Refused;
 
-/// Memory that is held back for the moment when there is no other.
-pub struct Spare(AtomicPtr<c_void>, usize);
+/// Memory that is held back for the moment when there is no other: a block of the allocator's, and
+/// pages, since a thread that could get no heap of its own takes one for each allocation.
+pub struct Spare(Mutex<Option<(Vec<u8>, Option<Pages>)>>);
 
 /// Unwinding allocates a little.
-pub static FOR_UNWINDING: Spare = Spare(AtomicPtr::new(ptr::null_mut()), 4 << 10);
+pub static FOR_UNWINDING: Spare = Spare(Mutex::new(None));
 /// So does saying in a file why its unit is missing.
-pub static FOR_EXPLAINING: Spare = Spare(AtomicPtr::new(ptr::null_mut()), 32 << 10);
+pub static FOR_EXPLAINING: Spare = Spare(Mutex::new(None));
 
 impl Spare {
     /// Takes as much of it as there is.
     pub fn hold(&self) {
-        // SAFETY: any size may be asked for, and what was held before was null or ours.
-        unsafe {
-            let mut tries = (0..8).map(|halvings| libc::malloc(self.1 >> halvings));
-            libc::free(self.0.swap(tries.find(|it| !it.is_null()).unwrap_or_default(), Relaxed));
+        let sizes = || (0..6).map(|halvings| SPARE_BYTES >> halvings);
+        let mut block = Vec::new();
+        let _ = sizes().any(|bytes| block.try_reserve_exact(bytes / 4).is_ok());
+        if let Ok(mut held) = self.0.try_lock() {
+            *held = Some((block, sizes().find_map(Pages::new)));
         }
     }
 
     /// Returns whether any was held.
     pub fn release(&self) -> bool {
-        let block = self.0.swap(ptr::null_mut(), Relaxed);
-        // SAFETY: it is null or ours.
-        unsafe { libc::free(block) };
-        !block.is_null()
+        self.0.try_lock().is_ok_and(|mut held| held.take().is_some())
     }
+}
+
+static HAS_HAPPENED: AtomicBool = AtomicBool::new(false);
+
+#[inline]
+pub fn has_happened() -> bool {
+    HAS_HAPPENED.load(Relaxed)
 }
 
 /// Tells whether the thread is in code that catches the unwinding, and the bytes under our jump.
@@ -71,6 +79,7 @@ fn handle(layout: Layout) -> ! {
     const MAX_WAITS: usize = 100_000;
     let Some(&(is_caught, code)) = DIVERSION.get() else { std::process::abort() };
     if is_caught() && !thread::panicking() {
+        HAS_HAPPENED.store(true, Relaxed);
         // Another thread may be using the spare memory, and is about to put it back.
         (0..MAX_WAITS).take_while(|_| !FOR_UNWINDING.release()).for_each(|_| thread::yield_now());
         panic::resume_unwind(Box::new(Refused));

@@ -5,12 +5,12 @@
 
 use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
-use std::{env, io, ptr};
+use std::{env, io, mem, ptr};
 
 use super::out_of_memory::FOR_EXPLAINING;
-use super::{guard, lock, memory, patch, process};
+use super::{guard, lock, memory, patch, process, thread};
 
 pub const WHY: &str = "it came too near its memory limit, and so ran without dropstat";
 /// Holds the id of the process that has been restarted. The loader reads it too.
@@ -53,6 +53,8 @@ pub fn when_memory_runs_out(arguments: &[OsString], can_run_twice: bool, record_
         restart(lock(&RESTART), true);
     } else if can_run_twice {
         PROCESS.store(std::process::id(), Relaxed);
+        thread::provide_signal_stack();
+        watch_stack();
         // SAFETY: each has the signature of its namesake, and the program has not started.
         unsafe {
             patch::redirect_imports(&[
@@ -61,6 +63,7 @@ pub fn when_memory_runs_out(arguments: &[OsString], can_run_twice: bool, record_
                 (b"realloc", realloc as _),
                 (b"mmap", mmap as _),
                 (b"mmap64", mmap as _),
+                (b"signal", signal as _),
             ]);
         }
     }
@@ -93,10 +96,8 @@ fn restart(mut restart: MutexGuard<Option<Restart>>, may_record: bool) {
 }
 
 #[cold]
-fn on_failure() {
-    if io::Error::last_os_error().kind() == io::ErrorKind::OutOfMemory
-        && PROCESS.load(Relaxed) == std::process::id()
-    {
+fn restart_now() {
+    if PROCESS.load(Relaxed) == std::process::id() {
         // Our own work may be what has the lock, or one that recording the loss would need.
         let is_ours = guard::is_inside();
         let turn = if is_ours { RESTART.try_lock().ok() } else { Some(lock(&RESTART)) };
@@ -110,8 +111,8 @@ macro_rules! watched {
         unsafe extern "C" fn $name($($argument: $type),*) -> *mut c_void {
             // SAFETY: it is the call that the program made.
             let block = unsafe { $real($($argument),*) };
-            if block == $failure {
-                on_failure();
+            if block == $failure && io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
+                restart_now();
             }
             block
         }
@@ -124,4 +125,41 @@ watched! {
     realloc(old: *mut c_void, bytes: usize) = libc::realloc, ptr::null_mut();
     mmap(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: i64) =
         libc::mmap64, libc::MAP_FAILED;
+}
+
+/// What the program wants done on a segmentation fault.
+static THEIR_HANDLER: AtomicUsize = AtomicUsize::new(libc::SIG_DFL);
+
+/// A stack that is refused memory faults. So our handler goes in front of the program's.
+fn watch_stack() {
+    extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t) {
+        let was_sent = info.si_code <= 0;
+        if !was_sent && !memory::has_room_for(LEAST_ROOM) {
+            restart_now();
+        }
+        // SAFETY: the handler is the program's own. A real fault happens again once we return.
+        unsafe {
+            libc::signal(signal, THEIR_HANDLER.load(Relaxed));
+            if was_sent {
+                libc::raise(signal);
+            }
+        }
+    }
+    // SAFETY: zeros are valid for both, and the library is never unloaded.
+    unsafe {
+        let [mut ours, mut theirs]: [libc::sigaction; 2] = mem::zeroed();
+        ours.sa_sigaction = on_fault as *const () as usize;
+        // A signal that is blocked would stay so in the restarted program.
+        ours.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_NODEFER;
+        libc::sigaction(libc::SIGSEGV, &ours, &mut theirs);
+        THEIR_HANDLER.store(theirs.sa_sigaction, Relaxed);
+    }
+}
+
+unsafe extern "C" fn signal(number: c_int, handler: libc::sighandler_t) -> libc::sighandler_t {
+    match number {
+        libc::SIGSEGV => THEIR_HANDLER.swap(handler, Relaxed),
+        // SAFETY: it is the call that the program made.
+        _ => unsafe { libc::signal(number, handler) },
+    }
 }

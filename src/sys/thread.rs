@@ -1,4 +1,4 @@
-//! The calling thread: its number, its exit and its cancellation.
+//! The calling thread: its number, its exit, its cancellation and its stack for signals.
 
 use std::ffi::{c_int, c_void};
 use std::ptr::{self, NonNull};
@@ -56,4 +56,20 @@ pub fn uncancellable<T>(work: impl FnOnce() -> T) -> T {
     // SAFETY: the pointer is to a live integer.
     unsafe { pthread_setcancelstate(DISABLE, &mut previous.0) };
     work()
+}
+
+/// Sets an alternate stack, unless there is one as large. Only handlers that ask for it run on it.
+pub fn provide_signal_stack() -> Option<()> {
+    const STACK_BYTES: usize = 256 << 10;
+    let mut present = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
+    // SAFETY: the call only fills the local.
+    if unsafe { libc::sigaltstack(ptr::null(), &mut present) } == 0
+        && present.ss_size >= STACK_BYTES
+    {
+        return Some(());
+    }
+    let memory = Vec::<u8>::with_capacity(STACK_BYTES).leak().as_mut_ptr();
+    let stack = libc::stack_t { ss_sp: memory.cast(), ss_flags: 0, ss_size: STACK_BYTES };
+    // SAFETY: the memory is never freed, and has no other use.
+    (unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0).then_some(())
 }

@@ -40,7 +40,9 @@ pub(super) fn unit(run: &Run, object: &Path) -> Option<Unit> {
     let compiled = run.input.as_ref().and_then(|input| input.take());
     // It is not there yet in an assembler that is being restarted.
     let is_kept = object.is_file() || !object.exists();
-    let by_hand = || (is_kept && identity::is_assembler()).then(|| written_by_hand(&run.invocation, object))?;
+    let by_hand = || {
+        (is_kept && identity::is_assembler()).then(|| written_by_hand(&run.invocation, object))?
+    };
     compiled.or_else(by_hand)
 }
 

@@ -78,7 +78,7 @@ fn watch(tool: Tool) {
             RUN.get_or_init(|| Run { tool, process, start, invocation, output_before, input });
         LIFE.watch();
         if memory::is_limited() {
-            let can_run_twice = second_run::is_harmless(&run.invocation);
+            let can_run_twice = run.is_real() && second_run::is_harmless(&run.invocation);
             restart::when_memory_runs_out(&run.invocation.arguments, can_run_twice, record_restart);
         }
         if tool == Tool::Linker {
@@ -99,7 +99,7 @@ fn watch_quick_linker() {
 
 /// Says that the tool's measures are absent, since it is about to run without us.
 fn record_restart() {
-    let Some(run) = RUN.get() else { return };
+    let Some(run) = RUN.get().filter(|run| run.is_real()) else { return };
     let output = output(&run.invocation);
     let (unit, measures) = match run.tool {
         Tool::Assembler => (assembler::unit(run, output), &["size", "cpu"][..]),
@@ -143,6 +143,13 @@ fn record_link(run: &Run, output: &Path) {
 }
 
 impl Run {
+    fn is_real(&self) -> bool {
+        match self.tool {
+            Tool::Assembler => identity::is_assembler(),
+            Tool::Linker => identity::is_linker(),
+        }
+    }
+
     fn host_and_phase(&self) -> (&'static [u8], &'static str) {
         match self.tool {
             Tool::Assembler => (b"as", "assemble"),

@@ -40,7 +40,7 @@ use crate::measure::cpu::{CPU, Phase};
 use crate::record::Writer;
 use crate::store::Draft;
 use crate::sys::arch::machine;
-use crate::sys::{clock, guard, lock};
+use crate::sys::{clock, guard, lock, thread};
 
 /// A sample that stands for more time than this was held up, and says nothing of that time.
 const LONGEST_SAMPLE: u64 = 250_000_000;
@@ -191,7 +191,7 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     events::listen(c"PLUGIN_GGC_START", |_| on_collection(true))?;
     events::listen(c"PLUGIN_GGC_END", |_| on_collection(false))?;
     // Ada's runtime may have set a small one since, and from now on samples need more.
-    ticker::provide_stack().ok_or("the system refused a stack for signals")?;
+    thread::provide_signal_stack().ok_or("the system refused a stack for signals")?;
     let peek = &Peek::new();
     if compiler.has_preprocessor() {
         events::listen(c"PLUGIN_INCLUDE_FILE", |_| follow_preprocessor(Includes::catch_up))?;

@@ -10,10 +10,8 @@ use std::ffi::{c_int, c_void};
 use std::panic::{self, AssertUnwindSafe};
 use std::{mem, ptr};
 
-use crate::sys::process;
+use crate::sys::{process, thread};
 
-/// The handler has a stack of its own, as the compiler may be at the very end of its one.
-const STACK_BYTES: usize = 256 << 10;
 /// From which CPU time on each period holds. A long compile is measured as well with fewer
 /// samples. The kernel looks at the timer once a tick, and the first period is just under the
 /// usual tick so that none is missed.
@@ -43,7 +41,8 @@ impl Ticker {
             process::preserving_errno(|| drop(panic::catch_unwind(tick)));
         }
         let signal = unused_signal()?;
-        provide_stack()?;
+        // The compiler may be at the very end of its own.
+        thread::provide_signal_stack()?;
         let mut timer: c_int = 0;
         // SAFETY: zeros are valid for both structures, every pointer is to a live local, and the
         // library is never unloaded.
@@ -104,19 +103,4 @@ fn unused_signal() -> Option<c_int> {
                 && libc::sigismember(&blocked, signal) == 0
         }
     })
-}
-
-/// Sets an alternate stack, unless there is one as large. Only handlers that ask for it run on it.
-pub fn provide_stack() -> Option<()> {
-    let mut present = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
-    // SAFETY: the call only fills the local.
-    if unsafe { libc::sigaltstack(ptr::null(), &mut present) } == 0
-        && present.ss_size >= STACK_BYTES
-    {
-        return Some(());
-    }
-    let memory = Vec::<u8>::with_capacity(STACK_BYTES).leak().as_mut_ptr();
-    let stack = libc::stack_t { ss_sp: memory.cast(), ss_flags: 0, ss_size: STACK_BYTES };
-    // SAFETY: the memory is never freed, and has no other use.
-    (unsafe { libc::sigaltstack(&stack, ptr::null_mut()) } == 0).then_some(())
 }
