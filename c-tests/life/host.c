@@ -118,7 +118,7 @@ static void runs_out_of_memory(void) {
     count();
     assert(setrlimit(RLIMIT_AS, &(struct rlimit){100 << 20, 100 << 20}) == 0);
     pthread_t threads[3];
-    for (int n = 0; n < 3; n++) pthread_create(&threads[n], NULL, count_many_names, &threads[n]);
+    for (int n = 0; n < 3; n++) pthread_create(&threads[n], NULL, count_many_names, (char *)"abc" + n);
     for (int n = 0; n < 3; n++) pthread_join(threads[n], NULL);
     /* The host takes whatever is left. */
     for (void *volatile block = threads; block;) block = malloc(16);

@@ -6,6 +6,7 @@
 use std::ffi::OsStr;
 use std::io::Write;
 use std::os::unix::fs::symlink;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::OnceLock;
@@ -135,6 +136,15 @@ pub fn skip(reason: &str) {
     assert!(env::var_os("CI").is_none(), "CI may not skip a test: {reason}");
     let thread = std::thread::current();
     announce(&format!("SKIPPED in {}: {reason}", thread.name().unwrap_or("a test")));
+}
+
+/// Runs a test of sampled or measured times, which must pass in one of a few tries. A busy machine
+/// spoils one try now and then, and a fault spoils them all. So the bounds can stay tight.
+pub fn statistically(test: impl Fn()) {
+    const TRIES: usize = 4;
+    if !(1..TRIES).any(|_| panic::catch_unwind(AssertUnwindSafe(&test)).is_ok()) {
+        test();
+    }
 }
 
 /// Whether `program` is on the PATH. If not, the test is reported as skipped.

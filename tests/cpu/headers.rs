@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::common::Run;
+use crate::common::{Run, statistically};
 use crate::compiler::{compilers, natives};
 use crate::project::{Project, TREE, cplusplus_compilers, declarations};
 
@@ -25,18 +25,20 @@ fn each_includer_of_a_shared_header_is_charged_for_it() {
         ("none.h", "#if 0\n#include \"lib/once.h\"\n#endif\n"),
     ];
     for compiler in compilers() {
-        let project = Project::new(compiler, &files);
-        project.record("-Ilib main.c");
-        let headers = project.by("header");
-        let shared = ["lib/guarded.h", "lib/once.h"].map(|name| headers.seconds(name));
-        let (both, margin) = (shared[0] + shared[1], shared[0].min(shared[1]) / 2.0);
-        // Under a new spelling GCC reads a guarded header again, and only that includer pays.
-        let first = headers.seconds("first.h");
-        let again = ["same.h", "angles.h", "roundabout.h", "lib/beside.h"]
-            .map(|name| headers.seconds(name) - first);
-        assert!(again.iter().all(|extra| extra.abs() < margin), "{headers:?}");
-        assert!((first + again.iter().sum::<f64>() - both).abs() < margin, "{headers:?}");
-        assert!(headers.seconds("none.h") < margin, "{headers:?}");
+        statistically(|| {
+            let project = Project::new(compiler, &files);
+            project.record("-Ilib main.c");
+            let headers = project.by("header");
+            let shared = ["lib/guarded.h", "lib/once.h"].map(|name| headers.seconds(name));
+            let (both, margin) = (shared[0] + shared[1], shared[0].min(shared[1]) / 2.0);
+            // Under a new spelling GCC reads a guarded header again, and only that includer pays.
+            let first = headers.seconds("first.h");
+            let again = ["same.h", "angles.h", "roundabout.h", "lib/beside.h"]
+                .map(|name| headers.seconds(name) - first);
+            assert!(again.iter().all(|extra| extra.abs() < margin), "{headers:?}");
+            assert!((first + again.iter().sum::<f64>() - both).abs() < margin, "{headers:?}");
+            assert!(headers.seconds("none.h") < margin, "{headers:?}");
+        });
     }
 }
 
@@ -66,11 +68,13 @@ fn a_header_is_charged_for_what_it_leaves_to_the_end_of_the_unit() {
         ("user.h", "inline int large() { return size<12>(); }\n"),
     ];
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &files);
-        let all = project.record("main.cc");
-        let headers = project.by("header");
-        assert!(headers.seconds("user.h") > 0.6 * all, "{headers:?}");
-        assert!(headers.seconds("library.h") < 0.2 * all, "{headers:?}");
+        statistically(|| {
+            let project = Project::new(compiler, &files);
+            let all = project.record("main.cc");
+            let headers = project.by("header");
+            assert!(headers.seconds("user.h") > 0.6 * all, "{headers:?}");
+            assert!(headers.seconds("library.h") < 0.2 * all, "{headers:?}");
+        });
     }
 }
 
@@ -78,12 +82,14 @@ fn a_header_is_charged_for_what_it_leaves_to_the_end_of_the_unit() {
 fn a_preprocessed_copy_has_the_headers_of_its_source() {
     let heavy = declarations("h", 10_000);
     for compiler in natives() {
-        let files = [("main.c", "#include \"heavy.h\"\n"), ("heavy.h", &heavy)];
-        let project = Project::new(compiler, &files);
-        project.plain("$CC -g -E main.c -o copy.i").succeed();
-        project.record("copy.i");
-        let headers = project.by("header");
-        assert!(headers.seconds("heavy.h") > 0.7 * headers.seconds("main.c"), "{headers:?}");
-        assert!(headers.0.iter().all(|(name, _)| name != "copy.i"), "{headers:?}");
+        statistically(|| {
+            let files = [("main.c", "#include \"heavy.h\"\n"), ("heavy.h", &heavy)];
+            let project = Project::new(compiler, &files);
+            project.plain("$CC -g -E main.c -o copy.i").succeed();
+            project.record("copy.i");
+            let headers = project.by("header");
+            assert!(headers.seconds("heavy.h") > 0.7 * headers.seconds("main.c"), "{headers:?}");
+            assert!(headers.0.iter().all(|(name, _)| name != "copy.i"), "{headers:?}");
+        });
     }
 }

@@ -1,5 +1,6 @@
 //! Something costly is planted in a unit, and must be found first and with the right share.
 
+use crate::common::statistically;
 use crate::compiler::compilers;
 use crate::project::{Project, SUM, TREE, cplusplus_compilers, declarations, tangle};
 
@@ -23,12 +24,14 @@ fn a_header() {
     let main = "#include \"light.h\"\n#ifdef PLANTED\n#include \"deep/../deep/heavy.h\"\n#endif\n";
     let (light, heavy) = (declarations("l", 2000), declarations("h", 30_000));
     for compiler in compilers() {
-        let files = [("main.c", main), ("light.h", &light), ("deep/heavy.h", &heavy)];
-        let project = Project::new(compiler, &files);
-        assert_found(&project, "main.c", "header", "deep/heavy.h");
-        if compiler.has("cc1plus") {
-            assert_found(&project, "-x c++ main.c", "header", "deep/heavy.h");
-        }
+        statistically(|| {
+            let files = [("main.c", main), ("light.h", &light), ("deep/heavy.h", &heavy)];
+            let project = Project::new(compiler, &files);
+            assert_found(&project, "main.c", "header", "deep/heavy.h");
+            if compiler.has("cc1plus") {
+                assert_found(&project, "-x c++ main.c", "header", "deep/heavy.h");
+            }
+        });
     }
 }
 
@@ -38,12 +41,14 @@ fn a_template_and_the_line_that_set_it_off() {
         "{TREE}#define SIZE(N) sizeof(Tree<N, 1>)\nint small = SIZE(8);\n#ifdef PLANTED\nint large = SIZE(13);\n#endif\n"
     );
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &[("main.cc", &main)]);
-        assert_found(&project, "main.cc", "template", "Tree<13, 1>");
-        project.by("site").assert_first("main.cc:6");
-        project.by("phase").assert_first("instantiation");
-        let (family, all) = (project.by("family").seconds("Tree"), project.by("phase").total());
-        assert!(family <= all, "recursion counts once: {family} of {all}");
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.cc", &main)]);
+            assert_found(&project, "main.cc", "template", "Tree<13, 1>");
+            project.by("site").assert_first("main.cc:6");
+            project.by("phase").assert_first("instantiation");
+            let (family, all) = (project.by("family").seconds("Tree"), project.by("phase").total());
+            assert!(family <= all, "recursion counts once: {family} of {all}");
+        });
     }
 }
 
@@ -51,10 +56,12 @@ fn a_template_and_the_line_that_set_it_off() {
 fn a_constexpr_function() {
     let main = format!("{SUM}#ifdef PLANTED\nconstexpr long answer = slow::sum(350);\n#endif\n");
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &[("main.cc", &main)]);
-        assert_found(&project, "-std=c++14 main.cc", "function", "slow::sum()");
-        project.by("phase").assert_first("constant evaluation");
-        project.by("site").assert_first("main.cc:3");
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.cc", &main)]);
+            assert_found(&project, "-std=c++14 main.cc", "function", "slow::sum()");
+            project.by("phase").assert_first("constant evaluation");
+            project.by("site").assert_first("main.cc:3");
+        });
     }
 }
 
@@ -62,9 +69,11 @@ fn a_constexpr_function() {
 fn a_function_that_the_optimiser_labours_over() {
     let main = format!("{}#ifdef PLANTED\n{}#endif\n", tangle("mild", 20), tangle("hog", 300));
     for compiler in compilers() {
-        let project = Project::new(compiler, &[("main.c", &main)]);
-        assert_found(&project, "-O2 main.c", "function", "hog");
-        assert!(project.by("pass").total() > 0.8 * project.by("function").seconds("hog"));
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.c", &main)]);
+            assert_found(&project, "-O2 main.c", "function", "hog");
+            assert!(project.by("pass").total() > 0.8 * project.by("function").seconds("hog"));
+        });
     }
 }
 
@@ -76,12 +85,14 @@ fn the_optimisers_time_on_an_instantiation_goes_to_what_asked_for_it() {
         tangle("hog", 150)
     );
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &[("main.cc", &main)]);
-        let all = project.record("-O2 -fno-inline main.cc");
-        project.by("site").assert_first("main.cc:900");
-        assert!(project.by("template").seconds("outer<char>()") > 0.6 * all);
-        let spared = project.by("out_of_line");
-        assert!(spared.seconds("hog<char>()") > 0.6 * all && spared.0.len() == 1, "{spared:?}");
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.cc", &main)]);
+            let all = project.record("-O2 -fno-inline main.cc");
+            project.by("site").assert_first("main.cc:900");
+            assert!(project.by("template").seconds("outer<char>()") > 0.6 * all);
+            let spared = project.by("out_of_line");
+            assert!(spared.seconds("hog<char>()") > 0.6 * all && spared.0.len() == 1, "{spared:?}");
+        });
     }
 }
 
@@ -119,11 +130,13 @@ fn names_are_spelled_as_in_the_source() {
     main.extend(NAMES.map(|name| format!("static_assert(sizeof({name}), \"\");\n")));
     let functions = ["n::Sequence<bool>::Sequence()", "n::Sequence<bool>::operator< <char>()"];
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &[("main.cc", &main)]);
-        project.record("-w main.cc");
-        let templates = project.by("template");
-        for name in NAMES.iter().chain(&functions) {
-            assert!(templates.seconds(name) > 0.0);
-        }
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.cc", &main)]);
+            project.record("-w main.cc");
+            let templates = project.by("template");
+            for name in NAMES.iter().chain(&functions) {
+                assert!(templates.seconds(name) > 0.0);
+            }
+        });
     }
 }

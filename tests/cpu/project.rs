@@ -81,7 +81,12 @@ impl Project {
 
     /// Records one compile, and returns the seconds of CPU time that the system counted for it.
     pub fn record(&self, arguments: &str) -> f64 {
-        seconds(self.recorded(&format!("$CC -S -time=/dev/stdout {arguments}")).succeed())
+        self.record_any(&format!("-S {arguments}"))
+    }
+
+    /// The same for any one step of the driver's.
+    pub fn record_any(&self, arguments: &str) -> f64 {
+        seconds(self.recorded(&format!("$CC -time=/dev/stdout {arguments}")).succeed())
     }
 
     /// The seconds that it takes without dropstat.
@@ -95,7 +100,13 @@ impl Project {
 
     /// The groups that have a name, the costliest first. A chain's time is inclusive.
     pub fn by(&self, key: &str) -> Groups {
-        let report = self.report(&["--measure", "cpu", "--by", key, "--format", "json"]);
+        self.within("phase=*", key)
+    }
+
+    /// The same, of the rows that pass a filter.
+    pub fn within(&self, filter: &str, key: &str) -> Groups {
+        let report =
+            self.report(&["--measure", "cpu", "--where", filter, "--by", key, "--format", "json"]);
         let rows: Vec<Value> = serde_json::from_slice(&report.stdout).expect(&self.driver);
         let group = |row: &Value| {
             let time = row.get("total_nanoseconds").unwrap_or(&row["nanoseconds"]);
@@ -122,6 +133,11 @@ impl Groups {
     pub fn seconds(&self, name: &str) -> f64 {
         let group = self.0.iter().find(|group| group.0 == name);
         group.unwrap_or_else(|| panic!("no {name} in {self:?}")).1
+    }
+
+    /// 0 for a name that has no time.
+    pub fn share(&self, name: &str) -> f64 {
+        self.0.iter().find(|group| group.0 == name).map_or(0.0, |group| group.1 / self.total())
     }
 
     pub fn total(&self) -> f64 {

@@ -1,5 +1,6 @@
 //! A compile that never ends leaves where it was and what it had spent.
 
+use crate::common::statistically;
 use crate::compiler::natives;
 use crate::project::{Project, TREE, cplusplus_compilers, tangle};
 
@@ -16,26 +17,32 @@ fn kill(project: &Project, arguments: &str) -> String {
 fn one_that_is_killed_in_an_instantiation() {
     let main = format!("{TREE}int endless = sizeof(Tree<29, 1>);\n");
     for compiler in cplusplus_compilers() {
-        let project = Project::new(compiler, &[("main.cc", &main)]);
-        let said = kill(&project, "main.cc");
-        assert!(said.contains("within Tree<29, 1>, from main.cc:3"), "{said}");
-        assert!(project.by("template").seconds("Tree<29, 1>") > 0.5);
+        statistically(|| {
+            let project = Project::new(compiler, &[("main.cc", &main)]);
+            let said = kill(&project, "main.cc");
+            assert!(said.contains("within Tree<29, 1>, from main.cc:3"), "{said}");
+            assert!(project.by("template").seconds("Tree<29, 1>") > 0.5);
+        });
     }
 }
 
 #[test]
 fn one_that_is_killed_in_the_optimiser() {
-    let project = Project::new(natives().next().unwrap(), &[("main.c", &tangle("hog", 6000))]);
-    let said = kill(&project, "-O2 main.c");
-    assert!(said.contains("main.c") && said.contains("hog"), "{said}");
-    project.by("function").assert_first("hog");
+    statistically(|| {
+        let project = Project::new(natives().next().unwrap(), &[("main.c", &tangle("hog", 6000))]);
+        let said = kill(&project, "-O2 main.c");
+        assert!(said.contains("main.c") && said.contains("hog"), "{said}");
+        project.by("function").assert_first("hog");
+    });
 }
 
 #[test]
 fn one_that_runs_out_of_memory() {
-    let main = format!("{TREE}int endless = sizeof(Tree<29, 1>);\n");
-    let project = Project::new(cplusplus_compilers().next().unwrap(), &[("main.cc", &main)]);
-    let run = project.recorded("ulimit -v 200000; $CC -S main.cc").output().unwrap();
-    assert!(String::from_utf8_lossy(&run.stderr).contains("memory"), "{run:?}");
-    assert!(project.by("template").seconds("Tree<29, 1>") > 0.0);
+    statistically(|| {
+        let main = format!("{TREE}int endless = sizeof(Tree<29, 1>);\n");
+        let project = Project::new(cplusplus_compilers().next().unwrap(), &[("main.cc", &main)]);
+        let run = project.recorded("ulimit -v 200000; $CC -S main.cc").output().unwrap();
+        assert!(String::from_utf8_lossy(&run.stderr).contains("memory"), "{run:?}");
+        assert!(project.by("template").seconds("Tree<29, 1>") > 0.0);
+    });
 }

@@ -9,5 +9,6 @@ mod cycle;
 mod effort;
 #[cfg(target_arch = "aarch64")]
 mod landing_pads;
+mod memory;
 mod namesakes;
 mod old_gcc;
