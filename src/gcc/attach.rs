@@ -14,6 +14,7 @@ use crate::sys::arch::Code;
 use crate::sys::image::Image;
 use crate::sys::log::verbose;
 use crate::sys::{guard, patch, process, restart};
+use crate::toolchain::names;
 
 /// Without LTO the six functions come from one object file, and lie within this distance.
 const ONE_OBJECT_BYTES: usize = 8192;
@@ -30,10 +31,7 @@ extern "C" fn on_load() {
 }
 
 fn is_named_like_a_compiler() -> bool {
-    matches!(
-        process::program_name(),
-        b"cc1" | b"cc1plus" | b"f951" | b"lto1" | b"cc1obj" | b"cc1objplus"
-    )
+    names::is_compiler_proper(process::program_name())
 }
 
 #[cold]

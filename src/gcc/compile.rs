@@ -1,7 +1,6 @@
 //! One compile's file: announced when the compiler starts, settled when it exits.
 
 use std::ffi::{OsString, c_int};
-use std::io;
 use std::sync::Mutex;
 
 use super::host::Host;
@@ -124,8 +123,7 @@ fn settle(status: c_int) {
 /// `errno`. The collector's small one does not, but then there is no room for another.
 fn has_run_out_of_memory() -> bool {
     const SOME_BYTES: usize = 8 << 20;
-    io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
-        || !memory::has_room_for(SOME_BYTES)
+    memory::was_refused() || !memory::has_room_for(SOME_BYTES)
 }
 
 fn harvest() -> Result<Writer, String> {

@@ -42,6 +42,11 @@ pub fn is_limited() -> bool {
     process::has_limit(libc::RLIMIT_AS) || process::has_limit(libc::RLIMIT_DATA)
 }
 
+/// Whether the latest failure of the C library's was for want of memory.
+pub fn was_refused() -> bool {
+    std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM)
+}
+
 pub fn has_room_for(bytes: usize) -> bool {
     Pages::new(bytes).is_some()
 }

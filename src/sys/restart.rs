@@ -7,7 +7,7 @@ use std::ffi::{CString, OsString, c_char, c_int, c_void};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
-use std::{env, io, mem, ptr};
+use std::{env, mem};
 
 use super::out_of_memory::FOR_EXPLAINING;
 use super::{guard, lock, memory, patch, process, thread};
@@ -105,13 +105,13 @@ fn restart_now() {
     }
 }
 
-/// Defines functions that pass a call on, and look at its result.
+/// Defines functions that pass a call on, and restart if it gives the address that means failure.
 macro_rules! watched {
     ($($name:ident($($argument:ident: $type:ty),*) = $real:path, $failure:expr;)*) => {$(
         unsafe extern "C" fn $name($($argument: $type),*) -> *mut c_void {
             // SAFETY: it is the call that the program made.
             let block = unsafe { $real($($argument),*) };
-            if block == $failure && io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
+            if block.addr() == $failure && memory::was_refused() {
                 restart_now();
             }
             block
@@ -120,11 +120,11 @@ macro_rules! watched {
 }
 
 watched! {
-    malloc(bytes: usize) = libc::malloc, ptr::null_mut();
-    calloc(count: usize, bytes: usize) = libc::calloc, ptr::null_mut();
-    realloc(old: *mut c_void, bytes: usize) = libc::realloc, ptr::null_mut();
+    malloc(bytes: usize) = libc::malloc, 0;
+    calloc(count: usize, bytes: usize) = libc::calloc, 0;
+    realloc(old: *mut c_void, bytes: usize) = libc::realloc, 0;
     mmap(at: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: i64) =
-        libc::mmap64, libc::MAP_FAILED;
+        libc::mmap64, libc::MAP_FAILED.addr();
 }
 
 /// What the program wants done on a segmentation fault.

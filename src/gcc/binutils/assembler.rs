@@ -1,8 +1,8 @@
 //! Records the sizes in the object that an assembler has just written.
 
+use std::env;
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::{env, io};
 
 use object::ReadCache;
 
@@ -15,7 +15,7 @@ use crate::gcc::unit::{self, Unit};
 use crate::measure::size::{SIZE, Sizes};
 use crate::record::Writer;
 use crate::store::selection::Selection;
-use crate::sys::guard;
+use crate::sys::{guard, memory};
 use crate::unit::Place;
 
 const NO_MEMORY: &str = "there was no memory left for it";
@@ -53,9 +53,8 @@ fn write_sizes(writer: &mut Writer, unit: &Unit, object: &Path) -> Result<(), St
     let file = File::open(object).map_err(|error| error.to_string())?;
     let parts = ReadCache::new(ObjectFile(&file));
     // To the ELF reader, a part that does not fit in memory is one that is not there.
-    let is_refused = || io::Error::last_os_error().kind() == io::ErrorKind::OutOfMemory;
     let sizes = Sizes::read(&parts, &[&unit.name[..], &unit.output].join(&b' '))
-        .map_err(|why| if is_refused() { NO_MEMORY.into() } else { why })?;
+        .map_err(|why| if memory::was_refused() { NO_MEMORY.into() } else { why })?;
     // Its code is made at link time, and until then is not known to be none.
     if sizes.is_slim {
         return Ok(());

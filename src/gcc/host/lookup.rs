@@ -15,7 +15,7 @@ macro_rules! exported {
         pub fn $name() -> Option<$type> {
             static FOUND: lookup::Found = lookup::Found::new();
             // SAFETY: the table gives each symbol its type.
-            unsafe { FOUND.get(concat!($($symbol, " "),+), &[$(&$linked[..])?]) }
+            unsafe { FOUND.get(concat!($($symbol, " "),+), None$(.or(Some(&$linked[..])))?) }
         }
     )*};
 }
@@ -64,7 +64,7 @@ impl Found {
     /// # Safety
     /// `T` is what the symbol's address may be taken as.
     #[inline]
-    pub unsafe fn get<T>(&self, names: &str, linked: &[&[usize]]) -> Option<T> {
+    pub unsafe fn get<T>(&self, names: &str, linked: Option<&[usize]>) -> Option<T> {
         const { assert!(size_of::<T>() == size_of::<usize>()) };
         if self.0.load(Relaxed) == 0 {
             self.look_up(names, linked);
@@ -76,8 +76,8 @@ impl Found {
     }
 
     #[cold]
-    fn look_up(&self, names: &str, linked: &[&[usize]]) {
-        let linked = linked.iter().copied().flatten().copied().find(|&address| address != 0);
+    fn look_up(&self, names: &str, linked: Option<&[usize]>) {
+        let linked = linked.into_iter().flatten().copied().find(|&address| address != 0);
         self.0.store(!linked.or_else(|| Some(all(names).next()?.start)).unwrap_or(0), Relaxed);
     }
 }
