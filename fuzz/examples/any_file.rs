@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use dropstat_fuzz::import::{self, escape};
+use dropstat_fuzz::{escape, import};
 use dropstat_fuzz::transcribe;
 
 // A file whose name says nothing of its format, and the same bytes as a name in a saved report.

@@ -1,11 +1,11 @@
 //! What must hold of every reader, whatever it is given.
 
+#[path = "../../src/names/escape.rs"]
+pub mod escape;
 #[path = "../../src/read/import/mod.rs"]
 pub mod import;
 #[path = "../../src/names/symbol/mod.rs"]
 pub mod symbol;
-#[path = "../../src/names/escape.rs"]
-pub mod escape;
 /// The readers find these under the path that they have in the command.
 mod names {
     pub use crate::escape;

@@ -43,6 +43,7 @@ impl<'a> Parser<'a> {
         if self.rest.starts_with(['T', 'G']) {
             return self.special_name();
         }
+        let takes_this = self.rest.starts_with("NH");
         let (name, qualifiers) = self.name()?;
         if self.rest.is_empty() || self.rest.starts_with(['E', '.']) {
             return Some(if qualifiers.is_empty() {
@@ -54,10 +55,16 @@ impl<'a> Parser<'a> {
         let has_result = name.arguments().is_some()
             && !matches!(name.last_name(), Node::Structor(_) | Node::Conversion(_));
         let result = if has_result { Some(self.type_()?) } else { None };
-        let parameters = self.parameters()?;
+        let mut parameters = self.parameters()?;
+        if takes_this && let [first, others @ ..] = parameters {
+            parameters = self.keep_all(&[&[self.join(&[Text("this "), *first])], others].concat());
+        }
         let mut qualifiers = qualifiers.to_vec();
         if self.take("Q") {
-            qualifiers.push(self.fill(" requires %e")?);
+            let constraint = self.fill(" requires %e")?;
+            // Its parameters are then the class's, and the symbol does not say whose they are.
+            let unbound = Node::Lambda { declared: &[], parameters: self.keep_all(&[constraint]) };
+            qualifiers.push(if name.arguments().is_some() { constraint } else { unbound });
         }
         let signature = Signature { result, parameters, qualifiers: self.keep_all(&qualifiers) };
         Some(Node::Function(self.keep(name), self.keep(signature)))
@@ -112,7 +119,6 @@ impl<'a> Parser<'a> {
         if !self.take("N") {
             return self.unscoped_name(false).map(|name| (name, &[][..]));
         }
-        // A function that takes `this` as a parameter.
         self.take("H");
         let mut qualifiers = self.qualifiers()?;
         qualifiers.extend(self.look_up(&[("R", Text(" &")), ("O", Text(" &&"))]));

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Deserialize;
 
-use crate::read::import::json;
+use super::super::json;
 
 #[derive(Default, Deserialize)]
 #[serde(expecting = "a trace event")]

@@ -7,10 +7,10 @@ use dropstat::measure::cpu::Phase;
 use dropstat::record::{Interner, Record, TextId};
 use serde::de::IgnoredAny;
 
+use super::super::Error;
+use super::super::json::{Stream, prefix};
+use super::super::output::Output;
 use super::event::Event;
-use crate::read::import::Error;
-use crate::read::import::json::{Stream, prefix};
-use crate::read::import::output::Output;
 
 /// In microseconds: the year 2096. Two such times still fit 63 bits as nanoseconds.
 const LATEST: f64 = 4e15;

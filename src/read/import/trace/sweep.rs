@@ -6,8 +6,8 @@ use dropstat::measure::cpu::Phase;
 use dropstat::record::{Field, FrameId, Record, TextId};
 use foldhash::HashMap;
 
+use super::super::output::{ONLY_MEASURE, Output};
 use super::spans::{Span, Trace, Work};
-use crate::read::import::output::{ONLY_MEASURE, Output};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Doing {
