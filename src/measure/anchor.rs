@@ -6,9 +6,19 @@ use std::path::Path;
 /// A larger source file gets no fingerprints.
 const MAX_BYTES: u64 = 64 << 20;
 
-/// A hash of each line's code, or `None` for a line with no more than brackets and comments.
+/// No more of a loop's code than this goes into its hash.
+const MAX_LOOP_BYTES: usize = 400;
+
+/// A source file, by line.
 #[derive(Default)]
-pub struct Source(Vec<Option<u16>>);
+pub struct Source(Vec<Line>);
+
+struct Line {
+    text: Vec<u8>,
+    starts_in_comment: bool,
+    /// Of its code, if it has more than braces and comments.
+    hash: Option<u16>,
+}
 
 impl Source {
     /// The content of a source file, unless it cannot be read twice, like a pipe.
@@ -27,7 +37,12 @@ impl Source {
     /// Hashes each line.
     pub fn new(bytes: &[u8]) -> Self {
         let mut is_in_comment = false;
-        Self(Self::lines(bytes).map(|line| code(line, &mut is_in_comment)).collect())
+        let line = |text: &[u8]| {
+            let starts_in_comment = is_in_comment;
+            let code = Some(code(text, &mut is_in_comment)).filter(|code| !code.is_empty());
+            Line { text: text.into(), starts_in_comment, hash: code.as_deref().map(hash) }
+        };
+        Self(Self::lines(bytes).map(line).collect())
     }
 
     /// Whether the line could be the one that an anchor was made from.
@@ -45,16 +60,35 @@ impl Source {
         let name = hash(if is_special { &name[..4] } else { name });
         match self.0.get((line as usize).wrapping_sub(1)..) {
             Some([own, later @ ..]) => {
-                let next = later.iter().flatten().next().copied();
-                format!("{name:04x}-{:04x}-{:04x}", own.unwrap_or(0), next.unwrap_or(0))
+                let next = later.iter().find_map(|line| line.hash);
+                format!("{name:04x}-{:04x}-{:04x}", own.hash.unwrap_or(0), next.unwrap_or(0))
             }
             _ => format!("{name:04x}"),
         }
     }
+
+    /// The hash that a loop's anchor ends with, which does not depend on where lines break.
+    /// It covers the loop's head from this column on, and the first statement after that.
+    pub fn loop_start(&self, line: u32, column: u32) -> Option<u16> {
+        let [first, later @ ..] = self.0.get(line.checked_sub(1)? as usize..)? else { return None };
+        let rest = first.text.get(column.checked_sub(1)? as usize..)?;
+        let rest = code(&rest[..rest.len().min(MAX_LOOP_BYTES)], &mut false);
+        let later = later.iter().flat_map(|it| code(&it.text, &mut { it.starts_in_comment }));
+        let (mut start, mut depth) = (Vec::new(), 0);
+        // In a macro, a line ends with a backslash.
+        for byte in rest.into_iter().chain(later).filter(|&it| it != b'\\').take(MAX_LOOP_BYTES) {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            if byte == b';' && depth < 0 {
+                return Some(hash(&start));
+            }
+            start.push(byte);
+        }
+        None
+    }
 }
 
 /// Leaves out what a formatter changes: spaces, braces and comments.
-fn code(line: &[u8], is_in_comment: &mut bool) -> Option<u16> {
+fn code(line: &[u8], is_in_comment: &mut bool) -> Vec<u8> {
     let (mut kept, mut rest, mut is_in_string) = (Vec::new(), line, false);
     while let [byte, after @ ..] = rest {
         rest = after;
@@ -70,7 +104,7 @@ fn code(line: &[u8], is_in_comment: &mut bool) -> Option<u16> {
             _ => kept.push(*byte),
         }
     }
-    (!kept.is_empty()).then(|| hash(&kept))
+    kept
 }
 
 fn hash(bytes: &[u8]) -> u16 {

@@ -3,5 +3,6 @@
 pub mod anchor;
 pub mod cpu;
 pub mod gcc_dump;
+pub mod remarks;
 pub mod size;
 pub mod stack;

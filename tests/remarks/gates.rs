@@ -36,7 +36,7 @@ pub fn builds(old: (&str, &str), new: (&str, &str)) -> Project {
 }
 
 /// The lines that say what tripped, which the exit status must agree with.
-fn trips(project: &Project, arguments: &str) -> Vec<String> {
+pub fn trips(project: &Project, arguments: &str) -> Vec<String> {
     let output = project.dropstat(&format!("diff {arguments} {RULES}")).output().unwrap();
     let messages = String::from_utf8(output.stderr).unwrap();
     let trips: Vec<_> =

@@ -8,8 +8,10 @@ mod compiler;
 
 mod gates;
 mod hints;
+mod moves;
 mod oracle;
 mod project;
 mod sarif;
 mod unchanged;
+mod vectors;
 mod why;

@@ -73,11 +73,12 @@ fn the_verdicts_are_those_of_opt_info() {
             let (log, inliner) = (project.read("log"), project.read("inliner"));
             let (rows, context) = (project.rows("out"), format!("{} {input}", compiler.driver));
 
-            let done = printed(&log, " optimized: ", |message| {
+            let kind = |message: &str| {
                 let is_merge = message.contains("equality hit") || message.contains("symbol names");
                 let known = KINDS.iter().find(|(words, _)| message.contains(words));
                 (!is_merge).then(|| known.map_or("other", |it| it.1))
-            });
+            };
+            let done = printed(&log, " optimized: ", kind);
             // Only the inliner's dump tells of a function that is inlined for being called once.
             let is_called_once = |row: &Value| {
                 let name = text(row, "callee").split('.').next().unwrap();
@@ -86,12 +87,28 @@ fn the_verdicts_are_those_of_opt_info() {
                     && told.into_iter().any(|it| it.split(['/', '.', ' ']).next() == Some(name))
             };
             let ours = recorded(rows.iter(), "done");
+            // What GCC unrolls only if it vectorizes is a vectorized loop or its remainder.
+            let _ = fs::remove_file(project.path("log"));
+            project.run(&compiler.driver, &format!("-c {input} {options} -fdisable-tree-vect"));
+            let scalar = printed(&project.read("log"), " optimized: ", kind);
+            let is_own = |it: &&(String, _, &str)| {
+                it.2 != "unroll"
+                    || scalar.contains(it) && !done.contains(&(it.0.clone(), it.1, "vectorize"))
+            };
             assert_eq!(
-                Vec::from_iter(done.difference(&ours)),
+                Vec::from_iter(done.difference(&ours).filter(is_own)),
                 [] as [&(_, _, _); 0],
                 "lacking, {context}"
             );
-            let claimed = recorded(rows.iter().filter(|row| !is_called_once(row)), "done");
+            // GCC reports these as an unrolled loop, and as vectors for some other line.
+            let is_unrolled = |row: &Value| {
+                let place = (file_name(text(row, "file")), row["line"].as_u64().unwrap_or(0));
+                row["kind"] == "vectorize"
+                    && !text(row, "reason").ends_with("vectors")
+                    && done.contains(&(place.0, place.1, "unroll"))
+            };
+            let claimed = rows.iter().filter(|row| !is_called_once(row) && !is_unrolled(row));
+            let claimed = recorded(claimed, "done");
             assert_eq!(
                 Vec::from_iter(claimed.difference(&done)),
                 [] as [&(_, _, _); 0],

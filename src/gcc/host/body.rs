@@ -28,10 +28,17 @@ impl<'a> Body<'a> {
     pub fn statements(self) -> u32 {
         let count =
             self.real_blocks().next().and_then(|first| match first.flags & layout::BB_RTL {
-                0 => self.real_blocks().map(gimple_statements).sum(),
+                0 => self.real_blocks().map(|it| Some(gimple_statements(it)?.count() as u32)).sum(),
                 _ => rtl_instructions(first),
             });
         count.unwrap_or(0)
+    }
+
+    /// The same statements, each with its block. The body must still be GIMPLE.
+    pub fn gimple(self) -> impl Iterator<Item = (&'a BasicBlock, *const c_void)> {
+        self.real_blocks().flat_map(|block| {
+            gimple_statements(block).into_iter().flatten().map(move |statement| (block, statement))
+        })
     }
 
     fn real_blocks(self) -> impl Iterator<Item = &'a BasicBlock> {
@@ -46,23 +53,18 @@ impl<'a> Body<'a> {
     }
 }
 
-fn gimple_statements(block: &BasicBlock) -> Option<u32> {
-    let (mut statement, mut count) = (block.first, 0);
-    if statement.is_null() {
-        return Some(0);
-    }
+fn gimple_statements(block: &BasicBlock) -> Option<impl Iterator<Item = *const c_void>> {
+    let live = |statement: *const c_void| Some(statement).filter(|it| !it.is_null());
     // SAFETY: a block's statements are live, and longer than any of these words. The word after
     // the one that points back to the block is null or the next statement.
     unsafe {
-        let is_home =
-            |&at: &usize| word(statement, at) == std::ptr::from_ref(block).cast::<c_void>();
+        let is_home = |&at: &usize| {
+            live(block.first).is_none_or(|it| word(it, at) == std::ptr::from_ref(block).cast())
+        };
         let next = layout::STATEMENT_BLOCK_WORDS.into_iter().find(is_home)? + 1;
-        while !statement.is_null() {
-            count += u32::from(!layout::NO_STATEMENT_CODES.contains(&*statement.cast::<u8>()));
-            statement = word(statement, next);
-        }
+        let all = successors(live(block.first), move |&it| live(word(it, next)));
+        Some(all.filter(|it| !layout::NO_STATEMENT_CODES.contains(&*it.cast::<u8>())))
     }
-    Some(count)
 }
 
 /// Follows the function's one chain, since the last passes no longer keep the blocks' ends right.

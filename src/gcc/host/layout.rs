@@ -82,7 +82,9 @@ pub struct ControlFlowGraph {
 /// `basic_block_def`
 #[repr(C)]
 pub struct BasicBlock {
-    _edges_loop_and_dominators: [usize; 6],
+    _edges_and_scratch: [usize; 3],
+    pub innermost_loop: Address,
+    _dominators: [usize; 2],
     pub previous: *const Self,
     pub next: *const Self,
     /// Its first statement or, with [`BB_RTL`], the label or note that heads it.

@@ -73,6 +73,8 @@ pub const NODE_DECL: [usize; 2] = [16, 40];
 
 pub const FUNCTION_LOOPS: usize = 32;
 pub const LOOPS_ARRAY: usize = 8;
+pub const LOOP_BLOCK_COUNT: usize = 36;
+pub const LOOP_OUTER_LOOPS: usize = 40;
 
 /// The size of `dump_context`, and where it has the destination of GCC's self-tests. The filter
 /// for that destination stays empty, so GCC only ever compares the pointer with null.

@@ -1,10 +1,12 @@
 //! The optimizer's decisions on loops and calls, and how they differ between two builds.
 
 mod changes;
+mod copies;
 pub mod hints;
 mod matching;
 mod subject;
 
+use dropstat::measure::remarks::{INSIDE_VECTORIZED, UNROLLED_INTO_VECTORS, VECTORS_IN_BODY};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
@@ -22,6 +24,8 @@ pub const VECTORIZE: &str = "vectorize";
 pub const INLINE: &str = "inline";
 /// The kind of a loop that the vectorizer did not look at.
 const UNTRIED: &str = "loop";
+/// Why most calls into other files and libraries are not inlined.
+pub const NO_BODY: &str = "function body not available";
 
 const LINE: Key = Key("line");
 const COLUMN: Key = Key("column");
@@ -56,13 +60,15 @@ pub struct Remark {
     pub anchor: Name,
     pub is_system: bool,
     pub count: Sum,
+    /// How many of those copies each unit has.
+    pub units: Vec<(Name, Sum)>,
 }
 
 /// Asks for what [`read`] needs. A saved report must have its keys, and may lack its detail.
 pub fn query() -> Query {
     let by = [Key::FILE, LINE, KIND, OUTCOME];
     let names = [Key::SOURCE, Key::FUNCTION, WRITTEN_IN, CALLEE, Key::PASS];
-    let more = [COLUMN, VIA, REASON, CAUSE, ANCHOR, Key::SYSTEM];
+    let more = [COLUMN, VIA, REASON, CAUSE, ANCHOR, Key::SYSTEM, Key::UNIT];
     Query { detail: [&names[..], &more].concat(), ..Query::new(MEASURE, &by) }
 }
 
@@ -70,13 +76,14 @@ pub fn query() -> Query {
 pub fn read(totals: &Totals) -> Vec<Remark> {
     let mut remarks: Vec<_> = totals.table.rows().map(Remark::new).collect();
     remarks.par_sort_unstable();
+    remarks.dedup_by(|later, first| first.absorb(later));
     fold_parts(&mut remarks);
     remarks
 }
 
 impl Remark {
     fn new(row: Row) -> Self {
-        let is_inside_vectorized = row.name(REASON).as_str() == "outer-loop already vectorized";
+        let is_inside_vectorized = row.name(REASON).as_str() == INSIDE_VECTORIZED;
         let number = |key| row.label(key).number().and_then(|it| it.try_into().ok()).unwrap_or(0);
         Self {
             file: row.name(Key::FILE),
@@ -98,7 +105,19 @@ impl Remark {
             anchor: row.name(ANCHOR),
             is_system: row.label(Key::SYSTEM) == Label::from(true),
             count: row.sum(),
+            units: vec![(row.name(Key::UNIT), row.sum())],
         }
+    }
+
+    /// Takes over the copies of a remark that differs only in its unit, and says whether it did.
+    fn absorb(&mut self, other: &Self) -> bool {
+        let verdict = |it: &Self| Self { count: 0, units: Vec::new(), ..*it };
+        let is_same = verdict(self) == verdict(other);
+        if is_same {
+            self.count += other.count;
+            self.units.extend(&other.units);
+        }
+        is_same
     }
 
     /// The optimization that was done or missed.
@@ -116,6 +135,20 @@ impl Remark {
     /// The callee as written, without the suffix of a clone.
     pub fn target(&self) -> Name {
         source(self.callee)
+    }
+
+    /// Whether each iteration of a loop that is not vectorized uses vectors by itself.
+    fn has_vectors_in_body(&self) -> bool {
+        self.reason.as_str().ends_with(VECTORS_IN_BODY)
+    }
+
+    fn has_straight_line_vectors(&self) -> bool {
+        self.has_vectors_in_body() || self.reason.as_str() == UNROLLED_INTO_VECTORS
+    }
+
+    /// Version 0.1 took such loops for scalar. It also gave a loop's anchor one hash less.
+    fn predates_straight_line_verdicts(&self) -> bool {
+        self.topic() == VECTORIZE && self.anchor.as_str().split('-').count() == 3
     }
 
     fn calls_part(&self) -> bool {

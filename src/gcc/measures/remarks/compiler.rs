@@ -15,10 +15,17 @@ use super::raw::{elements, follow, read, text};
 use crate::gcc::host::layout::{Address, Expanded, UserLocation};
 use crate::gcc::host::offsets::{self as at, BLOCK, Layout};
 use crate::gcc::host::symbols::{self, EdgeListener};
+use crate::gcc::host::{Body, Function};
 
 /// `location_t`. Before GCC 15 the upper half is 0.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Location(u64);
+
+impl Location {
+    pub fn is_unknown(self) -> bool {
+        self.0 == 0
+    }
+}
 
 /// Proof that the compiler exports all that the views need.
 pub struct Compiler {
@@ -58,8 +65,15 @@ pub struct Place<'a> {
     pub via: u32,
     /// Tells apart the inlined copies in one function.
     pub copy: u64,
-    /// Tells apart the loops of one macro: the line and column in its definition.
-    pub spelling: (c_int, c_int),
+    /// The file, line and column of its text, which for a macro are in the definition.
+    pub spelling: (&'a [u8], u32, u32),
+}
+
+pub struct LoopShape<'a> {
+    pub address: Address,
+    pub around: &'a [Address],
+    /// Whether it holds neither a branch nor another loop.
+    pub is_straight: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -126,8 +140,7 @@ impl Compiler {
             let is_replaced = read::<c_int>(edge + at::EDGE_INLINE_FAILED) == 0
                 && statement != 0
                 && read::<Address>(edge + at::EDGE_CALLER) == self.current_node()?
-                && self.location(statement + self.layout.statement_location)
-                    == self.location(self.input_location);
+                && self.statement_location(statement) == self.location(self.input_location);
             is_replaced.then(|| self.call(edge))
         }
     }
@@ -151,15 +164,50 @@ impl Compiler {
 
     /// Where the vectorizer places each loop of the current function, and whether it is to be fast.
     pub fn loops(&self) -> impl Iterator<Item = (Location, bool)> {
+        // SAFETY: the loop is live, and both of GCC's functions only read.
+        self.loop_addresses().map(|it| unsafe {
+            let found = (self.loop_location)(it).location;
+            (self.location(ptr::from_ref(&found).expose_provenance()), (self.is_for_speed)(it))
+        })
+    }
+
+    pub fn loop_shapes(&self) -> impl Iterator<Item = LoopShape<'_>> {
+        // The test, the body and the step.
+        const STRAIGHT_BLOCKS: u32 = 3;
+        // SAFETY: the loop is live, and has null or a vector of the loops around it.
+        self.loop_addresses().map(|address| unsafe {
+            let around = elements(follow(address, at::LOOP_OUTER_LOOPS));
+            let is_straight = read::<u32>(address + at::LOOP_BLOCK_COUNT) <= STRAIGHT_BLOCKS;
+            LoopShape { address, around, is_straight }
+        })
+    }
+
+    fn loop_addresses(&self) -> impl Iterator<Item = Address> {
         // SAFETY: each step is null or live, and the array holds null or loops. The first is the
-        // function itself. Both of GCC's functions only read.
+        // function itself.
+        let all = unsafe {
+            elements(follow(follow(read(self.cfun), at::FUNCTION_LOOPS), at::LOOPS_ARRAY))
+        };
+        all.iter().copied().skip(1).filter(|&it| it != 0)
+    }
+
+    /// The location and the innermost loop of each statement of the current function that has one.
+    pub fn statements(&self) -> impl Iterator<Item = (Location, Address)> {
+        // SAFETY: `cfun` is null or live, and so is each statement of its body.
         unsafe {
-            let array = follow(follow(read(self.cfun), at::FUNCTION_LOOPS), at::LOOPS_ARRAY);
-            elements(array).iter().skip(1).filter(|&&it| it != 0).map(|&it| {
-                let found = (self.loop_location)(it).location;
-                (self.location(ptr::from_ref(&found).expose_provenance()), (self.is_for_speed)(it))
-            })
+            let body = Function::new(read(self.cfun)).body();
+            let all = body.into_iter().flat_map(Body::gimple).map(|(block, statement)| {
+                (self.statement_location(statement.expose_provenance()), block.innermost_loop)
+            });
+            all.filter(|(location, _)| !location.is_unknown())
         }
+    }
+
+    /// # Safety
+    /// The address is that of a statement.
+    pub unsafe fn statement_location(&self, statement: Address) -> Location {
+        // SAFETY: the caller's promise.
+        unsafe { self.location(statement + self.layout.statement_location) }
     }
 
     /// # Safety
@@ -216,7 +264,11 @@ impl Compiler {
                 written_in: self.name(if written_in == 0 { function } else { written_in }),
                 via,
                 copy,
-                spelling: (spelt.line, spelt.column),
+                spelling: (
+                    text(spelt.file.expose_provenance()),
+                    spelt.line as u32,
+                    spelt.column as u32,
+                ),
             }
         }
     }
@@ -244,7 +296,7 @@ impl Compiler {
             let statement: Address = read(edge + at::EDGE_STATEMENT);
             let failure = (self.inline_failure)(read(edge + at::EDGE_INLINE_FAILED));
             Call {
-                place: self.place(self.location(statement + self.layout.statement_location)),
+                place: self.place(self.statement_location(statement)),
                 callee: self.node_name(read(edge + at::EDGE_CALLEE)),
                 failure: text(failure.expose_provenance()),
             }

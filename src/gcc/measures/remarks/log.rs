@@ -1,12 +1,17 @@
 //! Turns what GCC says and does into verdicts.
 
 use super::compiler::{Call, Compiler, Location, Place};
+use super::loops::{Fate, Loops, Unrolled, Vectorizer};
 use super::tap::{Message, Wording};
 use super::verdicts::{Outcome, Remark, Site, Verdicts};
 use super::wording;
+use crate::measure::remarks::{INSIDE_VECTORIZED, UNROLLED_INTO_VECTORS, VECTORS_IN_BODY};
 use crate::record::Writer;
 
 const VECTORIZER: &[u8] = b"vect";
+/// What these do to a vectorized loop, they mostly do to its remainder, and they do not say which.
+const PASSES_ON_REMAINDERS: [&[u8]; 2] = [b"cunroll", b"slp"];
+const VECTORIZER_IS_OFF: &str = "the vectorizer is off";
 
 #[derive(Default)]
 pub struct Log {
@@ -18,6 +23,10 @@ pub struct Log {
     /// The function that GCC is about to replace with an identical one, and that one's symbol.
     twins: Option<(Site, String)>,
     has_listed_loops: bool,
+    loops: Loops,
+    /// Whether the statements that GCC now vectorizes are those of a loop that it has accepted.
+    is_vectorizing_loop: bool,
+    is_straight_line_vectorizer_on: bool,
 }
 
 struct Heard {
@@ -31,6 +40,11 @@ impl Log {
     pub fn hear(&mut self, compiler: &Compiler, message: Message) {
         if message.location.is_some() {
             self.end_message();
+        }
+        if let Some(statement) = message.vectorized_statement(compiler) {
+            let by =
+                if self.is_vectorizing_loop { Vectorizer::Loop } else { Vectorizer::StraightLine };
+            return self.loops.vectorize(statement, by);
         }
         if message.format.starts_with(b"\nAnalyzing loop at") || message.is_done() {
             self.first_problem = None;
@@ -46,11 +60,28 @@ impl Log {
         if is_told_by_call_graph(pass, outcome, message.format) {
             return;
         }
-        let place = compiler.place(message.location.unwrap_or_default());
+        let location = message.location.unwrap_or_default();
+        // The rest of a message has no location, and goes the way of its start.
+        let is_leftover = match message.location {
+            Some(location) => self.loops.is_vectorized(location),
+            None => self.open.is_none(),
+        };
+        if is_leftover && PASSES_ON_REMAINDERS.contains(&pass) {
+            return;
+        }
+        let place = compiler.place(location);
         if message.format.starts_with(b"couldn't vectorize loop") {
+            self.is_vectorizing_loop = false;
             return self.miss_loop(compiler, &message, &place);
         }
         let site = self.verdicts.site(&place);
+        if message.format.starts_with(b"loop vectorized") {
+            self.is_vectorizing_loop = true;
+            self.loops.vectorize(location, Vectorizer::Loop);
+        } else if wording::is_complete_unrolling(message.format) {
+            let when = if pass == b"cunrolli" { Unrolled::Early } else { Unrolled::Late };
+            self.loops.unroll(location, site, when);
+        }
         let heard = || Heard { site, pass, outcome, wording: Wording::default() };
         if message.format.starts_with(b" Inlined %C") {
             let mut wording = Wording::default();
@@ -103,6 +134,34 @@ impl Log {
         self.has_listed_loops = false;
     }
 
+    pub fn follow_loops(&mut self, compiler: &Compiler) {
+        self.loops = Loops::new(compiler);
+    }
+
+    pub fn start_straight_line_vectorizer(&mut self, is_on: bool) {
+        (self.is_vectorizing_loop, self.is_straight_line_vectorizer_on) = (false, is_on);
+    }
+
+    pub fn end_function(&mut self, compiler: &Compiler) {
+        self.end_message();
+        self.list_loops(compiler, false);
+        for (site, fate) in std::mem::take(&mut self.loops).fates(compiler) {
+            let (outcome, reason) = match fate {
+                Fate::InsideVectorized => (Outcome::Done, INSIDE_VECTORIZED),
+                Fate::UnrolledIntoVectors => (Outcome::Done, UNROLLED_INTO_VECTORS),
+                Fate::UnrolledIntoScalars if self.is_straight_line_vectorizer_on => {
+                    (Outcome::Untried, "it was unrolled completely, into scalar code")
+                }
+                Fate::UnrolledIntoScalars => (Outcome::Untried, VECTORIZER_IS_OFF),
+                Fate::VectorsInBody => {
+                    self.verdicts.add_to_miss(site, VECTORS_IN_BODY);
+                    continue;
+                }
+            };
+            self.verdicts.propose(loop_remark(site, outcome, reason.as_bytes(), 0));
+        }
+    }
+
     /// Notes the function's loops once, so that one without a verdict is not taken for deleted.
     pub fn list_loops(&mut self, compiler: &Compiler, is_vectorizer_on: bool) {
         if std::mem::replace(&mut self.has_listed_loops, true) {
@@ -112,11 +171,12 @@ impl Log {
         self.verdicts.may_be_copies = compiler.may_forget_copies;
         for (location, is_for_speed) in compiler.loops() {
             let reason: &[u8] = match (is_vectorizer_on, is_for_speed) {
-                (false, _) => b"the vectorizer is off",
+                (false, _) => VECTORIZER_IS_OFF.as_bytes(),
                 (true, false) => b"the loop is cold or optimized for size",
                 (true, true) => b"the vectorizer was told to skip the loop",
             };
             let site = self.verdicts.site(&compiler.place(location));
+            self.loops.place(location, site);
             self.verdicts.propose(loop_remark(site, Outcome::Untried, reason, 0));
         }
     }

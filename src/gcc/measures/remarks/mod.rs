@@ -7,6 +7,7 @@
 
 mod compiler;
 mod log;
+mod loops;
 mod raw;
 mod tap;
 mod verdicts;
@@ -89,11 +90,14 @@ fn add_remaining_calls(compiler: &Compiler, log: &mut Log) {
 
 /// GCC is about to run or skip the current pass.
 fn on_gate(will_run: *mut c_void) {
+    // SAFETY: the event passes a `bool`.
+    let will_run = unsafe { will_run.cast::<bool>().read() };
     with_compiler(|compiler, log| match compiler.pass() {
-        // SAFETY: the event passes a `bool`.
-        b"vect" => log.list_loops(compiler, unsafe { will_run.cast::<bool>().read() }),
+        b"cunrolli" if will_run => log.follow_loops(compiler),
+        b"vect" => log.list_loops(compiler, will_run),
+        b"slp" => log.start_straight_line_vectorizer(will_run),
         // Every function passes here, also one that skipped all the passes on loops.
-        b"optimized" => log.list_loops(compiler, false),
+        b"optimized" => log.end_function(compiler),
         // Settles the layout before the inliner first names a node.
         b"einline" => _ = compiler.current_node(),
         _ => {}

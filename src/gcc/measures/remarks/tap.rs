@@ -164,6 +164,14 @@ impl Message<'_> {
         }
     }
 
+    /// The statement that the message says is being vectorized, if that is what it says.
+    pub fn vectorized_statement(&self, compiler: &Compiler) -> Option<Location> {
+        let subject = self.format.strip_prefix(b"------>vectorizing ")?;
+        let is_first = subject.strip_suffix(b"%G").is_some_and(|words| !words.contains(&b'%'));
+        // SAFETY: the first argument is then a statement.
+        is_first.then(|| unsafe { compiler.statement_location(self.arguments.clone().word()) })
+    }
+
     /// Fills in the arguments. After a directive that we do not know, the format is kept as it is.
     pub fn append_to(mut self, wording: &mut Wording, compiler: &Compiler) {
         let Wording { text: out, names } = wording;

@@ -10,7 +10,7 @@ use foldhash::{HashMap, HashSet};
 use super::compiler::Place;
 use super::wording::OTHER;
 use crate::measure::anchor::Source;
-use crate::record::{Combine, Field, Key, KeyKind, Measure, Writer};
+use crate::record::{Combine, Field, Interner, Key, KeyKind, Measure, Writer};
 use crate::unit;
 
 pub const MEASURE: Measure = Measure {
@@ -20,7 +20,7 @@ pub const MEASURE: Measure = Measure {
     combine: Combine::Sum,
     sampling_period: 0,
     // A report saved by all of these keys is a whole baseline for the rules on loops and calls.
-    default_keys: "function,kind,outcome;file,line,column,via,callee,reason,anchor",
+    default_keys: "function,kind,outcome;file,line,column,via,callee,reason,anchor,unit",
     keys: &[
         Key::new("function", KeyKind::Symbol),
         Key::new("file", KeyKind::Text),
@@ -62,7 +62,8 @@ pub struct Site {
     written_in: Text,
     plain_name: Text,
     is_system: bool,
-    copy: (u64, (i32, i32)),
+    copy: u64,
+    spelling: (Text, u32, u32),
 }
 
 pub struct Remark<'a> {
@@ -84,12 +85,13 @@ struct Verdict {
     callee: Text,
     outcome: Outcome,
     reason: Text,
+    postscript: &'static str,
     cause: u32,
 }
 
 #[derive(Default)]
 pub struct Verdicts {
-    texts: HashMap<Box<[u8]>, Text>,
+    texts: Interner<Vec<u8>>,
     settled: Vec<Verdict>,
     /// By site, kind, callee and, for a message of no known kind, its words.
     proposed: HashMap<(Site, &'static str, Text, Option<Text>), Verdict>,
@@ -109,7 +111,8 @@ impl Verdicts {
             written_in: self.text(place.written_in.symbol),
             plain_name: self.text(place.written_in.plain),
             is_system: place.is_system,
-            copy: (place.copy, place.spelling),
+            copy: place.copy,
+            spelling: (self.text(place.spelling.0), place.spelling.1, place.spelling.2),
         }
     }
 
@@ -136,6 +139,14 @@ impl Verdicts {
         }
     }
 
+    /// Adds words to the reason why a loop was not vectorized.
+    pub fn add_to_miss(&mut self, site: Site, words: &'static str) {
+        let key = (site, "vectorize", self.text(b""), None);
+        if let Some(miss) = self.proposed.get_mut(&key).filter(|it| it.outcome != Outcome::Done) {
+            miss.postscript = words;
+        }
+    }
+
     /// Adds a decision to inline, which counts only if the call is not seen to be inlined later.
     /// That happens when its code turns out to be dead.
     pub fn foretell(&mut self, remark: Remark) {
@@ -145,11 +156,8 @@ impl Verdicts {
 
     pub fn write(self, writer: &mut Writer) {
         let measure = writer.measure(MEASURE);
-        let mut texts = vec![&b""[..]; self.texts.len()];
-        for (text, &index) in &self.texts {
-            texts[index as usize] = text;
-        }
-        let text = |index: Text| texts[index as usize];
+        let texts = self.texts.into_keys();
+        let text = |index: Text| &texts[index as usize][..];
 
         let mut all = self.settled;
         let call = |it: &Verdict| {
@@ -160,24 +168,34 @@ impl Verdicts {
             all.iter().filter(|it| it.outcome == Outcome::Done).map(call).collect();
         all.extend(self.foretold.iter().filter(|it| !inlined.contains(&call(it))));
         all.extend(self.proposed.values());
-        all.iter_mut().for_each(|it| it.site.copy = Default::default());
+        for Verdict { site, kind, .. } in &mut all {
+            site.copy = 0;
+            site.spelling = if *kind == "vectorize" { site.spelling } else { Default::default() };
+        }
         all.sort_unstable();
 
         let path = |file| Path::new(OsStr::from_bytes(text(file)));
-        let mut files = HashMap::default();
+        let read = |file| Source::bytes(path(file)).map(|it| Source::new(&it)).unwrap_or_default();
+        let (mut files, mut sources) = (HashMap::default(), HashMap::default());
         for copies in all.chunk_by(|a, b| a == b) {
-            let Verdict { site, pass, kind, callee, outcome, reason, cause } = copies[0];
-            let (file, source) = files.entry(site.file).or_insert_with(|| {
+            let Verdict { site, pass, kind, callee, outcome, reason, postscript, cause } =
+                copies[0];
+            let file = files.entry(site.file).or_insert_with(|| {
                 let typed = text(site.file);
                 let is_path = !typed.is_empty() && !typed.starts_with(b"<");
                 let name = is_path.then(|| unit::name(path(site.file)));
-                (writer.text(name.as_deref().unwrap_or(typed)), None)
+                writer.text(name.as_deref().unwrap_or(typed))
             });
             let anchor = (site.line != 0 && !site.is_system).then(|| {
-                let source = source.get_or_insert_with(|| {
-                    Source::bytes(path(site.file)).map(|it| Source::new(&it)).unwrap_or_default()
-                });
-                source.anchor(text(site.plain_name), site.line)
+                let source = sources.entry(site.file).or_insert_with(|| read(site.file));
+                let anchor = source.anchor(text(site.plain_name), site.line);
+                if kind != "vectorize" || !anchor.contains('-') {
+                    return anchor;
+                }
+                let (file, line, column) = site.spelling;
+                let start =
+                    sources.entry(file).or_insert_with(|| read(file)).loop_start(line, column);
+                format!("{anchor}-{:04x}", start.unwrap_or(0))
             });
             let number = |number: u32| Field::Number((number != 0).then_some(number.into()));
             let mut field = |text: &[u8]| Field::Text(writer.text(text));
@@ -190,7 +208,7 @@ impl Verdicts {
                 field(if outcome == Outcome::Untried { b"loop" } else { kind.as_bytes() }),
                 field(text(callee)),
                 field(if outcome == Outcome::Done { b"done" } else { b"missed" }),
-                field(text(reason)),
+                field(&[text(reason), postscript.as_bytes()].concat()),
                 number(cause),
                 field(if site.via == 0 { b"" } else { text(site.written_in) }),
                 number(site.via),
@@ -204,14 +222,10 @@ impl Verdicts {
     fn verdict(&mut self, remark: Remark) -> Verdict {
         let Remark { site, pass, kind, callee, outcome, reason, cause } = remark;
         let (callee, reason) = (self.text(callee), self.text(reason));
-        Verdict { site, pass, kind, callee, outcome, reason, cause }
+        Verdict { site, pass, kind, callee, outcome, reason, postscript: "", cause }
     }
 
     fn text(&mut self, text: &[u8]) -> Text {
-        self.texts.get(text).copied().unwrap_or_else(|| {
-            let index = self.texts.len() as Text;
-            self.texts.insert(text.into(), index);
-            index
-        })
+        self.texts.intern(text).0
     }
 }

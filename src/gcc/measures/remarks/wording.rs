@@ -92,6 +92,11 @@ pub fn is_chatter(reason: &str) -> bool {
     ["Semantic equality hit", "splitting region at"].iter().any(|it| reason.starts_with(it))
 }
 
+pub fn is_complete_unrolling(format: &[u8]) -> bool {
+    format.starts_with(b"loop turned into non-loop")
+        || format.starts_with(b"loop with %d iterations completely")
+}
+
 /// Whether the vectorizer's problem can come of trying vectors that are too narrow.
 pub fn is_about_width(problem: &[u8]) -> bool {
     let problem = String::from_utf8_lossy(problem);
