@@ -35,9 +35,11 @@ fn rows_of(end: &str, value: &str) -> String {
 
 #[test]
 fn a_loop_that_is_vectorized_in_another_way_does_not_trip() {
-    let project = builds((&rows_of("n", "+= 3"), "-O3"), (&rows_of("4", "+= 3"), "-O3"));
-    assert!(project.rows("new").iter().any(|row| row["kind"] == "slp"));
-    assert_eq!([trips(&project, "old new"), trips(&project, "new old")], [[""; 0]; 2]);
+    for value in ["+= 3", "= n"] {
+        let project = builds((&rows_of("n", value), "-O3"), (&rows_of("4", value), "-O3"));
+        assert!(project.rows("new").iter().any(|row| row["kind"] == "slp"));
+        assert_eq!([trips(&project, "old new"), trips(&project, "new old")], [[""; 0]; 2]);
+    }
 }
 
 #[test]

@@ -137,7 +137,7 @@ impl Remark {
         source(self.callee)
     }
 
-    /// Whether each iteration of a loop that is not vectorized uses vectors by itself.
+    /// Whether a loop that is not vectorized has statements that are.
     fn has_vectors_in_body(&self) -> bool {
         self.reason.as_str().ends_with(VECTORS_IN_BODY)
     }

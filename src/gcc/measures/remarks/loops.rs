@@ -26,6 +26,22 @@ struct Loop {
     site: Option<Site>,
     unrolled: Option<Unrolled>,
     vectors: Option<Vectorizer>,
+    /// A statement of each group that became vectors.
+    groups: Vec<Location>,
+}
+
+/// How many statements have each location.
+type Copies = HashMap<Location, usize>;
+
+impl Loop {
+    /// Whether only a store became vectors, while another statement is left once for each element.
+    fn only_packs_scalars(&self, left: Option<&Copies>) -> bool {
+        let Some(store) = self.groups.first() else { return false };
+        let is_scalar =
+            |(at, &copies): (&Location, &usize)| at != store && copies > self.groups.len();
+        self.groups.iter().all(|it| it == store)
+            && left.is_some_and(|left| left.iter().any(is_scalar))
+    }
 }
 
 /// When a loop was unrolled completely: before or after the loop vectorizer ran.
@@ -47,7 +63,7 @@ pub enum Fate {
     InsideVectorized,
     UnrolledIntoVectors,
     UnrolledIntoScalars,
-    /// It is still a loop, and each iteration uses vectors.
+    /// It is still a loop whose iterations use vectors, or it was unrolled and only stores them.
     VectorsInBody,
 }
 
@@ -84,6 +100,7 @@ impl Loops {
         self.has_vectorized_loop |= by == Vectorizer::Loop;
         if let Some(owner) = self.owner(statement) {
             owner.vectors = owner.vectors.max(Some(by));
+            owner.groups.push(statement);
         }
     }
 
@@ -97,26 +114,45 @@ impl Loops {
     }
 
     /// Call it when both vectorizers are done.
-    pub fn fates(&self, compiler: &Compiler) -> impl Iterator<Item = (Site, Fate)> {
-        // An unrolled loop is scalar if any of it is left, and no loop inside it has vectors.
-        let mut scalar = HashSet::<Address>::default();
-        if self.loops.values().any(|it| it.unrolled.is_some() && it.vectors.is_none()) {
-            scalar.extend(compiler.statements().filter_map(|(at, _)| self.owners.get(&at)));
-            let vectorized = self.loops.values().filter(|it| it.vectors.is_some());
-            vectorized.flat_map(|it| &it.around).for_each(|outer| _ = scalar.remove(outer));
-        }
-        self.loops.iter().filter_map(move |(address, it)| {
-            let fate = match (it.unrolled, it.vectors) {
-                (Some(Unrolled::Early), Some(Vectorizer::Loop)) => Fate::InsideVectorized,
-                (Some(_), Some(Vectorizer::StraightLine)) => Fate::UnrolledIntoVectors,
-                (Some(Unrolled::Early), None) if scalar.contains(address) => {
-                    Fate::UnrolledIntoScalars
+    pub fn fates(&self, compiler: &Compiler) -> Vec<(Site, Fate)> {
+        let left = self.left_of_unrolled(compiler);
+        let vectorized = self.loops.values().filter(|it| it.vectors.is_some());
+        let around_vectors: HashSet<_> = vectorized.flat_map(|it| &it.around).collect();
+        let mut fates = Vec::new();
+        for (address, it) in &self.loops {
+            let Some(site) = it.site else { continue };
+            let (left, mut add) = (left.get(address), |fate| fates.push((site, fate)));
+            match (it.unrolled, it.vectors) {
+                (Some(Unrolled::Early), Some(Vectorizer::Loop)) => add(Fate::InsideVectorized),
+                (Some(_), Some(Vectorizer::StraightLine)) if it.only_packs_scalars(left) => {
+                    add(Fate::UnrolledIntoScalars);
+                    add(Fate::VectorsInBody);
                 }
-                (None, Some(Vectorizer::StraightLine)) if it.is_straight => Fate::VectorsInBody,
-                _ => return None,
-            };
-            Some((it.site?, fate))
-        })
+                (Some(_), Some(Vectorizer::StraightLine)) => add(Fate::UnrolledIntoVectors),
+                (Some(Unrolled::Early), None)
+                    if left.is_some() && !around_vectors.contains(address) =>
+                {
+                    add(Fate::UnrolledIntoScalars);
+                }
+                (None, Some(Vectorizer::StraightLine)) if it.is_straight => {
+                    add(Fate::VectorsInBody)
+                }
+                _ => {}
+            }
+        }
+        fates
+    }
+
+    fn left_of_unrolled(&self, compiler: &Compiler) -> HashMap<Address, Copies> {
+        let mut left = HashMap::<_, Copies>::default();
+        if self.loops.values().any(|it| it.unrolled.is_some()) {
+            for (location, _) in compiler.statements() {
+                if let Some(&owner) = self.owners.get(&location) {
+                    *left.entry(owner).or_default().entry(location).or_default() += 1;
+                }
+            }
+        }
+        left
     }
 
     fn owner(&mut self, location: Location) -> Option<&mut Loop> {
