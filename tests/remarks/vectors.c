@@ -38,3 +38,11 @@ int folded(void) {
     sum += i;
   return sum;
 }
+
+void branches(struct point *p, float k, void (*report)(void)) {
+  for (; p; p = p->next) { /* branches */
+    p->x += k; p->y += k; p->z += k; p->w += k;
+    if (!p->next)
+      report();
+  }
+}

@@ -14,7 +14,7 @@ fn tripped_lines(project: &Project, arguments: &str) -> BTreeSet<u64> {
 
 #[test]
 fn a_loop_that_turns_scalar_trips_however_it_was_vectorized() {
-    let loops = ["plain", "unrolled", "outer", "inner", "pixels", "channels", "list"];
+    let loops = ["plain", "unrolled", "outer", "inner", "pixels", "channels", "list", "branches"];
     let lines = BTreeSet::from(loops.map(|name| line_of(VECTORS, &format!("/* {name} */"))));
     let project = Project::new(&[("a.c", VECTORS)]);
     for compiler in compilers() {

@@ -10,11 +10,9 @@ use super::sources::Sources;
 use super::words;
 use crate::document::text::{self, printable};
 use crate::names::name::Name;
-use crate::questions::remarks::{Change, Remark, Turn, hints};
+use crate::questions::remarks::{Change, NO_BODY, Remark, Turn, hints};
 use crate::questions::why::Section;
 
-/// The reason of most calls into other files and libraries.
-const NO_BODY: &str = "function body not available";
 const PLACES_NAMED: usize = 8;
 
 pub struct Listing<'a> {

@@ -7,7 +7,6 @@ use super::changes::Turn;
 use super::matching::Matches;
 use super::{INLINE, Remark, VECTORIZE};
 use crate::names::name::Name;
-use crate::names::symbol;
 use crate::pair::{Pair, Side};
 use crate::query::totals::Sum;
 
@@ -84,9 +83,14 @@ fn by_order_of_calls(copies: Copies) -> impl Iterator<Item = Copies> {
 
 /// A gain in one unit or clone must not make up for a loss in another.
 fn in_one_call(copies: Copies) -> Vec<Found> {
+    if copies.as_ref().all(|side| side.len() == 1) {
+        return Vec::from_iter(compare_counts(&copies));
+    }
     let (parts, _) = split(&copies, |_, Share { remark, unit, .. }| {
+        // LTO may put a function into another partition, and GCC renumbers clones.
+        let unit = unit.as_str().split(".ltrans").next();
         let suffix = remark.function.as_str().strip_prefix(remark.source.as_str());
-        Some((*unit, symbol::unnumbered(&format!("f{}", suffix.unwrap_or_default())).into_owned()))
+        Some((unit, suffix.unwrap_or_default().replace(|it: char| it.is_ascii_digit(), "")))
     });
     let mut found = Vec::from_iter(parts.iter().filter_map(compare_counts));
     if found.iter().all(|&(turn, _)| turn != Turn::Lost) {

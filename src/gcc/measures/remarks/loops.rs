@@ -9,6 +9,9 @@ use super::compiler::{Compiler, Location};
 use super::verdicts::Site;
 use crate::gcc::host::layout::Address;
 
+/// The fewest groups of statements that compute anything.
+const LOAD_COMPUTE_AND_STORE: usize = 3;
+
 #[derive(Default)]
 pub struct Loops {
     /// By the address that each had before any was unrolled.
@@ -118,6 +121,11 @@ impl Loops {
         let left = self.left_of_unrolled(compiler);
         let vectorized = self.loops.values().filter(|it| it.vectors.is_some());
         let around_vectors: HashSet<_> = vectorized.flat_map(|it| &it.around).collect();
+        let outer: HashSet<_> = self.loops.values().flat_map(|it| &it.around).collect();
+        // A long loop may well store two fields at once somewhere, which says little of the loop.
+        let does_its_work_in_vectors = |address, it: &Loop| {
+            it.is_straight || !outer.contains(address) && it.groups.len() >= LOAD_COMPUTE_AND_STORE
+        };
         let mut fates = Vec::new();
         for (address, it) in &self.loops {
             let Some(site) = it.site else { continue };
@@ -134,7 +142,7 @@ impl Loops {
                 {
                     add(Fate::UnrolledIntoScalars);
                 }
-                (None, Some(Vectorizer::StraightLine)) if it.is_straight => {
+                (None, Some(Vectorizer::StraightLine)) if does_its_work_in_vectors(address, it) => {
                     add(Fate::VectorsInBody)
                 }
                 _ => {}
