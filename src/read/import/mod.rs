@@ -144,6 +144,9 @@ pub fn read(
         (promised, shown) => shown.or(promised).ok_or(Error::Foreign)?,
     };
     match format {
+        Format::Objects if objects::is_object(&head) && path.is_file() => {
+            objects::read_elf(path, unit, visit)
+        }
         Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
         Format::ClangTrace => trace::read(text(head.chain(input)), Some(path), unit, visit),
         format => format.read(head.chain(input), unit, visit),

@@ -1,12 +1,13 @@
 //! ELF files and archives of them, as the `size` measure.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use dropstat::measure::size::{SIZE, Sizes};
 use dropstat::record::{Field, Measure, Record, fact};
-use object::elf;
+use object::{ReadCache, ReadRef, elf};
 
 use super::output::{ONLY_MEASURE, Output};
 use super::{Error, archive};
@@ -32,7 +33,20 @@ pub fn read(
     if archive::starts_archive(&file) {
         return read_archive(&file, folder, unit, visit);
     }
-    let sizes = sizes(&file, unit).map_err(Error::Invalid)?;
+    read_object(&file[..], unit, visit)
+}
+
+/// Reads only the headers and symbols of an ELF file, which may be mostly debug information.
+pub fn read_elf(path: &Path, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
+    read_object(&ReadCache::new(File::open(path)?), unit, visit)
+}
+
+fn read_object<'a>(
+    file: impl ReadRef<'a>,
+    unit: &[u8],
+    visit: impl FnMut(Record),
+) -> Result<(), Error> {
+    let sizes = sizes(file, unit).map_err(Error::Invalid)?;
     let linked = Measure { about: "the bytes of functions and data in a linked file", ..SIZE };
     write(
         &sizes,
@@ -79,8 +93,8 @@ fn read_archive(
     Ok(())
 }
 
-fn sizes<'a>(file: &'a [u8], label: &[u8]) -> Result<Sizes<'a>, String> {
-    if file.starts_with(BITCODE) {
+fn sizes<'a>(file: impl ReadRef<'a>, label: &[u8]) -> Result<Sizes<'a>, String> {
+    if file.read_bytes_at(0, BITCODE.len() as u64) == Ok(BITCODE) {
         return Err(ONLY_FOR_LTO.into());
     }
     Some(Sizes::read(file, label)?)
@@ -97,6 +111,6 @@ fn write(sizes: &Sizes, unit: &[u8], output: &mut Output<impl FnMut(Record)>) {
     }
 }
 
-fn is_object(file: &[u8]) -> bool {
+pub fn is_object(file: &[u8]) -> bool {
     file.starts_with(&elf::ELFMAG) || file.starts_with(BITCODE)
 }

@@ -1,6 +1,6 @@
 //! ELF files and archives, against `nm -S`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use crate::Desk;
@@ -86,6 +86,18 @@ fn archives_are_read_however_they_nest_and_name_their_members() {
     assert!(units[0].starts_with("thin-of-plain.a(lib/inner.a(an object with a long name.o)),"));
     shell(&desk, "ar rcT circle.a b.o; cp circle.a b.o");
     desk.run("report circle.a --measure size").ends(2).says("nested too deeply");
+}
+
+#[test]
+fn a_very_long_symbol_is_read_from_an_object_and_in_the_assembler() {
+    let Some(desk) = objects() else { return };
+    let name = "long".repeat(2000);
+    desk.put("c.cc", format!("inline int {name}() {{ return 1; }} auto p = {name};"));
+    desk.run("run -o recording -- g++ -c c.cc").ends(0);
+    let expected = BTreeSet::from_iter(by_nm(&desk, "c.o").into_values());
+    for path in ["c.o", "recording"] {
+        assert_eq!(BTreeSet::from_iter(sizes(&desk, path).into_values()), expected, "{path}");
+    }
 }
 
 #[test]
