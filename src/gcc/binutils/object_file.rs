@@ -9,18 +9,18 @@ pub struct ObjectFile<'a>(pub &'a File);
 
 impl ReadCacheOps for ObjectFile<'_> {
     fn len(&mut self) -> Result<u64, ()> {
-        self.0.seek(SeekFrom::End(0)).map_err(drop)
+        Seek::seek(&mut self.0, SeekFrom::End(0)).map_err(drop)
     }
 
     fn seek(&mut self, position: u64) -> Result<u64, ()> {
-        self.0.seek(SeekFrom::Start(position)).map_err(drop)
+        Seek::seek(&mut self.0, SeekFrom::Start(position)).map_err(drop)
     }
 
     fn read(&mut self, buffer: &mut [u8]) -> Result<usize, ()> {
-        self.0.read(buffer).map_err(drop)
+        Read::read(&mut self.0, buffer).map_err(drop)
     }
 
     fn read_exact(&mut self, buffer: &mut [u8]) -> Result<(), ()> {
-        self.0.read_exact(buffer).map_err(drop)
+        Read::read_exact(&mut self.0, buffer).map_err(drop)
     }
 }
