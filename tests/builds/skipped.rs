@@ -3,7 +3,9 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
+use std::os::fd::OwnedFd;
 use std::process::Stdio;
+use std::thread;
 
 use dropstat::record::{Origin, Writer};
 
@@ -170,11 +172,20 @@ fn a_compile_that_distcc_sends_away_is_named_and_a_local_one_is_recorded() {
     }
     let project = Project::new();
     project.source("a.c", "a").source("b.c", "b");
-    // The far side of an ssh connection, which is no descendant and has its own environment.
-    project.write("ssh", "#!/bin/sh\nexec env -i PATH=\"$PATH\" setsid -f distccd --inetd --enable-tcp-insecure --log-file /dev/null\n");
-    let script = "chmod +x ssh; export DISTCC_DIR=$PWD DISTCC_SSH=$PWD/ssh DISTCC_FALLBACK=0
-        DISTCC_HOSTS=localhost distcc gcc -O2 -c a.c && DISTCC_HOSTS=@elsewhere distcc gcc -O2 -c b.c";
-    project.run(script).succeed();
+    // The other machine, which is no descendant of the build at any moment.
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = server.local_addr().unwrap();
+    let mut daemon = project.plain("distccd --inetd --enable-tcp-insecure --log-file /dev/null");
+    let served = thread::spawn(move || {
+        let client = OwnedFd::from(server.accept().unwrap().0);
+        daemon.stdin(client.try_clone().unwrap()).stdout(client).status().unwrap()
+    });
+    let script = format!(
+        "export DISTCC_DIR=$PWD DISTCC_FALLBACK=0
+        DISTCC_HOSTS=localhost distcc gcc -O2 -c a.c && DISTCC_HOSTS={address} distcc gcc -O2 -c b.c"
+    );
+    project.run(&script).succeed();
+    assert!(served.join().unwrap().success());
     assert_eq!(project.unit_names(), ["a.c"]);
     project.assert_missing(&["b.c"], "distcc had it compiled elsewhere");
 }
