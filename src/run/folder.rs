@@ -106,17 +106,14 @@ pub fn mark(folder: &Path, host: &str, unit: &[u8], facts: Facts) -> io::Result<
     Ok(path)
 }
 
-/// Writes a file of facts about the whole recording, if there are any.
+/// Writes a file of facts about the whole recording, if there are any. One that cannot be written
+/// stays as a mark, since it may have been a warning.
 pub fn note(folder: &Path, facts: Facts) {
-    let mut writer = writer(RUN);
-    facts.iter().for_each(|(name, value)| writer.fact(name, value));
     if !facts.is_empty()
-        && let Ok((path, mut file)) = create(folder, RUN)
+        && let Ok(path) = mark(folder, RUN, b"", facts)
+        && path.metadata().is_ok_and(|it| it.len() > 0)
     {
-        let written = file.write_all(&writer.finish());
-        if written.and_then(|()| fs::rename(&path, path.with_extension(STEP_EXTENSION))).is_err() {
-            remove([path]);
-        }
+        let _ = fs::rename(&path, path.with_extension(STEP_EXTENSION));
     }
 }
 

@@ -166,11 +166,8 @@ impl Recording {
             is_older && folder::is_partial(file) && !folder::is_runs(file) && !own.contains(file)
         };
         let marks = Entry::read_all(self.folder.ours_among(is_older_mark));
-        remove(
-            update::replaced(&Vec::from_iter(&marks), &Vec::from_iter(new))
-                .iter()
-                .map(|entry| &entry.file),
-        );
+        let cleared = update::replaced(&Vec::from_iter(&marks), &Vec::from_iter(new));
+        remove(cleared.iter().map(|entry| &entry.file));
     }
 
     /// Returns the notices of units that other runs have recorded too, before this one or beside it.

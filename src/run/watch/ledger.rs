@@ -129,7 +129,9 @@ impl Ledger {
         // Nobody misses a probe, and we cannot know whether it even compiled.
         let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !unit.is_probe());
         let Some(unit) = unit else { return };
-        self.miss(Missing { unit: unit.name, output: Some(unit.output), why: why.into() });
+        // If its driver has ended, we only know the temporary file that it was to write.
+        let output = Some(unit.output).filter(|output| !output.ends_with(b".s"));
+        self.miss(Missing { unit: unit.name, output, why: why.into() });
         if unless_linked {
             self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
         }
