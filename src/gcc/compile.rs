@@ -6,7 +6,8 @@ use std::sync::Mutex;
 use super::host::Host;
 use super::invocation::Invocation;
 use super::recording::Recording;
-use super::{measures, second_run, unit};
+use super::unit::Unit;
+use super::{measures, second_run};
 use crate::record::{Origin, Writer};
 use crate::store::selection::Selection;
 use crate::store::{self, Draft, Exit, Forks, Life};
@@ -54,8 +55,11 @@ fn announce(route: Route) -> bool {
     };
     let program = process::program_path().as_os_str().as_encoded_bytes();
     let invocation = Invocation::current();
-    is_wanted(&invocation)
-        && LIFE.announce(Origin { host: b"gcc", program, route }, &unit::name(&invocation))
+    if !is_wanted(&invocation) {
+        return false;
+    }
+    let Unit { name, output, .. } = Unit::current(&invocation);
+    LIFE.announce_with_output(Origin { host: b"gcc", program, route }, name, output)
 }
 
 /// Leaves the mark of a compile that should have been recorded and cannot be.

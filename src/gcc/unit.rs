@@ -24,11 +24,6 @@ pub struct Unit {
     pub output: Vec<u8>,
 }
 
-/// The name of this process's unit.
-pub fn name(invocation: &Invocation) -> Vec<u8> {
-    Unit::current(invocation).name.clone()
-}
-
 /// The unit of another process that is a compiler proper, or `None` if it keeps no code.
 pub fn unit_of(arguments: Vec<OsString>, place: &Place) -> Option<Unit> {
     let invocation = Invocation::new(arguments, place.here(), Syntax::Compiler);

@@ -77,7 +77,7 @@ pub fn replaced<'a>(earlier: &[&'a Entry], new: &[&Entry]) -> Vec<&'a Entry> {
         let namesakes = by_unit.get(&old.unit).map_or(&[][..], Vec::as_slice);
         if linked_program(old).is_some_and(|program| relinked.contains(program)) {
             true
-        } else if old.is_missing() && old.output().is_some() {
+        } else if old.is_missing() && old.output().is_some() && !old.is_probe() {
             namesakes.iter().any(|new| new.is_compile() && new.output() == old.output())
         } else if old.is_missing() {
             let cleared = cleared.entry(&old.unit).or_default();

@@ -19,14 +19,27 @@ pub struct Draft {
     owner: u32,
     origin: Origin<'static>,
     unit: Vec<u8>,
+    /// Tells two compiles of one source apart. Empty for a host that makes no file.
+    output: Vec<u8>,
 }
 
 impl Draft {
     /// Returns `None` after saying why the folder cannot be written.
-    pub(super) fn begin(folder: &Path, origin: Origin<'static>, unit: &[u8]) -> Option<Self> {
+    pub(super) fn begin(
+        folder: &Path,
+        origin: Origin<'static>,
+        unit: &[u8],
+        output: &[u8],
+    ) -> Option<Self> {
         let name = format!("{}-{:032x}", origin.host.escape_ascii(), process::random());
         let partial = folder.join(name).with_extension(PARTIAL_EXTENSION);
-        let draft = Self { partial, owner: std::process::id(), origin, unit: unit.into() };
+        let draft = Self {
+            partial,
+            owner: std::process::id(),
+            origin,
+            unit: unit.into(),
+            output: output.into(),
+        };
         uncancellable(|| {
             if let Err(error) = draft.create() {
                 warning!("cannot record into {folder:?}: {error}");
@@ -66,6 +79,9 @@ impl Draft {
     fn missing(&self, why: &str) -> Writer {
         let mut writer = Writer::new(self.origin);
         writer.unit(&self.unit);
+        if !self.output.is_empty() {
+            writer.fact(fact::OUTPUT, &self.output);
+        }
         writer.fact(fact::MISSING, guard::failure().unwrap_or(why).as_bytes());
         writer
     }

@@ -45,9 +45,9 @@ struct State {
 }
 
 impl State {
-    fn begin(&mut self, folder: &Path, origin: Origin<'static>, unit: &[u8]) {
+    fn begin(&mut self, folder: &Path, origin: Origin<'static>, unit: &[u8], output: &[u8]) {
         if self.draft.is_none() && !self.has_failed {
-            self.draft = Draft::begin(folder, origin, unit);
+            self.draft = Draft::begin(folder, origin, unit, output);
             self.latest = self.draft.clone();
             self.has_failed = self.draft.is_none();
         }
@@ -67,10 +67,20 @@ impl Life {
     /// Marks the unit as missing until its draft is completed or withdrawn, unless a draft is open
     /// already. Returns whether one is open now.
     pub fn announce(&'static self, origin: Origin<'static>, unit: &[u8]) -> bool {
+        self.announce_with_output(origin, unit, b"")
+    }
+
+    /// The same for a compile, so that only another compile of this output takes its mark away.
+    pub fn announce_with_output(
+        &'static self,
+        origin: Origin<'static>,
+        unit: &[u8],
+        output: &[u8],
+    ) -> bool {
         let Some(folder) = super::folder() else { return false };
         let mut state = self.state();
         if self.hook(&mut state) {
-            state.begin(&folder, origin, unit);
+            state.begin(&folder, origin, unit, output);
         }
         state.draft.is_some()
     }
@@ -89,7 +99,7 @@ impl Life {
     pub fn take_or_begin(&self, origin: Origin<'static>, unit: &[u8]) -> Option<Draft> {
         let mut state = self.state();
         if let Some(folder) = super::folder() {
-            state.begin(&folder, origin, unit);
+            state.begin(&folder, origin, unit, b"");
         }
         state.draft.take()
     }

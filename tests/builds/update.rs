@@ -93,3 +93,17 @@ fn appending_another_object_of_one_source_is_no_repeat() {
     assert_eq!(project.units()["a.c"], 2 * project.own_total("-O2 a.c"));
     assert_eq!(stderr(&project.report()), "");
 }
+
+#[test]
+fn a_killed_compile_is_missing_until_its_own_object_is_made() {
+    let project = Project::new();
+    // The compiler is killed once it has opened the pipe.
+    project.source("a.c", "a").write("killer", "\"$@\" & { kill -KILL $!; wait; } 3>pipe; exit 1");
+    project
+        .run("mkfifo pipe; gcc -c a.c; ! gcc -c a.c -o pic.o -include pipe -wrapper sh,killer")
+        .succeed();
+    for (output, missing) in [("a.o", &["a.c"][..]), ("pic.o", &[])] {
+        project.run_with(["--update", "--", "gcc", "-c", "a.c", "-o", output]).succeed();
+        project.assert_missing(missing, if missing.is_empty() { "" } else { "killed" });
+    }
+}
