@@ -83,25 +83,33 @@ impl Transcript {
     }
 }
 
+/// One file for each process.
+type Recording = Vec<Vec<u8>>;
+
 /// The recording of all that `read` gives, or `None` if it refuses its input.
 pub fn transcribe(
     read: impl FnOnce(&mut dyn FnMut(Record)) -> Result<(), Error>,
-) -> Option<Vec<u8>> {
-    let mut transcript = Transcript::default();
-    read(&mut |record| transcript.add(record)).ok()?;
-    Some(transcript.writer.expect("every file has an origin").finish())
+) -> Option<Recording> {
+    let mut files = Vec::<Transcript>::new();
+    read(&mut |record| {
+        files.extend(matches!(record, Record::Origin(_)).then(Transcript::default));
+        files.last_mut().expect("an origin comes first").add(record);
+    })
+    .ok()?;
+    assert!(!files.is_empty(), "every file has an origin");
+    Some(files.into_iter().filter_map(|file| file.writer).map(Writer::finish).collect())
 }
 
-fn convert(format: Format, input: impl Read) -> Option<Vec<u8>> {
+fn convert(format: Format, input: impl Read) -> Option<Recording> {
     transcribe(|visit| format.read(input, b"unit", visit))
 }
 
 /// What was read must survive a recording, and must not depend on how the bytes arrive.
-pub fn check(format: Format, bytes: &[u8]) -> Option<Vec<u8>> {
+pub fn check(format: Format, bytes: &[u8]) -> Option<Recording> {
     let recording = convert(format, bytes);
     assert_eq!(convert(format, Trickle(bytes)), recording);
-    if let Some(recording) = &recording {
-        assert_eq!(convert(Format::Recording, &recording[..]).as_ref(), Some(recording));
+    for file in recording.iter().flatten() {
+        assert_eq!(convert(Format::Recording, &file[..]), Some(vec![file.clone()]));
     }
     recording
 }

@@ -36,6 +36,7 @@ Examples:
   dropstat diff old new --fail-on stack/function:up:256 --fail-on 'fre:Eliminated:down:5%'
   dropstat diff baseline.json new --fail-on vectorize:lost --format sarif
 
+`dropstat export --format baseline` writes a baseline to commit.
 Exit status: 0 fine, 1 a rule tripped, 2 an error.")]
 pub struct Arguments {
     /// The build before: a recording, a baseline, or anything else that `report` reads

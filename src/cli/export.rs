@@ -153,7 +153,8 @@ impl Job {
         );
         self.measures.iter().try_for_each(|measure| build.require_measure(measure))?;
         let (contents, held) = baseline.finish(&build.inventory)?;
-        let shortfalls = held.iter().flat_map(|measure| build.shortfalls(measure));
+        let short = held.iter().filter(|measure| build.inventory.is_short_of(measure));
+        let shortfalls = short.flat_map(|measure| build.shortfalls(measure));
         warn(&Vec::from_iter(shortfalls.chain(caveats::unmatched(&filter, [&build.inventory]))));
         output::write(&self.arguments.output, true, |output| contents.write(output))?;
         Ok(build)

@@ -12,26 +12,17 @@ use crate::query::compare::Shift;
 use crate::query::totals::{Detail, Sum, Table};
 use crate::read::measures::{BYTES, NANOSECONDS};
 
-/// From here on, a number of bytes is easier to read in MiB.
-const MANY_BYTES: Sum = 10 << 20;
-
 impl Amounts {
     /// A value, for people.
     pub fn text(&self, sum: Sum) -> String {
-        match self.unit {
-            NANOSECONDS => text::duration(sum),
-            BYTES if sum.abs() >= MANY_BYTES => text::mebibytes(sum),
-            _ => text::grouped(sum),
-        }
+        text::amount(sum, self.unit)
     }
 
-    /// The same, for a sentence, where no column's heading gives the unit.
     pub fn phrase(&self, sum: Sum) -> String {
-        let is_bare = self.unit == BYTES && sum.abs() < MANY_BYTES;
-        format!("{}{}", self.text(sum), if is_bare { " bytes" } else { "" })
+        text::phrase(sum, self.unit)
     }
 
-    /// The same, but bytes that vary are in MiB, which is as near as two runs agree.
+    /// As a phrase, but bytes that vary are in MiB, which is as near as two runs agree.
     pub fn rounded(&self, sum: Sum) -> String {
         if self.unit == BYTES && !self.is_exact { text::mebibytes(sum) } else { self.phrase(sum) }
     }

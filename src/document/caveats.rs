@@ -71,6 +71,12 @@ fn describe(caveat: &Caveat) -> Vec<String> {
              `dropstat export --format baseline` keeps each",
             text::some_of(names.clone(), NAMED)
         ),
+        Caveat::WithinNoise { rule, rows, noise, unit } => format!(
+            "rule '{rule}' is finer than the noise: {} past its threshold, but two runs of one \
+             build can differ by {}",
+            counted(*rows, "change is", "changes are"),
+            text::phrase(*noise, unit)
+        ),
         Caveat::Unmatched(pattern) => unmatched(pattern),
         Caveat::OfSide(of, inner) => {
             return describe(inner).iter().map(|it| format!("{}: {it}", side(*of))).collect();

@@ -7,10 +7,12 @@ use std::path::Path;
 use crate::names::name::Name;
 use crate::names::{escape, symbol};
 use crate::read::inventory::Inventory;
-use crate::read::measures::{COUNT, TIME};
+use crate::read::measures::{BYTES, COUNT, NANOSECONDS, TIME};
 
 /// The most room that one name takes in a sentence, or in a cell of a Markdown table.
 pub const BRIEF_WIDTH: usize = 120;
+/// From here on, a number of bytes is easier to read in MiB.
+const MANY_BYTES: i128 = 10 << 20;
 
 /// Writes as `\xNN` the characters that would move the cursor, restyle or reorder a line.
 pub fn printable(text: &str) -> Cow<'_, str> {
@@ -64,6 +66,21 @@ pub fn duration(nanoseconds: i128) -> String {
         Some((size, unit)) => format!("{:.1} {unit}", time / size),
         None => format!("{nanoseconds} ns"),
     }
+}
+
+/// A value in one of the measures' units.
+pub fn amount(value: i128, unit: &str) -> String {
+    match unit {
+        NANOSECONDS => duration(value),
+        BYTES if value.abs() >= MANY_BYTES => mebibytes(value),
+        _ => grouped(value),
+    }
+}
+
+/// The same, for a sentence, where no column's heading gives the unit.
+pub fn phrase(value: i128, unit: &str) -> String {
+    let is_bare = unit == BYTES && value.abs() < MANY_BYTES;
+    amount(value, unit) + if is_bare { " bytes" } else { "" }
 }
 
 /// `12.3 MiB`.

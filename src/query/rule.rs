@@ -90,15 +90,14 @@ impl Rule {
             .unwrap_or_else(|| Name::of_text(TIME))
     }
 
-    /// Whether the figure, one of `among`, moved by more than both its noise and the threshold.
-    pub fn is_tripped_by(&self, shift: Shift, among: usize) -> bool {
+    /// Whether the figure moved by more than the threshold. That may be noise.
+    pub fn is_exceeded_by(&self, shift: Shift) -> bool {
         let moved = match self.direction {
             Direction::Up => shift.delta(),
             Direction::Down => -shift.delta(),
             Direction::Any => shift.delta().abs(),
         };
         moved > 0
-            && shift.is_real(among)
             && match (self.threshold, shift.sums().old.abs()) {
                 (Threshold::Plain(limit), _) => moved > limit.into(),
                 (Threshold::In(_, limit), _) => moved as f64 > limit,

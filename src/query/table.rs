@@ -301,7 +301,8 @@ impl Table {
         (*largest, *copies) = (amount.max(*largest), *copies + files);
         let copies = *copies;
         self.add(place, -lesser);
-        if files > 0 {
+        // The rivals for a maximum have no identity, and are no copies of each other.
+        if files > 0 && !identity.is_empty() {
             let detail = self.detail_mut(place);
             detail.copies = detail.copies.max(copies);
             detail.repeated += lesser;

@@ -10,7 +10,7 @@ use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::query::amounts::Amounts;
-use crate::query::totals::Totals;
+use crate::query::totals::{Sum, Totals};
 use crate::read::filter::{Filter, Pattern};
 use crate::read::import::llvm;
 use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
@@ -38,6 +38,13 @@ pub enum Caveat {
     RenumberedInstances,
     /// Units hold different functions of these names, which a saved report cannot tell apart.
     MergedNamesakes(Vec<Name>),
+    /// This many rows are past a rule's threshold, but within their noise, of which this is the most.
+    WithinNoise {
+        rule: String,
+        rows: usize,
+        noise: Sum,
+        unit: &'static str,
+    },
     Unmatched(Unmatched),
     OfSide(Side, Box<Caveat>),
 }

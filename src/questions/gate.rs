@@ -1,29 +1,24 @@
 //! Judges the rules of `--fail-on`, and finds what tripped them.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
-
+use super::breach::{Breach, Rows};
 use super::build::{Builds, Plan, Ticket};
 use super::caveats::{self, Caveat, Unmatched};
 use super::refusal::Refusal;
 use super::remarks::{self, Turn};
 use super::unseen::{self, Unseen};
-use crate::names::key::{self, Key};
-use crate::names::label::Label;
+use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
-use crate::query::compare::{Change, Comparison, Shift};
 use crate::query::counters;
 use crate::query::pairing::Paired;
 use crate::query::rule::{Demand, Rule, Subject};
-use crate::query::totals::{Query, Sum, Table, Totals};
+use crate::query::totals::{Query, Table, Totals};
 use crate::read::filter::Filter;
 use crate::read::measures::{COUNT, NANOSECONDS, REMARKS, TIME};
-
-/// How many of the rows behind a breach are named.
-const CULPRITS: usize = 5;
 
 pub struct Gate<'a> {
     /// Each with what it may be about: the first measure that has rows for it counts.
@@ -49,15 +44,6 @@ pub struct Trip<'a> {
     pub amounts: Amounts,
     /// The largest first.
     pub breaches: Vec<Breach>,
-}
-
-pub struct Breach {
-    pub labels: Vec<Label>,
-    pub shift: Shift,
-    /// The finer rows that moved most in the same way.
-    pub culprits: Vec<(Vec<Label>, Sum)>,
-    /// The file that moved most in that way. It is empty if the rows do not say.
-    pub file: Name,
 }
 
 pub enum Fault {
@@ -199,8 +185,7 @@ impl<'a> Judged<'a> {
             let covered = |table: &Table| {
                 table.rewritten(table.keys(), |row, _| rule.covers(row, &paired.renamed_counters))
             };
-            paired.tables =
-                paired.tables.as_ref().map(|table| std::borrow::Cow::Owned(covered(table)));
+            paired.tables = paired.tables.as_ref().map(|table| Cow::Owned(covered(table)));
         }
         Self { rule, measure, ticket, paired }
     }
@@ -237,80 +222,22 @@ impl<'a> Judged<'a> {
         }
         verdict.caveats.extend(merged_namesakes(answers, keys).filter(|_| amounts.is_maximum));
 
-        // A namesake must hide nothing, and nor must many small steps under one name.
-        let apart = self.paired.namesakes_apart(keys, |_, _| true);
-        let mut breaches =
-            apart.map(|it| self.breaches(Comparison(it.as_ref()))).unwrap_or_default();
-        let named: HashSet<_> =
-            breaches.iter().map(|it| it.labels[..keys.len()].to_vec()).collect();
-        let together = self.breaches(Comparison::of(&self.paired.by(keys)));
-        breaches.extend(together.into_iter().filter(|breach| !named.contains(&breach.labels)));
-        if !breaches.is_empty() {
+        let rows = Rows { paired: &self.paired, keys, is_maximum: amounts.is_maximum };
+        let (mut breaches, doubts) = rows.breaches(rule);
+        if breaches.is_empty() {
+            verdict.caveats.extend(doubts.iter().max().map(|&noise| Caveat::WithinNoise {
+                rule: rule.text.clone(),
+                rows: doubts.len(),
+                noise,
+                unit: amounts.unit,
+            }));
+        } else {
             let file =
                 [Key::FILE, Key::UNIT].into_iter().find(|&key| answers.all(|it| it.knows(key)));
-            self.explain(&mut breaches, keys, finer, file, amounts.is_maximum);
+            rows.explain(&mut breaches, finer, file);
             verdict.trips.push(Trip { rule, amounts, breaches });
         }
         Ok(())
-    }
-
-    fn breaches(&self, rows: Comparison) -> Vec<Breach> {
-        let among = rows.all().count();
-        let tripped = rows.largest(|change| self.rule.is_tripped_by(change.own(), among));
-        let breach = |change: Change| {
-            let (labels, shift, file) =
-                (change.labels().into(), change.own(), change.row().name(Key::UNIT));
-            Breach { labels, shift, culprits: Vec::new(), file }
-        };
-        tripped.into_iter().map(|places| breach(rows.change(places))).collect()
-    }
-
-    /// Splits the breaches further, to show where each one moved.
-    fn explain(
-        &self,
-        breaches: &mut [Breach],
-        keys: &[Key],
-        finer: &[Key],
-        file: Option<Key>,
-        is_maximum: bool,
-    ) {
-        let has = |key: &Key| self.paired.tables.new.column(*key).is_some();
-        let file = Vec::from_iter(file.filter(has).or(Some(Key::UNIT).filter(has)));
-        let places: foldhash::HashMap<_, _> = breaches
-            .iter()
-            .zip(0..)
-            .map(|(it, at)| (it.labels[..keys.len()].to_vec(), at))
-            .collect();
-        for (further, is_file) in [(finer, false), (&file[..], true)] {
-            if further.is_empty() || !further.iter().all(has) {
-                continue;
-            }
-            let tables = self.paired.by(&key::union(keys, further));
-            let rows = Comparison::of(&tables);
-            for change in
-                rows.largest(|it| it.own().delta() != 0).into_iter().map(|it| rows.change(it))
-            {
-                let (own, rest) = change.labels().split_at(keys.len());
-                let Some(breach): Option<&mut Breach> =
-                    places.get(own).map(|&at: &usize| &mut breaches[at])
-                else {
-                    continue;
-                };
-                let (shift, whole) = (change.own(), breach.shift);
-                // A maximum is the doing of the rows that hold it.
-                let top = |shift: Shift| shift.sums().into_iter().max();
-                if shift.delta().signum() != whole.delta().signum()
-                    || is_maximum && top(shift) != top(whole)
-                {
-                    continue;
-                }
-                if is_file && breach.file.is_empty() {
-                    breach.file = change.row().name(further[0]);
-                } else if !is_file && breach.culprits.len() < CULPRITS {
-                    breach.culprits.push((rest.into(), shift.delta()));
-                }
-            }
-        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! What users ask. Each question puts queries, and returns findings that are not yet words.
 
 pub mod advice;
+pub mod breach;
 pub mod build;
 pub mod caveats;
 pub mod diff;

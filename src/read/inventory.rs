@@ -176,6 +176,13 @@ impl Inventory {
         finished.filter(lacks).collect()
     }
 
+    /// Whether some have the measure, and a process that should have it does not. A trace has no
+    /// sizes and an object no times, yet side by side they lack nothing.
+    pub fn is_short_of(&self, measure: &str) -> bool {
+        let is_due = |it: &&Process| it.is_from(b"gcc") || it.why_absent(measure).is_some();
+        self.has(measure) && self.lacking(measure).iter().any(is_due)
+    }
+
     /// What the files want their reader to know.
     pub fn notices(&self) -> BTreeSet<Notice> {
         self.processes.iter().flat_map(|process| &process.notices).copied().collect()

@@ -162,7 +162,8 @@ struct File {
 
 /// The samples of all files, and each one's calls by its number.
 #[derive(Default)]
-struct Shared(Mutex<(Samples, BTreeMap<usize, Vec<(Heading, Table)>>)>);
+struct Shared(Mutex<(Samples, BTreeMap<usize, Calls>)>);
+type Calls = Vec<(Heading, Table)>;
 
 impl Collector for Shared {
     fn start(&self) -> Box<dyn Accumulator + '_> {

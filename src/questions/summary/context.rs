@@ -119,12 +119,8 @@ pub fn notes(sides: &[Answers]) -> Vec<Note> {
 /// Ways in which the measures that a build has tell less than the whole.
 pub fn shortfalls(build: &Build) -> Vec<Caveat> {
     let inventory = &build.inventory;
-    // A trace has no sizes and an object no times, yet side by side they lack nothing.
-    let is_short = |measure: &&str| {
-        let is_due = |it: &&Process| it.is_from(b"gcc") || it.why_absent(measure).is_some();
-        inventory.has(measure) && inventory.lacking(measure).iter().any(is_due)
-    };
     let counts = Some(COUNT).filter(|_| inventory.has(COUNT) && !inventory.has(CPU));
-    let measures = MEASURES.into_iter().filter(is_short).chain(counts);
+    let measures =
+        MEASURES.into_iter().filter(|measure| inventory.is_short_of(measure)).chain(counts);
     measures.flat_map(|measure| build.shortfalls(measure)).collect()
 }

@@ -13,10 +13,16 @@ use crate::read::inventory::Inventory;
 
 #[derive(Default)]
 pub struct Origins {
-    /// For each name: its value in each unit, and its sections.
-    rows: HashMap<Name, (Vec<(Name, Sum)>, BTreeSet<&'static str>)>,
+    rows: HashMap<Name, Origin>,
     compiles: HashMap<Name, usize>,
     links: HashSet<Name>,
+}
+
+#[derive(Default)]
+struct Origin {
+    /// Each with its value.
+    units: Vec<(Name, Sum)>,
+    sections: BTreeSet<&'static str>,
 }
 
 impl Origins {
@@ -30,10 +36,10 @@ impl Origins {
         let keys = key::union(&totals.by, &[Key::UNIT]);
         let by_unit = totals.table.rewritten(&keys, |row, _| {
             let found = origins.rows.get_mut(&name(row));
-            found.map(|(_, sections)| sections.insert(row.name(Key::SECTION).as_str())).is_some()
+            found.map(|it| it.sections.insert(row.name(Key::SECTION).as_str())).is_some()
         });
         for row in by_unit.rows() {
-            origins.rows.entry(name(row)).or_default().0.push((row.name(Key::UNIT), row.sum()));
+            origins.rows.entry(name(row)).or_default().units.push((row.name(Key::UNIT), row.sum()));
         }
         for process in inventory.processes.iter().filter(|process| !process.units.is_empty()) {
             if process.is_from(b"gcc") && !process.is_missing {
@@ -46,7 +52,7 @@ impl Origins {
     }
 
     pub fn of(&self, row: Row) -> Vec<Aside> {
-        let Some((units, sections)) = self.rows.get(&name(row)) else { return Vec::new() };
+        let Some(Origin { units, sections }) = self.rows.get(&name(row)) else { return Vec::new() };
         // Copies of one inline function count once, and so are no sum.
         let is_sum = units.len() > 1 && units.iter().all(|unit| unit.1 < row.sum());
         let is_data = sections.iter().any(|section| !matches!(*section, "" | "text"));

@@ -1,5 +1,6 @@
 //! A baseline: the exact part of a recording as one JSON document. `docs/format.md` specifies it.
 
+use std::cell::RefCell;
 use std::io::Read;
 
 use bstr::ByteSlice;
@@ -72,39 +73,55 @@ pub fn starts_baseline(text: &[u8]) -> bool {
 }
 
 pub fn read(input: impl Read, mut visit: impl FnMut(Record)) -> Result<(), Error> {
-    let (mut declared, mut has_processes) = (HashMap::default(), false);
+    let mut has_processes = false;
     Stream::new(input).document(|stream, key| match key {
-        SIGNATURE => match stream.value(|text| prefix::<u32>(text))? {
-            ..=VERSION => Ok(()),
-            newer => Err(Error::Invalid(format!(
-                "baseline version {newer} is newer than this dropstat reads ({VERSION}); upgrade dropstat"
-            ))),
-        },
-        ENTRIES => {
-            let (visit, mut process) = (std::cell::RefCell::new(&mut visit), None);
-            stream.list(*b"[]", |stream| {
-                let line = stream.value(|text| match text {
-                    [b'[', ..] => prefix(text).map(|(row, length)| (Err(row), length)),
-                    _ => prefix(text).map(|(entry, length)| (Ok(entry), length)),
-                })?;
-                let result = match (line, &mut process) {
-                    (Ok(Entry::Measure(it)), _) => Ok(_ = declared.insert(it.name.clone(), it)),
-                    (Ok(Entry::End), _) => Ok(process = None),
-                    (Ok(Entry::Process { host, program }), _) => {
-                        let origin = Origin { host: &decode(&host), program: &decode(&program), route: ROUTE.as_bytes() };
-                        has_processes = true;
-                        Ok(process = Some(Process::new(Output::of(origin, |it: Record| visit.borrow_mut()(it)))))
-                    }
-                    (_, None) => Err("this entry belongs to no process"),
-                    (Ok(entry), Some(process)) => process.add(entry, &declared),
-                    (Err(row), Some(process)) => process.add_row(row),
-                };
-                result.map_err(|fault| stream.fault(fault))
-            })
-        }
+        SIGNATURE => check_version(stream.value(|text| prefix(text))?),
+        ENTRIES => read_entries(stream, |record| {
+            has_processes = true;
+            visit(record)
+        }),
         _ => Err(stream.fault(&format!("unknown member `{key}`"))),
     })?;
     if has_processes { Ok(()) } else { Err(Error::Invalid("the baseline has no entries".into())) }
+}
+
+fn check_version(version: u32) -> Result<(), Error> {
+    if version <= VERSION {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "baseline version {version} is newer than this dropstat reads ({VERSION}); upgrade dropstat"
+    )))
+}
+
+fn read_entries(stream: &mut Stream<impl Read>, visit: impl FnMut(Record)) -> Result<(), Error> {
+    let (visit, mut declared, mut process) = (RefCell::new(visit), HashMap::default(), None);
+    stream.list(*b"[]", |stream| {
+        let line = stream.value(|text| match text {
+            [b'[', ..] => prefix(text).map(|(row, length)| (Line::Row(row), length)),
+            _ => prefix(text).map(|(entry, length)| (Line::Entry(entry), length)),
+        })?;
+        let fault = |fault| stream.fault(fault);
+        match (line, &mut process) {
+            (Line::Entry(Entry::Measure(it)), _) => _ = declared.insert(it.name.clone(), it),
+            (Line::Entry(Entry::End), _) => process = None,
+            (Line::Entry(Entry::Process { host, program }), _) => {
+                let (host, program) = (&decode(&host), &decode(&program));
+                let origin = Origin { host, program, route: ROUTE.as_bytes() };
+                process =
+                    Some(Process::new(Output::of(origin, |it: Record| visit.borrow_mut()(it))));
+            }
+            (_, None) => return Err(fault("this entry belongs to no process")),
+            (Line::Entry(entry), Some(process)) => process.add(entry, &declared).map_err(fault)?,
+            (Line::Row(row), Some(process)) => process.add_row(row).map_err(fault)?,
+        }
+        Ok(())
+    })
+}
+
+enum Line {
+    Entry(Entry),
+    Row(Vec<Value>),
 }
 
 struct Process<F> {
