@@ -71,13 +71,13 @@ export function pictureTests(visitor) {
   it("lays a serial build out in one lane, in its order", async () => {
     await visitor.open("summary new", "#view=timeline");
     const jobs = (await boxes()).sort((a, b) => a.left - b.left);
-    const order = ["lib/empty.c", "lib/loops.c", "src/first.cpp", "src/second.cpp", "a.so (link)"];
+    const units = ["lib/empty.c", "lib/loops.c", "src/first.cpp", "src/second.cpp"];
+    const order = [...units.flatMap((unit) => [unit, `${unit} (assemble)`]), "a.so (link)"];
     assert.deepEqual(
       jobs.map((job) => job.name),
       order,
     );
     assert.equal(new Set(jobs.map((job) => job.top)).size, 1);
-    assert.match(jobs[2].title, /in the assembler/);
   });
 
   it("maps size by folder, unit and function", async () => {

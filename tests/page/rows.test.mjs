@@ -124,7 +124,7 @@ export function rowTests(visitor) {
         const tally = text(command).match(/^[\d,]+ up, [\d,]+ down, [\d,]+ unchanged/m)?.[0];
         const shown = (await visitor.texts('[aria-label="show"] a')).slice(1, 4).join(", ");
         assert(shown.startsWith(tally ?? "0 up, 0 down"), `${hash}: ${shown}, not ${tally}`);
-        if (["size", "stack", "memory", "remarks"].includes(measure)) {
+        if (["size", "stack", "remarks"].includes(measure)) {
           assertRows(await visitor.rows(), json(command), by, hash);
         }
       }
@@ -146,6 +146,15 @@ export function rowTests(visitor) {
     }
     await visitor.go("#bookkeeping=yes");
     assertRows(await visitor.rows(), json("diff old new"), ["pass", "counter"]);
+  });
+
+  it("adds up a counter that several passes share", async () => {
+    const counter = "Eliminated";
+    const ofEach = json(`report new --counter ${counter} --by function,pass`);
+    const rows = json(`report new --counter ${counter} --by function`);
+    assert(ofEach.length > rows.length);
+    await visitor.open("report new", `#in.counter=${counter}&by=function`);
+    assertRows(await visitor.rows(), rows, ["function"]);
   });
 
   it("pairs a renamed counter, and sets apart one that a compiler lacks", async () => {

@@ -73,7 +73,7 @@ fn a_loss_is_an_error_on_its_line() {
         [
             "vectorize:lost error src/%C3%BC%231.c 2",
             "vectorize:gained note src/%C3%BC%231.c 4",
-            "size:any:0 error null null"
+            "size:any:0 error src/%C3%BC%231.c 1"
         ]
     );
     assert!(found[0]["message"]["text"].as_str().unwrap().contains("possible dependence"));
@@ -96,4 +96,27 @@ fn a_loss_is_an_error_on_its_line() {
 fn the_schema_refuses_a_faulty_log() {
     let log = serde_json::json!({"version": "2.1.0", "runs": [{"tool": {}}]});
     assert!(faults(&log).is_none_or(|faults| faults.contains("driver")));
+}
+
+#[test]
+fn paths_start_from_the_top_of_the_checkout() {
+    let project = Project::new(&[(".git/HEAD", ""), ("lib/k.c", &function("f", &[&good("a")]))]);
+    let mut run = project.dropstat("run --remarks -o ../rec -- gcc -O3 -c k.c");
+    assert!(run.current_dir(project.path("lib")).output().unwrap().status.success());
+    let (_, found) = results(project.dropstat("why f rec"));
+    assert_eq!(found[0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"], "lib/k.c");
+}
+
+#[test]
+fn there_are_no_more_results_than_code_scanning_shows() {
+    let project = Project::new(&[]);
+    for (name, bytes) in [("old", 1), ("new", 2)] {
+        project
+            .write("k.c", String::from_iter((0..5100).map(|at| format!("char v{at}[{bytes}];"))));
+        project.record(name, GCC, "-c k.c");
+    }
+    let mut diff = project.dropstat("diff old new --fail-on size/function:up:0 --format sarif");
+    let log: Value = serde_json::from_slice(&diff.output().unwrap().stdout).unwrap();
+    assert_eq!(log["runs"][0]["results"].as_array().unwrap().len(), 5000);
+    assert!(log["runs"][0]["invocations"].to_string().contains("left out the 100"));
 }

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod baseline;
+mod compiled;
 mod counters;
 mod damage;
 mod diff;
@@ -10,7 +12,9 @@ mod formats;
 mod imports;
 mod measures;
 mod page;
+mod renames;
 mod totals;
+mod unseen;
 
 use std::fs;
 use std::path::{Path, PathBuf};

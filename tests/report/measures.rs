@@ -156,7 +156,7 @@ fn rules_of_any_measures_mix_and_name_their_rows() {
     )
     .ends(1)
     .says("the total size went up from 160 to 170 bytes (+6.2%); most in w.isra.3 +10")
-    .says("the stack of s went up from 8 to 400 bytes")
+    .says("the stack of s, lib/b.cc went up from 8 to 400 bytes")
     .says("fre \"Eliminated\" went up from 105 to 115 (+9.5%); most in f +10");
     desk.run("diff old new --fail-on size:up:0 --function g").ends(0);
 }
@@ -253,6 +253,7 @@ fn sampling_error_is_shown_and_allowed_for() {
     desk.run("report old --measure cpu --by family --where header=a.h").prints("±40.");
     desk.run("diff old near --measure cpu --fail-on cpu:up:1%")
         .ends(0)
-        .prints("No differences beyond");
+        .prints("No differences beyond")
+        .says("rule 'cpu:up:1%' is finer than the noise: 1 change is past its threshold");
     desk.run("diff old far --measure cpu --fail-on cpu/header:up:50%").ends(1).says("shared.h");
 }

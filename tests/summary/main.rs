@@ -7,6 +7,7 @@ mod changes;
 mod common;
 mod context;
 mod inputs;
+mod pipes;
 
 use std::path::Path;
 use std::process::Command;
