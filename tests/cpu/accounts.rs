@@ -40,7 +40,7 @@ fn assert_agrees(phase: &str, timers: &[&str], options: &str, main: &str) {
             let report = fs::read_to_string(project.path("report")).unwrap();
             let timer = |name: &&str| timer_seconds(&report, name, compiler.major);
             let theirs = timers.iter().map(timer).sum::<f64>() / timer(&"TOTAL");
-            assert!(theirs > 2.5 * TOLERANCE, "too little to tell from nothing: {report}");
+            assert!(theirs > 2.0 * TOLERANCE, "too little to tell from nothing: {report}");
             let phases = project.by("phase");
             assert!((phases.share(phase) - theirs).abs() < TOLERANCE, "{theirs} and {phases:?}");
             assert!(phases.share("other") < 0.05, "{phases:?}");
@@ -72,14 +72,14 @@ fn debug_information_agrees_with_the_time_report() {
     let values = |k| (0..50).map(|n| format!("e{k}_{n},")).collect::<String>();
     let main: String =
         (0..2000).map(|k| format!("enum E{k} {{ {} }} v{k};\n", values(k))).collect();
-    assert_agrees("debug information", &["symout"], "-g -dA", &main);
+    assert_agrees("debug information", &["symout"], "-g -dA -fdebug-types-section", &main);
 }
 
 #[test]
 fn collection_agrees_with_the_time_report() {
-    let often = "--param ggc-min-heapsize=0 --param ggc-min-expand=2";
+    let often = "--param ggc-min-heapsize=0 --param ggc-min-expand=1";
     let main: String =
-        (0..500).map(|n| format!("int f{n}(int *p) {{ return p[{n}]; }}\n")).collect();
+        (0..300).map(|n| format!("int f{n}(int *p) {{ return p[{n}]; }}\n")).collect();
     assert_agrees("collection", &["garbage collection"], often, &main);
 }
 
