@@ -4,24 +4,11 @@ use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
 
+use super::copies::{self, Turn};
 use super::matching::{self, Match};
-use super::{INLINE, Remark, VECTORIZE, copies};
+use super::{INLINE, Remark, VECTORIZE};
 use crate::names::name::Name;
 use crate::pair::Pair;
-
-/// In order of interest.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Turn {
-    /// It was optimized, is still in the source, and no longer is.
-    Lost,
-    Gained,
-    /// It is still optimized, but with other vectors or only in part.
-    Altered,
-    /// It is optimized, and the old build has no verdict on it.
-    Added,
-    /// It was optimized, and the new build has no verdict on it.
-    Removed,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Change<'a> {

@@ -3,12 +3,25 @@
 use std::collections::BTreeMap;
 use std::iter;
 
-use super::changes::Turn;
 use super::matching::Matches;
 use super::{INLINE, Remark, VECTORIZE};
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::query::totals::Sum;
+
+/// In order of interest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Turn {
+    /// It was optimized, is still in the source, and no longer is.
+    Lost,
+    Gained,
+    /// It is still optimized, but with other vectors or only in part.
+    Altered,
+    /// It is optimized, and the old build has no verdict on it.
+    Added,
+    /// It was optimized, and the new build has no verdict on it.
+    Removed,
+}
 
 pub type Found<'a> = (Turn, Pair<Option<&'a Remark>>);
 

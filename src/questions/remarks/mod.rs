@@ -10,7 +10,8 @@ use dropstat::measure::remarks::{INSIDE_VECTORIZED, UNROLLED_INTO_VECTORS, VECTO
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-pub use self::changes::{Change, Turn, behind, compare};
+pub use self::changes::{Change, behind, compare};
+pub use self::copies::Turn;
 pub use self::subject::Subject;
 use crate::names::key::Key;
 use crate::names::label::Label;

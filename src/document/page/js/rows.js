@@ -141,8 +141,7 @@ function adder(columns, hasTotals) {
 }
 
 /** Whether counts come from a report that was saved without their counters. @param {Measure} measure */
-export const lacksCounters = (measure) =>
-  measure.isOfCounters && measure.counterKeys.length === 0;
+export const lacksCounters = (measure) => measure.isOfCounters && measure.counterKeys.length === 0;
 
 /** All of the scope as one row, unless that would add up unlike counters. @param {Measure} measure @param {Scope} scope */
 export function whole(measure, scope) {

@@ -24,7 +24,13 @@ export const hasTimeline = data.builds.some((build) => build.steps);
 function schedule(packed) {
   const steps = /** @type {Step[]} */ (unpack(packed));
   /** @type {Job[]} */
-  const jobs = steps.map(([start, end, lane, at, kind]) => ({ start, end, lane, unit: texts[at], kind }));
+  const jobs = steps.map(([start, end, lane, at, kind]) => ({
+    start,
+    end,
+    lane,
+    unit: texts[at],
+    kind,
+  }));
   return {
     jobs,
     lanes: jobs.reduce((most, job) => Math.max(most, job.lane + 1), 0),
@@ -39,7 +45,9 @@ const remember = memory();
 const schedules = () =>
   remember([], () =>
     data.builds.flatMap(({ steps, isCut }, side) => {
-      return steps ? { ...schedule(steps), isCut, title: isDiff ? ["Old: ", "New: "][side] : "" } : [];
+      return steps
+        ? { ...schedule(steps), isCut, title: isDiff ? ["Old: ", "New: "][side] : "" }
+        : [];
     }),
   );
 
@@ -57,7 +65,8 @@ function lanes({ jobs, lanes }, scale, height, wanted) {
   const pixels = Math.max(3, Math.min(24, Math.floor(height / lanes)));
   const across = (/** @type {number} */ microseconds) => (100 * microseconds) / scale;
   const matches = (/** @type {Job} */ job) => job.unit.toLowerCase().includes(wanted);
-  const rank = (/** @type {Job} */ job) => Number(matches(job)) + Number(["link", "unfinished"].includes(job.kind));
+  const rank = (/** @type {Job} */ job) =>
+    Number(matches(job)) + Number(["link", "unfinished"].includes(job.kind));
   const ranked = longestFirst(jobs).sort((a, b) => rank(b) - rank(a));
   const boxes = ranked.slice(0, MOST_LINKS).map((job, at) => {
     const { unit, kind, start, lane } = job;
@@ -124,9 +133,7 @@ export function timelineView(width) {
   const zoom = ZOOMS.find((zoom) => zoom === Number(setting("zoom"))) ?? 1;
   const wanted = setting("filter").toLowerCase();
   const kinds = new Set(schedules().flatMap(({ jobs }) => jobs.map((job) => job.kind)));
-  const legend = [...kinds].map(
-    (kind) => html`<span class="legend ${kind}">${kind}</span>`,
-  );
+  const legend = [...kinds].map((kind) => html`<span class="legend ${kind}">${kind}</span>`);
   return html`<section class="card">
       <div class="tools">
         ${choice(
