@@ -6,11 +6,14 @@
 
 #![warn(missing_docs)]
 
+mod binutils;
 pub mod branch;
+mod clang;
 pub mod counters;
 mod firm;
 mod gcc;
 pub mod inlining;
+mod job;
 mod mercury;
 pub mod record;
 mod store;
@@ -25,6 +28,6 @@ pub mod toolchain;
 #[doc(hidden)]
 pub mod unit;
 #[doc(hidden)]
-pub use gcc::unit_of;
+pub use job::driver::{final_output, unit_of};
 #[doc(hidden)]
 pub use sys::clock::cpu_time_of_children;

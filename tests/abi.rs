@@ -195,6 +195,39 @@ fn the_sealed_archive_defines_no_name_that_could_be_someone_elses() {
 }
 
 #[test]
+fn a_program_that_only_counts_grows_by_less_than_250_kb() {
+    let folder = scratch();
+    let [without, with] = ["empty", "counts"].map(|name| {
+        let program = folder.path().join(name);
+        let mut gcc = command("gcc");
+        gcc.args(["-O2", "-s", "-I"])
+            .args([source("include"), source(&format!("c-tests/link/{name}.c"))]);
+        gcc.arg(sealed_archive()).arg("-o").arg(&program).succeed();
+        fs::metadata(program).unwrap().len()
+    });
+    assert_counts(&mut command(folder.path().join("counts")));
+    // On Arm the linker pads a file to pages of 64 KiB.
+    let padding = if cfg!(target_arch = "aarch64") { 2 << 16 } else { 0 };
+    assert!(with - without < 250_000 + padding, "{with} bytes, against {without}");
+}
+
+#[test]
+fn each_size_of_the_counters_works_with_each_linker() {
+    let folder = scratch();
+    let program = folder.path().join("program");
+    for linker in ["bfd", "gold", "lld"].into_iter().filter(|linker| have(&format!("ld.{linker}")))
+    {
+        for symbol in ["dropstat_flush", "dropstat_set_unit", "dropstat_span_begin"] {
+            link("counts", [&symbol.to_owned()], &program)
+                .arg(format!("-fuse-ld={linker}"))
+                .arg(sealed_archive())
+                .succeed();
+            assert_counts(&mut command(&program));
+        }
+    }
+}
+
+#[test]
 fn the_host_keeps_its_own_maths_library() {
     let folder = scratch();
     let program = folder.path().join("program");

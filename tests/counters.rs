@@ -61,6 +61,7 @@ fn read_recording(folder: &Path) -> Recording {
                 let key = format!("{unit}/{function}/{}{bucket}", counters[counter.0 as usize]);
                 *sums.entry(key).or_default() += count;
             }
+            Record::Fact { .. } | Record::Absent { .. } => {}
             other => panic!("{other:?}"),
         };
         record::read(fs::File::open(file).unwrap(), visit).unwrap();
@@ -113,14 +114,14 @@ fn a_host_that_counts_nothing_writes_nothing() {
 
 #[test]
 fn counts_go_to_the_current_unit_function_and_pass() {
-    assert_eq!(assert_records("named", &NAMED_ROWS), [1, 1]);
+    assert_eq!(assert_records("named", &NAMED_ROWS), [2, 2]);
 }
 
 #[test]
 fn a_preloaded_copy_changes_nothing() {
     for link in Link::BOTH {
         let recording = record(host(link, "named").env("LD_PRELOAD", shared_library()));
-        assert_eq!((recording.rows, recording.files), (NAMED_ROWS.map(String::from).into(), 1));
+        assert_eq!((recording.rows, recording.files), (NAMED_ROWS.map(String::from).into(), 2));
     }
 }
 
@@ -180,7 +181,7 @@ fn two_preloaded_copies_act_as_one() {
     let both = std::env::join_paths([copy, shared_library()]).unwrap();
     let mut host = host(Link::Dynamic, "named");
     let recording = record(host.env("LD_PRELOAD", both));
-    assert_eq!((recording.rows, recording.files), (NAMED_ROWS.map(String::from).into(), 1));
+    assert_eq!((recording.rows, recording.files), (NAMED_ROWS.map(String::from).into(), 2));
 }
 
 #[test]

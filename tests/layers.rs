@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 type Module = Vec<String>;
 
-const HOSTS: &str = "branch counters firm gcc inlining mercury";
-const BELOW_HOSTS: &str = "sys record measure toolchain unit store tally";
+const HOSTS: &str = "binutils branch clang counters firm gcc inlining mercury";
+const BELOW_HOSTS: &str = "sys record measure toolchain unit store job tally";
 const SHARED: &str = "pair names record measure toolchain unit";
 
 /// What each folder under `src` may use.
@@ -16,6 +16,7 @@ fn allowed(layer: &str) -> String {
         "sys" | "record" | "toolchain" | "pair" | "names" | "loader" | "build" => String::new(),
         "measure" | "unit" => "sys record toolchain".into(),
         "store" => "sys record".into(),
+        "job" => "sys record measure toolchain unit store".into(),
         "tally" => "sys record store unit".into(),
         host if HOSTS.split(' ').any(|it| it == host) => BELOW_HOSTS.into(),
         "read" => SHARED.into(),

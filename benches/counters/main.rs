@@ -1,9 +1,10 @@
-//! A counter handle against a plain increment through a call, and two threads against one.
+//! A counter handle against a plain increment through a call, two threads against one, and a span
+//! against one of LLVM's.
 
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
-use common::{Link, Run, c_compiler, command, scratch, source};
+use common::{Link, Run, c_compiler, command, have, scratch, source};
 
 fn main() {
     let folder = scratch();
@@ -19,5 +20,14 @@ fn main() {
 
         println!("{link:?} link, recording:");
         print!("{}", command(&program).env("DROPSTAT_DIR", folder.path().join("out")).text());
+    }
+    if have("llvm-config-14") {
+        let llvm = command("llvm-config-14").args(["--cxxflags", "--ldflags", "--libs"]).text();
+        let mut compiler = command("g++");
+        compiler.args(["-O2", "-I"]).args([source("include"), source("benches/counters/spans.cc")]);
+        compiler.args(llvm.split_whitespace()).args(Link::Static.arguments());
+        compiler.arg("-o").arg(&program).succeed();
+        print!("{}", command(&program).env("DROPSTAT_DIR", folder.path().join("spans")).text());
+        print!("{}", command(&program).text());
     }
 }

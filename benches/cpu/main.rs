@@ -9,7 +9,7 @@ mod common;
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
-use common::{Run, command, entries, lua_files, scratch, source};
+use common::{Run, command, entries, have, lua_files, scratch, source};
 
 const TARGET: f64 = 1.02;
 
@@ -23,17 +23,23 @@ fn main() {
 fn compare(what: &str, options: &[&str], files: &[PathBuf]) {
     let recording = scratch();
     let run = [env!("CARGO_BIN_EXE_dropstat"), "run", "-o", recording.path().to_str().unwrap()];
-    let run = |only: &[&'static str]| [&run, only, &["--", "gcc"]].concat();
-    let [plain, again, ours, report] =
-        at_once([vec!["gcc"], vec!["gcc"], run(&[]), vec!["gcc", "-ftime-report"]], options, files);
-    let [clang, trace] = at_once([vec!["clang"], vec!["clang", "-ftime-trace"]], options, files);
+    let run = |compiler| [&run[..], &["--", compiler]].concat();
+    let [plain, again, ours, report] = at_once(
+        [vec!["gcc"], vec!["gcc"], run("gcc"), vec!["gcc", "-ftime-report"]],
+        options,
+        files,
+    );
     let verdict = if ours / plain <= TARGET { "met" } else { "MISSED" };
     println!("{what}: {plain:.1} s of CPU");
     println!("  gcc, again           {:.3}x", again / plain);
     println!("  dropstat run -- gcc  {:.3}x  (target {TARGET} or less: {verdict})", ours / plain);
     println!("  gcc -ftime-report    {:.3}x", report / plain);
-    println!("  clang -ftime-trace   {:.3}x of plain clang", trace / clang);
     println!("  recorded             {} KB a unit", bytes(recording.path()) / 1000 / files.len());
+    for clang in ["clang-14", "clang-19"].into_iter().filter(|clang| have(clang)) {
+        let [plain, ours, trace] =
+            at_once([vec![clang], run(clang), vec![clang, "-ftime-trace"]], options, files);
+        println!("  {clang}: run {:.3}x, -ftime-trace {:.3}x", ours / plain, trace / plain);
+    }
 }
 
 /// The seconds of CPU time that each command takes with all its children, the kernel's included.

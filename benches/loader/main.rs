@@ -47,8 +47,9 @@ fn lost_compiles(folder: &Path) {
     fs::write(folder.join("empty.c"), "").unwrap();
     let script = format!("for i in $(seq {LOST_COMPILES}); do gcc -c empty.c; done");
     let mut run = dropstat();
-    run.current_dir(folder).args(["run", "-o", "lost", "--", "env", "-u", "LD_PRELOAD"]);
-    run.args(["sh", "-c", &script]).succeed();
+    // The C library's `system` starts its shell by a call that cannot be wrapped.
+    run.current_dir(folder).args(["run", "-o", "lost", "--", "env", "-u", "LD_PRELOAD", "awk"]);
+    run.arg(format!("BEGIN {{ system(\"{script}\") }}")).succeed();
     let mut marks = entries(&folder.join("lost"));
     marks.retain(|file| file.extension().is_some_and(|extension| extension == "partial"));
     println!(

@@ -29,12 +29,15 @@ int main(int argc, char **argv) {
     static long samples[4][ROUNDS];
     if (argc < 3 || !getenv("LD_PRELOAD")) errx(2, "run this under dropstat run, with a program");
     const char *preloads[] = {argv[1], strdup(getenv("LD_PRELOAD"))};
+    const char *folder = strdup(getenv("DROPSTAT_DIR"));
     posix_spawn_file_actions_t quiet;
     posix_spawn_file_actions_init(&quiet);
     posix_spawn_file_actions_addopen(&quiet, 1, "/dev/null", O_WRONLY, 0);
     for (int round = 0; round < ROUNDS; round++)
         for (int side = 0; side < 2; side++) {
             setenv("LD_PRELOAD", preloads[side], 1);
+            /* Without a folder, the loader does not put itself back. */
+            setenv("DROPSTAT_DIR", side ? folder : "", 1);
             pid_t child;
             int status;
             struct rusage usage;

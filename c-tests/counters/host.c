@@ -8,7 +8,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -279,7 +278,6 @@ static void *count_once(void *unused) {
 
 /* Prints the peak memory in KiB after as many hundreds of functions as the argument says. */
 static void long_running(void) {
-    struct rusage usage;
     char name[64];
     handle = dropstat_counter_register("Handled");
     for (long i = 0; i < 100 * atol(arguments[2]); i++) {
@@ -288,8 +286,12 @@ static void long_running(void) {
         dropstat_counter_add(dropstat_counter_register("Handled"), 1);
         if (i % 100 == 0) pthread_join(start(count_once, NULL), NULL);
     }
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%ld", usage.ru_maxrss);
+    /* The figure of getrusage starts at the peak of the test that started us. */
+    FILE *status = fopen("/proc/self/status", "r");
+    long peak;
+    while (fgets(name, sizeof name, status))
+        if (sscanf(name, "VmHWM: %ld", &peak) == 1) printf("%ld", peak);
+    fclose(status);
 }
 
 int main(int argc, char **argv) {

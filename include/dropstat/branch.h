@@ -176,7 +176,13 @@ void dropstat_branch_flush(void);
  */
 static inline bool dropstat_branch_profile(dropstat_branch *profile, bool value) {
     uint32_t count;
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
+#if !defined(__GNUC__) || defined(__TINYC__)
+    /* Plain C99 has no relaxed atomics. An aligned word is read and written whole. */
+    volatile uint32_t *place = &profile->counts[value];
+    count = *place;
+    if (count < DROPSTAT_BRANCH_MAX_COUNT)
+        *place = count + 1;
+#elif defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \
     !defined(__SANITIZE_THREAD__)
     /* The same relaxed load and store. For the builtins, GCC works out the address separately. */
     __asm__ __volatile__("{movl %1, %0|mov %0, %1}" : "=r"(count) : "m"(profile->counts[value]));

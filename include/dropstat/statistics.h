@@ -9,9 +9,11 @@
 
 /* The type behind the events' unused first argument. Define it as your own, or as void, if the
  * name `function` is taken, as it is after `using namespace std`. */
-#ifndef DROPSTAT_FUNCTION
+#if !defined(DROPSTAT_FUNCTION_TYPE) && defined(DROPSTAT_FUNCTION)
+#define DROPSTAT_FUNCTION_TYPE DROPSTAT_FUNCTION
+#elif !defined(DROPSTAT_FUNCTION_TYPE)
 struct function;
-#define DROPSTAT_FUNCTION struct function
+#define DROPSTAT_FUNCTION_TYPE struct function
 #endif
 
 #ifdef __cplusplus
@@ -32,13 +34,13 @@ void statistics_init(void);
  * Adds to the counter `id` in the calling thread's unit, function and pass. Does nothing if `id`
  * is NULL. `function` is never read, and may be NULL: `dropstat_set_function` gives the name.
  */
-void statistics_counter_event(DROPSTAT_FUNCTION *function, const char *id, int increment);
+void statistics_counter_event(DROPSTAT_FUNCTION_TYPE *function, const char *id, int increment);
 
 /**
  * Adds one event to the bucket `value` of the histogram `id`. The other arguments are as for
  * `statistics_counter_event`.
  */
-void statistics_histogram_event(DROPSTAT_FUNCTION *function, const char *id, int value);
+void statistics_histogram_event(DROPSTAT_FUNCTION_TYPE *function, const char *id, int value);
 
 /**
  * Ends one run of the calling thread's pass, which ends its rows in a per-function dump. Naming

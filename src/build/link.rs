@@ -1,12 +1,14 @@
 //! The shared library's link options.
 
 use std::path::Path;
+use std::process::Command;
 use std::{env, fs};
 
 /// Weak imports of std and the C start files, each with a fallback that serves us as well.
-const UNWANTED_IMPORTS: [&str; 9] = [
+const UNWANTED_IMPORTS: [&str; 10] = [
     "_ITM_deregisterTMCloneTable",
     "_ITM_registerTMCloneTable",
+    "__cxa_thread_atexit_impl",
     "__gmon_start__",
     "gettid",
     "pidfd_getpid",
@@ -19,7 +21,15 @@ const UNWANTED_IMPORTS: [&str; 9] = [
 /// The symbols of GCC that only the archive refers to. The shared library looks them up instead.
 fn linked_symbols() -> Vec<&'static str> {
     let (_, table) = include_str!("../gcc/host/symbols.rs").split_once("\nlinked! {").unwrap();
-    table.split_once("\n}").unwrap().0.split('"').skip(1).step_by(2).collect()
+    table
+        .split_once("\n}")
+        .unwrap()
+        .0
+        .split('"')
+        .skip(1)
+        .step_by(2)
+        .filter(|&it| it != "C")
+        .collect()
 }
 
 pub fn set_options(out: &Path) {
@@ -37,6 +47,7 @@ pub fn set_options(out: &Path) {
     let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
     stubs += &leave_null(&linked_symbols());
     stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
+    stubs += &without_backtraces().unwrap_or_default();
     let file = out.join("imports.s");
     fs::write(&file, stubs).expect("OUT_DIR is writable");
     println!("cargo::rustc-link-arg-cdylib={}", file.display());
@@ -60,6 +71,32 @@ fn bind_lazily() -> String {
         )
     };
     include_str!("../sys/lazy-imports.txt").lines().map(stub).collect()
+}
+
+/// Nothing of ours prints a backtrace, and the code that reads DWARF for one has hundreds of pointers
+/// for each process to relocate. A function that returns 0, for success, takes its place.
+fn without_backtraces() -> Option<String> {
+    let mut rustc = Command::new(env::var_os("RUSTC")?);
+    let folder = rustc
+        .args(["--print=target-libdir", "--target"])
+        .arg(env::var_os("TARGET")?)
+        .output()
+        .ok()?;
+    let files = fs::read_dir(str::from_utf8(&folder.stdout).ok()?.trim()).ok()?.flatten();
+    let is_std = |name: &str| name.starts_with("libstd-") && name.ends_with(".rlib");
+    let std = files.into_iter().find(|file| file.file_name().to_str().is_some_and(is_std))?;
+    // The archive starts with the names of its symbols.
+    let archive = fs::read(std.path()).ok()?;
+    let mut names = archive.split(|&byte| byte == 0).flat_map(str::from_utf8);
+    let printer = names.find(|it| {
+        it.starts_with("_R") && it.contains("DisplayBacktrace") && it.ends_with("3fmt")
+    })?;
+    println!("cargo::rustc-link-arg-cdylib=-Wl,--defsym={printer}=dropstat_succeed");
+    let is_x86 = env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "x86_64");
+    let body = if is_x86 { "xor %eax, %eax; ret" } else { "hint 34; mov w0, #0; ret" };
+    Some(format!(
+        ".text\n.balign 4\n.globl dropstat_succeed\n.hidden dropstat_succeed\ndropstat_succeed: {body}\n"
+    ))
 }
 
 /// Takes weak symbols out of the imports.

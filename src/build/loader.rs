@@ -7,7 +7,7 @@ use std::process::Command;
 /// Every process of a build loads the loader, so it is small and looks up functions only as it calls
 /// them. rustc does that only when RELRO is not full.
 const OPTIONS: [&str; 10] = [
-    "opt-level=3",
+    "opt-level=s",
     "lto",
     "codegen-units=1",
     "panic=abort",

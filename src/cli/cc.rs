@@ -12,14 +12,13 @@ use super::run::cannot_start;
 use crate::run::preload::{Settings, handover};
 use crate::run::{folder, git, inherited};
 
-/// Launch a compiler with recording on, in a build that clears the environment
+/// Launch a compiler with recording on, where `run` cannot reach it
 ///
 /// It records into --output, or else for the `dropstat run` above it, or else into DROPSTAT_DIR.
 /// With none of them it only runs the compiler, so it can stay in a build's configuration.
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  dropstat run -- scons CC='dropstat cc gcc'
   cmake -B build -DCMAKE_C_COMPILER_LAUNCHER='dropstat;cc' && dropstat run -- cmake --build build
   make CC='dropstat cc -o /abs/recording gcc'")]
 pub struct Arguments {

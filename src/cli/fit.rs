@@ -17,12 +17,14 @@ use crate::names::key::Key;
 use crate::pair::Side;
 use crate::questions::fit::samples::{Kind, Samples};
 use crate::questions::fit::{self, Fit};
+use crate::questions::refusal::Lack;
 use crate::questions::{caveats, unseen};
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::{Inventory, Process};
+use crate::read::measures::TIME;
 
-/// Find what scales badly: fit cost to input size, for GCC's passes or Mercury's procedures
+/// Find what scales badly: fit cost to input size, for a compiler's passes or Mercury's procedures
 #[derive(clap::Args)]
 #[command(
     mut_arg("counter", |counter| {
@@ -42,7 +44,7 @@ pub struct Arguments {
     /// Recordings or Mercury's ComplexityData, as files or folders
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
     paths: Vec<PathBuf>,
-    /// Print the first N rows, or all for 0 [default in a table or Markdown: GCC's findings alone, or 30 procedures]
+    /// Print the first N rows, or all for 0 [default in a table or Markdown: the findings on passes alone, or 30 procedures]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     /// How to print the rows
@@ -141,9 +143,10 @@ fn check_samples(
             counted(samples.negative_calls, "call", "calls")
         ));
     }
-    let remedy = match inventory.compiles().any(Process::took_dump_route) {
-        true => "the route through GCC's own dump cannot time passes; see `dropstat doctor`",
-        false => "record the build with `dropstat run --time -- COMMAND`",
+    let remedy = match inventory.compiles().find_map(|process| process.why_absent(TIME)) {
+        _ if inventory.compiles().any(Process::took_dump_route) => Lack::DumpRoute,
+        Some(why) => Lack::Stated(why),
+        None => Lack::NeedsOption(TIME),
     };
     match (fits.is_empty(), samples.untimed_files) {
         (false, 0) => {}
@@ -153,8 +156,12 @@ fn check_samples(
         )),
         (true, 1..) => bail!("no times or function sizes in {source}: {remedy}"),
         (true, 0) if !filter.keys().is_empty() => bail!("no samples in {source} pass the filters"),
+        (true, 0) if inventory.has(TIME) && inventory.has_host(b"counters") => bail!(
+            "no sizes of functions in {source}: its compiler must call dropstat_input_size or \
+             dropstat_size, and have a span for each function"
+        ),
         (true, 0) => bail!(
-            "no samples in {source}: fit reads what `dropstat run --time` records of GCC, and the \
+            "no samples in {source}: fit reads what `dropstat run --time` records of a compiler, and the \
              calls that Mercury measures"
         ),
     }

@@ -95,7 +95,7 @@ fn show_verdicts(
         let advice = why::nearest_line(subject, remarks)
             .map(|line| format!("; the nearest is on line {line}"));
         messages::note(format_args!(
-            "GCC made no decision on a loop or call there{}",
+            "the compiler made no decision on a loop or call there{}",
             advice.unwrap_or_default()
         ));
     }

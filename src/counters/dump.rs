@@ -46,7 +46,7 @@ impl DumpFile {
         if let Err(error) = without_signals(|| (&self.file).write_all(lines))
             && !self.failed.swap(true, Ordering::Relaxed)
         {
-            warning!("cannot write {:?}: {error}", self.path);
+            warning!("cannot write \"{}\": {error}", self.path.display());
         }
     }
 }

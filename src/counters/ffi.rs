@@ -19,12 +19,12 @@ pub(super) unsafe fn bytes<'a>(string: *const c_char) -> Option<&'a [u8]> {
     (!string.is_null()).then(|| unsafe { std::ffi::CStr::from_ptr(string) }.to_bytes())
 }
 
-/// Names the calling thread's unit, such as a source file, and leaves the current function.
-/// NULL restores the default, which is the program's name.
+/// Names the calling thread's unit, such as a source file, and leaves the current function. NULL
+/// restores the default, which is the program's name. `dropstat_unit_begin` also times the unit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn dropstat_set_unit(name: *const c_char) {
     // SAFETY: the header asks for a C string or NULL.
-    with_shard(|shard| shard.set_unit(unsafe { bytes(name) }));
+    super::naming::set_unit(unsafe { bytes(name) }.unwrap_or_default());
 }
 
 /// Names the calling thread's function. NULL or "" means outside any, which is the default.
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn dropstat_counter_register(id: *const c_char) -> *mut Co
 /// `statistics_counter_event` but about as cheaply as an increment. Does nothing for NULL.
 #[unsafe(no_mangle)]
 pub extern "C" fn dropstat_counter_add(counter: *mut CounterHandle, increment: i64) {
-    Counter(counter.addr()).add(increment);
+    Counter(counter.addr()).add_always(increment);
 }
 
 /// Returns the total of the counter `id` over all threads, units and functions, in `pass` or, if
@@ -102,7 +102,7 @@ pub unsafe extern "C" fn dropstat_dump_to(path: *const c_char, style: c_int) -> 
         DROPSTAT_DUMP_EVENTS => DumpStyle::Events,
         _ => return fail(libc::EINVAL),
     };
-    match super::dump_to(OsStr::from_bytes(path), style) {
+    match super::open_dump(OsStr::from_bytes(path).as_ref(), style) {
         Ok(()) => 0,
         Err(error) => fail(error.raw_os_error().unwrap_or(libc::EIO)),
     }
@@ -112,5 +112,5 @@ pub unsafe extern "C" fn dropstat_dump_to(path: *const c_char, style: c_int) -> 
 /// they are. A normal exit does this too, so it is needed only before `_exit`, `exec` or a kill.
 #[unsafe(no_mangle)]
 pub extern "C" fn dropstat_flush() {
-    super::flush();
+    with_process(|process| process.flush());
 }

@@ -1,78 +1,120 @@
-//! All that one thread has counted. Other threads come here only to read or flush.
+//! All that one thread has counted. Other threads come here only to read, flush or end its unit.
 
+use std::any::Any;
 use std::collections::HashMap;
+use std::mem;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::fast::FixedState;
 
 use super::cells::Cells;
 use super::dump::DumpPart;
 use super::names::Name;
-use super::shared::{Shared, origin};
-use crate::sys::process::program_name;
-use crate::tally::{Dumps, EntryId, Recorder, ScopeId};
+use super::rows::{Kind, Rows};
+use super::shared::Shared;
+use super::unit::{Gathering, origin};
+use crate::record::Cell;
+use crate::tally::{Dumps, EntryId};
+use crate::unit::Unit;
 
-const UNNAMED_PASS: &[u8] = b"unnamed";
-/// A thread that has recorded this many functions flushes, so that a long-lived host stays small.
-const MAX_FUNCTIONS: usize = 1 << 15;
+pub const UNNAMED_PASS: &[u8] = b"unnamed";
+/// A process flushes once it holds this many rows, so that a long-lived host stays small.
+const MAX_ROWS: usize = 1 << 15;
 
-/// Where a thread's counts go.
-#[derive(Clone, Default)]
+/// A thread's spans. Behind this, none of their code is linked into a program that only counts.
+pub trait Spanning: Any + Send {
+    /// Those of the innermost open spans of their kinds.
+    fn function(&self) -> Option<&[u8]>;
+    fn pass(&self) -> Option<&[u8]>;
+    /// Hands over the time so far. Any thread may call it.
+    fn drain(&mut self, unit: &[u8], shared: &Shared, rows: &mut Rows);
+    /// The same open spans with no time in them, for a forked child.
+    fn inherited(&self) -> Box<dyn Spanning>;
+}
+
+/// What a thread has named.
+#[derive(Default)]
 pub struct Context {
-    unit: Option<Box<[u8]>>,
     function: Vec<u8>,
     pass: Option<&'static Name>,
+    pub spans: Option<Box<dyn Spanning>>,
+    /// Whether it chooses its units. Until then it works for any unit that the process has open.
+    pub has_chosen: bool,
 }
 
 impl Context {
-    fn unit(&self) -> &[u8] {
-        self.unit.as_deref().unwrap_or_else(|| program_name())
+    pub fn function(&self) -> &[u8] {
+        self.spans.as_ref().and_then(|spans| spans.function()).unwrap_or(&self.function)
+    }
+
+    pub fn pass(&self) -> Option<&[u8]> {
+        self.spans.as_ref().and_then(|spans| spans.pass()).or(self.pass.map(|pass| &*pass.text))
     }
 }
 
-/// A stretch is the time that a thread spends in one context.
+/// A stretch is the time that a thread spends in one unit, function and pass.
 pub struct Shard {
-    shared: &'static Shared,
+    pub shared: &'static Shared,
+    /// Tells the thread that has it from all others, past and present.
+    pub tenant: u64,
     pub context: Context,
+    pub gathering: Arc<Gathering>,
     pub dump: Option<DumpPart>,
     passes: foldhash::HashMap<&'static [u8], &'static Name>,
     cells: Cells,
-    /// The counts of the current stretch. The fixed hash makes recordings reproducible.
+    /// The pass of the current stretch, once that has counted anything.
+    counting_in: Option<&'static Name>,
+    /// Its counts. The fixed hash makes recordings reproducible.
     stretch: HashMap<EntryId, i64, FixedState>,
     /// The counts of all earlier ones.
     totals: Dumps,
-    recorder: Option<Recorder>,
-    /// The context's place in the recorder.
-    scope: Option<ScopeId>,
+    /// Those of the current unit that have not been handed over.
+    rows: Rows,
+    /// Whether a file would show the loss of what this thread now does.
+    has_announced: bool,
 }
 
 impl Shard {
-    pub fn new(shared: &'static Shared, dump: Option<DumpPart>) -> Self {
+    pub fn new(shared: &'static Shared, gathering: Arc<Gathering>, dump: Option<DumpPart>) -> Self {
         Self {
             shared,
+            tenant: 0,
             context: Context::default(),
+            gathering,
             dump,
             passes: HashMap::default(),
             cells: Cells::default(),
+            counting_in: None,
             stretch: HashMap::default(),
             totals: Dumps::default(),
-            recorder: None,
-            scope: None,
+            rows: Rows::default(),
+            has_announced: false,
         }
     }
 
     /// Ends the owner's use, and leaves the shard ready for another thread.
     pub fn vacate(&mut self) {
         self.end_stretch();
+        self.hand_over();
         self.context = Context::default();
-        self.scope = None;
     }
 
-    pub fn set_unit(&mut self, name: Option<&[u8]>) {
-        self.set_function(b"");
-        if self.context.unit.as_deref() != name {
-            self.end_stretch();
-            self.context.unit = name.map(Box::from);
-            self.scope = None;
+    /// What a forked child starts with.
+    pub fn heritage(&self) -> (Unit, Context) {
+        let Context { function, pass, spans, .. } = &self.context;
+        let spans = spans.as_ref().map(|spans| spans.inherited());
+        (
+            self.gathering.unit.clone(),
+            Context { function: function.clone(), pass: *pass, spans, has_chosen: true },
+        )
+    }
+
+    /// Any thread may call it.
+    pub fn work_for(&mut self, gathering: &Arc<Gathering>) {
+        if !Arc::ptr_eq(&self.gathering, gathering) {
+            self.hand_over();
+            self.gathering = gathering.clone();
         }
     }
 
@@ -80,14 +122,13 @@ impl Shard {
         if self.context.function != name {
             self.end_stretch();
             name.clone_into(&mut self.context.function);
-            self.scope = None;
         }
     }
 
     pub fn set_pass(&mut self, name: Option<&[u8]>) {
         if self.context.pass.map(|pass| &*pass.text) != name {
             self.end_stretch();
-            self.context.pass = name.map(|name| self.pass_named(name));
+            self.context.pass = name.map(|name| pass_named(&mut self.passes, self.shared, name));
         }
     }
 
@@ -95,17 +136,14 @@ impl Shard {
         if amount == 0 {
             return;
         }
-        let pass = self.context.pass.unwrap_or_else(|| self.pass_named(UNNAMED_PASS));
-        self.context.pass = Some(pass);
+        let pass = self.counting_in.unwrap_or_else(|| self.start_counting());
         let sum =
             self.stretch.entry(self.totals.look_up_either(pass.number, id, bucket)).or_default();
         *sum = sum.wrapping_add(amount);
         if let Some(dump) = &mut self.dump {
-            dump.count(pass, &self.context.function, id, bucket, amount);
+            dump.count(pass, self.context.function(), id, bucket, amount);
         }
-        if self.recorder.is_none() && self.shared.is_recording {
-            self.start_recording();
-        }
+        self.announce();
     }
 
     /// Counts for a handle whose cell is not armed. For the owner only.
@@ -119,34 +157,48 @@ impl Shard {
         }
     }
 
+    /// Lets `add` add rows, if their measure is being recorded.
+    pub fn record(&mut self, kind: Kind, add: impl FnOnce(&Context, &mut Rows)) {
+        if self.shared.takes(kind) {
+            add(&self.context, &mut self.rows);
+            self.announce();
+        }
+    }
+
+    #[inline]
+    pub fn is_counting(&self) -> bool {
+        self.counting_in.is_some()
+    }
+
     /// For the owner only.
     pub fn end_stretch(&mut self) {
         self.settle();
         self.cells.disarm();
+        self.counting_in = None;
     }
 
     /// Files away what the current stretch has counted so far.
+    #[inline(never)]
     pub fn settle(&mut self) {
         self.collect_cells();
-        let Some(pass) = self.context.pass.filter(|_| !self.stretch.is_empty()) else { return };
-        let (unit, function) = (self.context.unit(), &self.context.function);
-        if let Some(recorder) = &mut self.recorder {
-            let scope = *self.scope.get_or_insert_with(|| recorder.scope(unit, function));
-            let pass = recorder.pass(&pass.text, &pass.text);
-            for (&entry, &amount) in self.stretch.iter().filter(|&(_, &amount)| amount != 0) {
-                let entry = self.totals.entry(entry);
-                let counter = recorder.counter(pass, &entry.id);
-                recorder.count(scope, counter, entry.bucket, amount);
-            }
-        }
+        let Some(pass) = self.counting_in.filter(|_| !self.stretch.is_empty()) else { return };
+        let function = self.context.function();
         if let Some(dump) = &mut self.dump {
             dump.end_stretch(pass, function);
         }
-        for (entry, amount) in self.stretch.drain() {
-            self.totals.add(entry, amount);
+        for (id, amount) in self.stretch.drain() {
+            self.totals.add(id, amount);
+            if self.shared.is_recording && amount != 0 {
+                let entry = self.totals.entry(id);
+                let [function, pass, counter] = [function, &pass.text, &entry.id].map(Cell::Text);
+                let bucket = Cell::Number(entry.bucket.map(i64::from));
+                self.rows.add_count(&[function, pass, counter, bucket], amount);
+            }
         }
         // Draining takes time in proportion to capacity.
-        self.stretch.shrink_to(64);
+        if self.stretch.capacity() > 64 {
+            self.stretch = HashMap::default();
+        }
     }
 
     /// Moves what the cells have gained into the current stretch.
@@ -163,27 +215,55 @@ impl Shard {
         self.totals.entry(entry).total.wrapping_add(*self.stretch.get(&entry).unwrap_or(&0))
     }
 
+    #[inline]
     pub fn should_flush(&self) -> bool {
-        self.recorder.as_ref().is_some_and(|recorder| recorder.scope_count() >= MAX_FUNCTIONS)
+        self.rows.len() + self.shared.waiting_rows.load(Relaxed) >= MAX_ROWS
+            && !self.gathering.is_open
     }
 
-    /// Hands over the rows of a settled shard.
-    pub fn take_recorder(&mut self) -> Option<Recorder> {
-        self.scope = None;
-        self.recorder.take()
+    /// Adds all that it has so far to its unit.
+    #[inline(never)]
+    pub fn hand_over(&mut self) {
+        self.settle();
+        if let Some(spans) = &mut self.context.spans {
+            spans.drain(self.gathering.name(), self.shared, &mut self.rows);
+        }
+        self.shared.gather(&self.gathering, mem::take(&mut self.rows));
+        self.has_announced = false;
+    }
+
+    #[inline]
+    pub fn announce(&mut self) {
+        if !self.has_announced {
+            self.announce_now();
+        }
     }
 
     #[cold]
-    fn start_recording(&mut self) {
-        self.recorder = Some(Recorder::new(origin()));
-        self.shared.life.announce(origin(), self.context.unit());
+    fn announce_now(&mut self) {
+        self.has_announced = true;
+        // An open unit that is a file has announced one of its own.
+        let has_own = self.gathering.is_open && !self.gathering.unit.root.as_os_str().is_empty();
+        if self.shared.is_recording && !has_own {
+            self.shared.life.announce(origin(), self.gathering.name());
+        }
     }
 
-    fn pass_named(&mut self, name: &[u8]) -> &'static Name {
-        self.passes.get(name).copied().unwrap_or_else(|| {
-            let pass = self.shared.passes().intern(name);
-            self.passes.insert(&pass.text, pass);
-            pass
-        })
+    fn start_counting(&mut self) -> &'static Name {
+        let name = self.context.pass().unwrap_or(UNNAMED_PASS);
+        self.counting_in.insert(pass_named(&mut self.passes, self.shared, name))
     }
+}
+
+#[inline(never)]
+fn pass_named(
+    known: &mut foldhash::HashMap<&'static [u8], &'static Name>,
+    shared: &Shared,
+    name: &[u8],
+) -> &'static Name {
+    known.get(name).copied().unwrap_or_else(|| {
+        let pass = shared.passes().intern(name);
+        known.insert(&pass.text, pass);
+        pass
+    })
 }

@@ -5,15 +5,17 @@ use std::ffi::c_void;
 use std::mem::ManuallyDrop;
 
 use super::cells;
-use super::process::{Process, SharedShard};
+use super::process::{Pool, Process, SharedShard};
 use super::shard::{Context, Shard};
+use super::shared::Shared;
 use crate::store::{Exit, Forks, Life};
 use crate::sys::fork::{self, PerProcess};
 use crate::sys::thread::ExitHook;
 use crate::sys::{guard, lock};
+use crate::unit::Unit;
 
 static LIFE: Life = Life::new(
-    Exit::Finish(|| process().finish()),
+    Exit::Finish(|| process().exit()),
     Forks { before: copy_context, in_parent: drop_copy, in_child: start_afresh },
 );
 
@@ -22,11 +24,13 @@ fn process() -> &'static Process {
     PROCESS.get_or_init(|| Process::new(&LIFE))
 }
 
+type Heritage = (Unit, Context);
+
 /// It has no destructor, so it can be used at any point of a thread's life.
 struct Thread {
     shard: Cell<Option<SharedShard>>,
     /// A copy for a forked child, which may find its old shard locked for ever.
-    inherited: Cell<Option<ManuallyDrop<Box<Context>>>>,
+    inherited: Cell<Option<ManuallyDrop<Box<Heritage>>>>,
 }
 
 thread_local! {
@@ -42,15 +46,30 @@ static EXIT_HOOK: ExitHook = ExitHook::new(give_shard_back);
 
 /// Runs `work` on the calling thread's shard.
 #[inline]
-pub fn with_shard(work: impl FnOnce(&mut Shard)) {
+pub fn with_shard<T: Default>(work: impl FnOnce(&mut Shard) -> T) -> T {
     enter(|thread| {
         let mut shard = lock(thread.shard.get().unwrap_or_else(|| thread.borrow_shard()));
-        work(&mut shard);
+        let result = work(&mut shard);
         if shard.should_flush() {
             drop(shard);
             process().flush();
         }
-    });
+        result
+    })
+}
+
+/// Runs `work` on the locked pool, with the calling thread's shard.
+pub fn with_pool<T: Default>(work: impl FnOnce(&mut Pool, SharedShard, &Shared) -> T) -> T {
+    enter(|thread| {
+        let (own, process) =
+            (thread.shard.get().unwrap_or_else(|| thread.borrow_shard()), process());
+        let result = work(&mut lock(&process.pool), own, &process.shared);
+        let should_flush = lock(own).should_flush();
+        if should_flush {
+            process.flush();
+        }
+        result
+    })
 }
 
 /// Runs `work`, which may lock any shard.
@@ -70,16 +89,13 @@ fn enter<T: Default>(work: impl FnOnce(&Thread) -> T) -> T {
 impl Thread {
     #[cold]
     fn borrow_shard(&self) -> SharedShard {
-        let shard = process().lend_shard();
-        if let Some(context) = self.take_inherited() {
-            lock(shard).context = *context;
-        }
+        let shard = process().lend_shard(self.take_inherited().map(|heritage| *heritage));
         self.shard.set(Some(shard));
         EXIT_HOOK.schedule();
         shard
     }
 
-    fn take_inherited(&self) -> Option<Box<Context>> {
+    fn take_inherited(&self) -> Option<Box<Heritage>> {
         self.inherited.take().map(ManuallyDrop::into_inner)
     }
 }
@@ -96,7 +112,7 @@ extern "C" fn give_shard_back(_: *mut c_void) {
 fn copy_context() {
     THREAD.with(|thread| {
         if let Some(shard) = thread.shard.get() {
-            let context = Box::new(lock(shard).context.clone());
+            let context = Box::new(lock(shard).heritage());
             drop(thread.take_inherited());
             thread.inherited.set(Some(ManuallyDrop::new(context)));
         }

@@ -29,7 +29,10 @@ fn describe(caveat: &Caveat) -> Vec<String> {
     let side = |side| if side == Side::Old { "old" } else { "new" };
     vec![match caveat {
         Caveat::Missing(compiles) => {
-            let are = counted(compiles.len(), "compile is", "compiles are");
+            let are = match compiles.iter().all(|it| it.is_runtime) {
+                true => counted(compiles.len(), "process is", "processes are"),
+                false => counted(compiles.len(), "compile is", "compiles are"),
+            };
             let which = by_reason(compiles, NO_REASON);
             format!("{are} missing, so totals are short{which}")
         }
@@ -92,7 +95,7 @@ pub fn unmatched(Unmatched { key, pattern, nearest }: &Unmatched) -> String {
 /// `: a.c, b.c (one reason); c.c (another)`.
 fn by_reason(compiles: &[Shortfall], usual_reason: &str) -> String {
     let mut units = BTreeMap::<_, Vec<_>>::new();
-    for &Shortfall { unit, why, last_seen } in compiles {
+    for &Shortfall { unit, why, last_seen, .. } in compiles {
         let doing = last_seen.map(|doing| format!("; last seen: {doing}")).unwrap_or_default();
         let reason = format!("{}{doing}", why.map_or(usual_reason, |why| why.as_str()));
         units.entry(reason).or_default().extend((!unit.is_empty()).then_some(unit));

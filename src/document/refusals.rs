@@ -77,13 +77,16 @@ impl Display for Lack {
                 write!(f, "a baseline holds only what is the same in every run; use the recording")
             }
             Self::NeedsOption(measure) => {
-                write!(f, "record a GCC build with `dropstat run --{measure} -- COMMAND`")
+                write!(f, "record the build with `dropstat run --{measure} -- COMMAND`")
             }
             Self::NoMachineCode => {
                 write!(f, "no compile in it made machine code; with -flto, record the link too")
             }
             Self::NotRecorded => {
-                write!(f, "record a GCC build with `dropstat run -- COMMAND`, without --only")
+                write!(f, "record the build with `dropstat run -- COMMAND`, without --only")
+            }
+            Self::NoCompiler => {
+                write!(f, "its programs only count; dropstat.h has functions for the rest")
             }
         }
     }

@@ -13,7 +13,7 @@ use foldhash::HashMap;
 use super::event::{Description, Event, Names, Shape};
 use crate::record::{Interner, Origin, Writer};
 use crate::sys::process::program_name;
-use crate::unit;
+use crate::unit::Place;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Counter {
@@ -224,7 +224,7 @@ pub fn first_unit() -> Vec<u8> {
 }
 
 fn unit_of(snapshot: &[u8]) -> Vec<u8> {
-    unit::name(Path::new(OsStr::from_bytes(snapshot)))
+    Place::current().name(Path::new(OsStr::from_bytes(snapshot)))
 }
 
 /// libFirm does not say what it is compiling, but its front end's command line does.

@@ -7,13 +7,14 @@ use std::ops::Range;
 use std::{env, ptr};
 
 use super::host::{self, Host};
-use super::invocation::Invocation;
 use super::shape::Shape;
-use super::{NOTE, compile, dump_route, ffi};
+use super::{compile, dump_route, ffi};
+use crate::job::NOTE;
 use crate::sys::arch::Code;
-use crate::sys::image::Image;
+use crate::sys::image::{self, Image};
 use crate::sys::log::verbose;
 use crate::sys::{guard, patch, process, restart};
+use crate::toolchain::invocation::Invocation;
 use crate::toolchain::names;
 
 /// Without LTO the six functions come from one object file, and lie within this distance.
@@ -88,18 +89,17 @@ impl Originals {
     /// Redirects every way into the functions, or changes nothing and says why.
     fn redirect(&self, program: &Image) -> Result<&'static str, String> {
         let host = Host::find().ok_or("its symbols are not those of GCC 7 to 16")?;
+        let stderr = image::address_of(b"stderr").ok_or("the C library has no stderr")?;
         let plan = self.plan(program, host).ok_or("its code has an unknown shape")?;
         // SAFETY: `plan` checked the sites, and the program's own code has not started.
         unsafe { patch::redirect(&plan.jumps) }
             .map_err(|error| format!("mprotect failed: {error}"))?;
         let Some(dump_file) = plan.dump_file else { return Ok("the six functions") };
-        unsafe extern "C" {
-            static stderr: *mut libc::FILE;
-        }
         // SAFETY: this is the original's own `FILE *`, in a writable segment. Only inlined guards
         // still read it. Should other code do so, this is the one stream that GCC never closes.
         unsafe {
-            ptr::with_exposed_provenance_mut::<*mut libc::FILE>(dump_file).write_unaligned(stderr)
+            let stream = ptr::with_exposed_provenance::<usize>(stderr).read();
+            ptr::with_exposed_provenance_mut::<usize>(dump_file).write_unaligned(stream)
         };
         Ok("the six functions and the two bodies that LTO split off")
     }

@@ -4,16 +4,17 @@ use std::ffi::{OsString, c_int};
 use std::sync::Mutex;
 
 use super::host::Host;
-use super::invocation::Invocation;
 use super::recording::Recording;
-use super::unit::Unit;
-use super::{measures, second_run};
+use super::{measures, unit};
+use crate::job::second_run;
 use crate::record::{Origin, Writer};
 use crate::store::selection::Selection;
 use crate::store::{self, Draft, Exit, Forks, Life};
 use crate::sys::log::warning;
 use crate::sys::{guard, lock, memory, process, restart};
 use crate::tally::Recorder;
+use crate::toolchain::invocation::Invocation;
+use crate::unit::Unit;
 
 /// GCC's status after an error in its input. A crash or an internal error gives another.
 const REJECTED: c_int = 1;
@@ -58,7 +59,7 @@ fn announce(route: Route) -> bool {
     if !is_wanted(&invocation) {
         return false;
     }
-    let Unit { name, output, .. } = Unit::current(&invocation);
+    let Unit { name, output, .. } = unit::current(&invocation);
     LIFE.announce_with_output(Origin { host: b"gcc", program, route }, name, output)
 }
 

@@ -18,18 +18,18 @@ use foldhash::HashMap;
 
 use super::compile::{self, Route};
 use super::host::Host;
-use super::invocation::{Argument, Invocation};
-use super::second_run;
+use crate::job::second_run;
 use crate::measure::gcc_dump::{Label, Row};
 use crate::store::selection::Selection;
+use crate::sys::files::DESCRIPTORS;
 use crate::sys::image::Constants;
 use crate::sys::log::{verbose, warning};
 use crate::sys::{files, process};
 use crate::tally::Recorder;
+use crate::toolchain::invocation::{Argument, Invocation};
 
 /// Up to GCC 10, a hyphen in the path would be read as the start of another option.
-const OPTION: &str = "-fdump-statistics-details-asmname=";
-const DESCRIPTORS: &str = "/proc/self/fd/";
+pub const OPTION: &str = "-fdump-statistics-details-asmname=";
 const MEMORY_FILE: &std::ffi::CStr = c"dropstat-dump";
 /// The value of `DROPSTAT_ROUTE` in a second compile, which records nothing itself.
 const SECOND: &str = "second";
@@ -129,19 +129,23 @@ fn our_dump(invocation: &Invocation) -> Option<PathBuf> {
     name.starts_with(MEMORY_FILE.to_bytes()).then(|| path.into())
 }
 
-/// Whether the compile asks for the same dump, or may copy its command line into any output.
-fn would_notice_the_dump(invocation: &Invocation) -> bool {
+/// Whether the option asks for the same dump, or copies the command line into some output.
+pub fn would_notice(option: &[u8]) -> bool {
     #[rustfmt::skip]
     const OPTIONS: &[&str] = &[
         "-fdump-statistics", "-fdump-tree-all", "-flto", "-fwpa", "-flinker-output=rel", "-fopenmp",
         "-fopenacc", "-frecord-gcc-switches", "-fverbose-asm", "-fsave-optimization-record",
         "-fdiagnostics-format=sarif", "-fdiagnostics-add-output", "-fdiagnostics-set-output",
     ];
+    OPTIONS.iter().any(|known| option.starts_with(known.as_bytes()))
+}
+
+fn would_notice_the_dump(invocation: &Invocation) -> bool {
     // Fortran programs can print their options, and Ada lists them beside the object.
     let is_discreet = invocation.program().starts_with(b"cc1") || invocation.is_link_time();
     !is_discreet
         || invocation.has("-version") && !invocation.has("-quiet")
-        || OPTIONS.iter().any(|option| invocation.has_prefix(option))
+        || invocation.parsed().any(|argument| would_notice(argument.text))
 }
 
 fn compile_again(invocation: &Invocation) -> io::Result<Counts> {
@@ -180,7 +184,7 @@ fn ask_for_dump(compiler: &mut Command) -> io::Result<PathBuf> {
     Ok(path.into())
 }
 
-fn read_dump(path: &Path, recorder: &mut Recorder, unit: &[u8]) -> io::Result<()> {
+pub fn read_dump(path: &Path, recorder: &mut Recorder, unit: &[u8]) -> io::Result<()> {
     let constants = Constants::loaded();
     let mut passes = HashMap::default();
     for line in BufReader::new(File::open(path)?).split(b'\n') {

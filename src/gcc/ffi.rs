@@ -18,7 +18,7 @@ use crate::sys::log::{verbose, warning};
 use crate::sys::process::program_name;
 use crate::tally::Event;
 
-// The note that `NOTE` names.
+// The note that `job::NOTE` names.
 std::arch::global_asm!(
     ".pushsection .note.dropstat, \"a\", %note",
     ".balign 4",

@@ -1,12 +1,15 @@
-//! Leads the calls of Mercury, libFirm and weakly bound programs to the library.
+//! Leads the calls of Mercury, libFirm, libgccjit, and programs that bind weakly or use `dlsym` to the library.
 //!
 //! The dynamic linker has bound those calls before the loader runs, to the host's own functions or to
 //! nothing. So the loader writes into each slot what a preload of the library would have put there.
 
-use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use core::cell::Cell;
+use core::ffi::c_char;
+use core::mem;
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::c::{self, Text};
-use crate::elf::{Image, Link};
+use crate::elf::{Image, Link, gnu_hash};
 use crate::library::{self, Library, Scope};
 use crate::{images, relocation, tell};
 
@@ -22,6 +25,7 @@ const EXPORTS: &str = concat!(
 // The dynamic linker runs one library's start-up code at a time, so loads and stores will do. On aarch64
 // a swap would bring in a constructor that probes the CPU.
 static LOADS_SEEN: AtomicU64 = AtomicU64::new(0);
+static DLSYM: AtomicUsize = AtomicUsize::new(0);
 static HAS_MERCURY: AtomicBool = AtomicBool::new(false);
 static HAS_FIRM: AtomicBool = AtomicBool::new(false);
 
@@ -35,7 +39,7 @@ pub fn bind_new_objects() {
     LOADS_SEEN.store(loads, Relaxed);
     // The newest come last.
     let old = objects.saturating_sub(new);
-    let mut imports_ours = false;
+    let (imports_ours, mut has_jit) = (Cell::new(false), false);
     images::find_after(old, |object| {
         if defines!(object, b"MR_complexity_procs") {
             HAS_MERCURY.store(true, Relaxed);
@@ -43,10 +47,21 @@ pub fn bind_new_objects() {
         if defines!(object, b"get_irn_node_nr") || defines!(object, b"get_irn_irg") {
             HAS_FIRM.store(true, Relaxed);
         }
-        imports_ours = imports_ours || object.imports(is_export);
+        has_jit |= defines!(object, b"gcc_jit_context_compile");
+        let is_lookup = |name: Text| {
+            imports_ours.set(imports_ours.get() || is_export(name));
+            name.is(b"dlsym")
+        };
+        if object.imports(is_lookup) {
+            imports_ours.set(object.imports(is_export) || imports_ours.get());
+            c::keeping_errno(|| watch_lookups(object));
+        }
         None::<()>
     });
-    if imports_ours || HAS_MERCURY.load(Relaxed) || HAS_FIRM.load(Relaxed) {
+    if has_jit {
+        c::keeping_errno(attach_to_jit);
+    }
+    if imports_ours.get() || HAS_MERCURY.load(Relaxed) || HAS_FIRM.load(Relaxed) {
         c::keeping_errno(|| bind_objects_after(old));
     }
 }
@@ -68,6 +83,46 @@ fn bind_objects_after(old: u64) {
         }
         None::<()>
     });
+}
+
+/// A library that was loaded before libgccjit has not seen it yet.
+#[cold]
+fn attach_to_jit() {
+    let library = library::load(Scope::Private);
+    match library.and_then(|it| it.ask(|image| image.symbol(b"dropstat_attach"))) {
+        // SAFETY: that is the function's type.
+        Some(code) => unsafe { mem::transmute::<usize, extern "C" fn()>(code.start)() },
+        None => tell::host_is_out_of_reach(),
+    }
+}
+
+/// Has the object's calls of `dlsym` pass by us. The real one must see who called it.
+#[inline(never)]
+fn watch_lookups(object: &Image) {
+    #[unsafe(naked)]
+    unsafe extern "C" fn look_up() {
+        jump_to_choice!(before_lookup)
+    }
+    unsafe extern "C" fn before_lookup(_: usize, name: *const c_char) -> usize {
+        // SAFETY: `dlsym` takes a C string.
+        let name = unsafe { Text::new(name) };
+        if is_export(name)
+            && is_ours(name)
+            && c::keeping_errno(|| library::load(Scope::Global)).is_none()
+        {
+            tell::host_is_out_of_reach();
+        }
+        DLSYM.load(Relaxed)
+    }
+    let first = |it: &Image| {
+        Some(it.extent(it.current_definition(b"dlsym", const { gnu_hash(b"dlsym") })?).start)
+    };
+    if let Some(original) = images::find(first).filter(|_| !object.has_soname(library::SONAME)) {
+        DLSYM.store(original, Relaxed);
+        for slot in object.calls_out().filter(|slot| slot.name.is(b"dlsym")) {
+            slot.set(look_up as *const () as usize);
+        }
+    }
 }
 
 fn our_slots<'a>(object: &'a Image) -> impl Iterator<Item = Link<'a>> {

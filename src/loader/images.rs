@@ -1,5 +1,7 @@
 //! Searches the program and its libraries.
 
+use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use crate::elf::{self, Image};
 
 /// The first answer that a file gives, in the order of loading. The program comes first.
@@ -19,6 +21,29 @@ pub fn find_after<T>(skipped: u64, mut ask: impl FnMut(&Image) -> Option<T>) -> 
         answer.is_some()
     });
     answer
+}
+
+/// The function that a call would reach without the loader.
+pub struct Next(AtomicUsize);
+
+impl Next {
+    pub const fn new() -> Self {
+        Self(AtomicUsize::new(0))
+    }
+
+    /// Whoever comes before the loader has had the call already.
+    pub fn get(&self, name: &[u8], hash: u32) -> usize {
+        if self.0.load(Relaxed) == 0 {
+            let mut is_past_us = false;
+            let found = find(|image| {
+                let symbol = is_past_us.then(|| image.current_definition(name, hash)).flatten();
+                is_past_us = is_past_us || image.holds(count as *const () as usize);
+                Some(image.extent(symbol?).start)
+            });
+            self.0.store(found.unwrap_or_else(|| crate::c::abort()), Relaxed);
+        }
+        self.0.load(Relaxed)
+    }
 }
 
 /// How many files there are, and how many have ever been loaded.

@@ -1,15 +1,18 @@
 //! Loads `libdropstat.so`, which lies beside the loader.
 
 use core::ffi::{c_char, c_int, c_void};
-use core::mem;
+use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use core::{mem, ptr};
 
-use crate::c::{Buffer, Text};
+use crate::c::{self, Buffer, Text};
 use crate::elf::Image;
 use crate::{images, names, tell};
 
 pub const SONAME: &[u8] = b"libdropstat.so.0";
 
 const RTLD_LAZY: c_int = 1;
+
+static LOADER_PATH: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
 
 /// Whether other objects can see the library's exports.
 #[derive(Clone, Copy)]
@@ -41,9 +44,24 @@ pub fn load(scope: Scope) -> Option<Library> {
     }
 }
 
+/// Notes where the loader lies, since a forked child must not ask the dynamic linker.
+pub fn note_path() -> Option<Text> {
+    let here = note_path as *const () as usize;
+    let path = images::find(|object| object.holds(here).then_some(object.path))?;
+    LOADER_PATH.store(path.pointer().cast_mut(), Relaxed);
+    Some(path)
+}
+
+/// False in a container or a sandbox, where the dynamic linker would complain of the preload.
+pub fn is_within_reach() -> bool {
+    const READABLE: c_int = 4;
+    let path = LOADER_PATH.load(Relaxed);
+    // SAFETY: it is the dynamic linker's string, which lasts as long as the loader.
+    !path.is_null() && unsafe { c::access(path, READABLE) } == 0
+}
+
 fn beside_the_loader() -> Option<Buffer> {
-    let here = beside_the_loader as *const () as usize;
-    let loader = images::find(|object| object.holds(here).then(|| object.path.bytes()))?;
+    let loader = note_path()?.bytes();
     Buffer::joining(&[loader.strip_suffix(names::file_name(loader))?, b"libdropstat.so"])
 }
 

@@ -1,6 +1,12 @@
-//! The names that the programs of a GCC toolchain go by. The command and the library read this too.
+//! The names that the programs of a toolchain go by. The command and the library read this too.
 
 pub const COMPILERS_PROPER: [&str; 6] = ["cc1", "cc1plus", "f951", "lto1", "cc1obj", "cc1objplus"];
+
+/// Compiler caches, and programs that compile on other machines.
+pub const LAUNCHERS: &str = "ccache sccache buildcache distcc icecc";
+/// How the name of the library starts that holds clang's compiler, and the function that runs it.
+pub const CLANG_LIBRARY: &[u8] = b"libclang-cpp";
+pub const CLANG_COMPILE: &[u8] = b"_ZN5clang25ExecuteCompilerInvocationEPNS_16CompilerInstanceE";
 
 pub fn file_name(path: &[u8]) -> &[u8] {
     path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
@@ -10,12 +16,23 @@ pub fn is_compiler_proper(name: &[u8]) -> bool {
     COMPILERS_PROPER.iter().any(|known| known.as_bytes() == name)
 }
 
-/// `gcc`, `g++-12`, `gcc48` or `x86_64-w64-mingw32-gfortran-posix`. A `cc` may be any compiler.
+pub fn is_launcher(name: &[u8]) -> bool {
+    LAUNCHERS.as_bytes().split(|&byte| byte == b' ').any(|known| known == name)
+}
+
+/// `clang`, `clang++-19`, `aarch64-linux-android30-clang` or `armclang`.
+pub fn is_clang(name: &[u8]) -> bool {
+    let name = tool(name);
+    name.strip_suffix(b"++").unwrap_or(name).ends_with(b"clang")
+}
+
+/// A clang, or `gcc`, `g++-12`, `gcc48` or `x86_64-w64-mingw32-gfortran-posix`. A `cc` may be any compiler.
 pub fn is_driver(name: &[u8]) -> bool {
     let name = tool(name);
     let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     matches!(name, b"cc" | b"c++" | b"xgcc" | b"xg++")
         || matches!(name.split_at(name.len() - digits).0, b"gcc" | b"g++" | b"gfortran")
+        || is_clang(name)
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,6 @@
 //! The `cpu` measure, which a compile records and a trace of clang's gives.
 
-use crate::record::{Combine, Key, KeyKind, Measure};
+use crate::record::{Combine, Field, FrameId, Key, KeyKind, Measure, TextId, Writer};
 
 /// Its declaration. A sampled compile gives its own period.
 pub const CPU: Measure = Measure {
@@ -20,6 +20,18 @@ pub const CPU: Measure = Measure {
         Key::new("out_of_line", KeyKind::Chain),
     ],
 };
+
+/// Writes a time of which only the phase is known. The row has every key, so that a filter on a
+/// function or a header leaves it out.
+pub fn write_whole(writer: &mut Writer, phase: &str, nanoseconds: u64) {
+    let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
+    let field = |key: &Key| match key.kind {
+        _ if key.name == "phase" => Field::Text(phase),
+        KeyKind::Chain => Field::Chain(FrameId::default()),
+        _ => Field::Text(TextId::default()),
+    };
+    writer.row(cpu, &Vec::from_iter(CPU.keys.iter().map(field)), nanoseconds as i64);
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Phase {

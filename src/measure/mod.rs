@@ -3,6 +3,8 @@
 pub mod anchor;
 pub mod cpu;
 pub mod gcc_dump;
+pub mod memory;
 pub mod remarks;
 pub mod size;
 pub mod stack;
+pub mod trace;

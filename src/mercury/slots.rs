@@ -88,7 +88,7 @@ impl<'a> Procedure<'a> {
         let history = Box::leak(Box::new(History {
             chunks: Vec::new(),
             spare: ptr::null_mut()..ptr::null_mut(),
-            unique_slots: log::switch_is_on("DROPSTAT_UNIQUE_SLOTS"),
+            unique_slots: log::switch_is_on(c"DROPSTAT_UNIQUE_SLOTS"),
             constant_name: OnceCell::new(),
             outer_call: None,
             warned_of_reuse: false,

@@ -56,6 +56,8 @@ pub struct Shortfall {
     /// In its host's words, if it gave any.
     pub why: Option<Name>,
     pub last_seen: Option<Name>,
+    /// Whether it is the run of a program that compiles nothing.
+    pub is_runtime: bool,
 }
 
 /// A pattern that matches no name.
@@ -85,7 +87,8 @@ pub fn missing(inventory: &Inventory) -> Option<Caveat> {
     let shortfall = |process: &Process| {
         let [why, last_seen] =
             [fact::MISSING, fact::DOING].map(|it| process.fact(it).map(Name::of_text));
-        Shortfall { unit: process.unit(), why, last_seen }
+        let is_runtime = process.is_from(b"mercury") || process.is_from(b"branch");
+        Shortfall { unit: process.unit(), why, last_seen, is_runtime }
     };
     let compiles: Vec<_> = inventory.missing().map(shortfall).collect();
     (!compiles.is_empty()).then_some(Caveat::Missing(compiles))
@@ -116,8 +119,9 @@ impl Build {
     pub fn shortfalls(&self, measure: &'static str) -> Vec<Caveat> {
         let Self { source, inventory, .. } = self;
         let shortfall = |it: &Process| Shortfall {
+            is_runtime: false,
             unit: it.unit(),
-            why: it.why_absent(measure),
+            why: it.why_lacking(measure),
             last_seen: None,
         };
         let compiles: Vec<_> = inventory.lacking(measure).into_iter().map(shortfall).collect();

@@ -55,6 +55,8 @@ pub enum Lack {
     NeedsOption(&'static str),
     NoMachineCode,
     NotRecorded,
+    /// It is of programs that only count, or of Mercury or libFirm.
+    NoCompiler,
     /// No such measure is known, and the build has these.
     Unknown(Vec<&'static str>),
 }
@@ -75,6 +77,11 @@ impl Build {
             TIME if any(&Process::took_dump_route) => Lack::DumpRoute,
             TIME if inventory.has_host(llvm::HOST) => Lack::NoClangTimers,
             _ if inventory.has_host(saved::HOST) => Lack::Saved,
+            COUNT | SIZE | STACK | MEMORY | CPU | TIME | REMARKS
+                if inventory.has_only_runtimes() =>
+            {
+                Lack::NoCompiler
+            }
             TIME | REMARKS => Lack::NeedsOption(measure),
             _ if any(&|process| process.was_asked_for(measure)) => Lack::NoMachineCode,
             COUNT | SIZE | STACK | MEMORY | CPU => Lack::NotRecorded,

@@ -63,7 +63,7 @@ pub fn in_comparison(builds: &Builds, measures: &[&'static str]) -> BTreeSet<Uns
         let one_sided: BTreeSet<_> = one_sided.filter(|unit| shared.contains(unit)).collect();
         let was_due = |it: &&Process| {
             it.why_absent(measure).is_some()
-                || it.is_from(b"gcc") && it.fact(fact::MEASURES).is_some()
+                || it.owes(measure) && it.fact(fact::MEASURES).is_some()
         };
         let unmeasured = lacking.into_iter().flatten().filter(was_due).map(Process::unit);
         let unmeasured = unmeasured.filter(|&unit| !is_probe(unit) && !one_sided.contains(&unit));
@@ -82,7 +82,7 @@ fn not_compiled(builds: &Builds) -> BTreeSet<Name> {
     let mut roots: Vec<_> = new.roots().into_iter().filter(|root| root.is_dir()).collect();
     roots.extend(roots.is_empty().then(|| PathBuf::from(".")));
     let is_recorded =
-        new.compiles().any(|it| it.is_from(b"gcc") && it.fact(fact::MEASURES).is_some());
+        new.compiles().any(|it| it.is_whole_compile() && it.fact(fact::MEASURES).is_some());
     let has_source =
         |unit: &Name| roots.iter().any(|it| it.join(escape::path(unit.as_str())).is_file());
     let lone = builds.pairing.lone_units().old.iter().copied();
@@ -97,6 +97,8 @@ fn not_linked(inventory: &Inventory) -> impl Iterator<Item = Name> {
         let is_on = |on, off| options.clone().rfind(|it| [on, off].contains(it)) == Some(on);
         is_on("-flto", "-fno-lto") && !is_on("-ffat-lto-objects", "-fno-fat-lto-objects")
     };
-    let own = inventory.compiles().filter(move |it| !is_linked && it.is_admitted && !it.is_probe());
+    let own = inventory
+        .compiles()
+        .filter(move |it| !is_linked && it.is_from(b"gcc") && it.is_admitted && !it.is_probe());
     own.filter(is_deferred).map(Process::unit)
 }

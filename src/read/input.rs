@@ -86,6 +86,7 @@ impl<'a> Input<'a> {
                 Err(error) => inventory.failures.push(Failure { path, error }),
             }
         }
+        inventory.settle_empty_measures();
         inventory.failures.sort_by(|a, b| a.path.cmp(&b.path));
         inventory
     }

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use dropstat::record::{self, PROBE_PREFIX, fact};
 use foldhash::HashSet;
 
-use super::import::{Error, saved};
-use super::measures::{COUNT, TIME};
+use super::import::{Error, IMPORTED, saved};
+use super::measures::{COUNT, REMARKS, TIME};
 use super::notice::Notice;
 use crate::names::escape;
 use crate::names::key::Key;
@@ -83,6 +83,12 @@ impl Process {
         !record::is_step(self.host.as_str().as_bytes())
     }
 
+    /// Whether it is of one whole compile, as a trace, an object or a program that only counts is not.
+    pub fn is_whole_compile(&self) -> bool {
+        record::is_compiler(self.host.as_str().as_bytes(), self.fact(fact::COMPILER).is_some())
+            && !(self.is_from(b"clang") && self.route.as_str() == IMPORTED)
+    }
+
     pub fn is_probe(&self) -> bool {
         self.units.iter().any(|&unit| is_probe(unit))
     }
@@ -90,6 +96,12 @@ impl Process {
     /// Whether the file says that the measure was switched on.
     pub fn was_asked_for(&self, measure: &str) -> bool {
         self.fact(fact::MEASURES).is_some_and(|names| names.split(',').any(|name| name == measure))
+    }
+
+    /// Whether a total of the measure is short without it. clang keeps no counters, and makes no
+    /// decisions unless it optimises.
+    pub fn owes(&self, measure: &str) -> bool {
+        self.is_whole_compile() && !(self.is_from(b"clang") && [COUNT, REMARKS].contains(&measure))
     }
 
     /// Whether it holds the measure. With no rows, that is a true zero.
@@ -118,6 +130,15 @@ impl Process {
 
     pub fn why_absent(&self, measure: &str) -> Option<Name> {
         self.absent.iter().find(|absent| absent.0 == measure).map(|absent| absent.1)
+    }
+
+    /// Like [`why_absent`](Self::why_absent), also for what it does not [owe](Self::owes).
+    pub fn why_lacking(&self, measure: &str) -> Option<Name> {
+        let unowed = (self.is_whole_compile() && !self.owes(measure)).then(|| match measure {
+            COUNT => Name::of_text("a release build of clang keeps no counters"),
+            _ => Name::of_text("clang makes no decisions without -O"),
+        });
+        self.why_absent(measure).or(unowed)
     }
 
     /// When it started and ended, in nanoseconds since 1970.
@@ -150,6 +171,14 @@ impl Inventory {
         self.processes.iter().any(|process| process.has_samples)
     }
 
+    /// Whether the library was in some program, and in none that it knows for a compiler.
+    pub fn has_only_runtimes(&self) -> bool {
+        let is_runtime =
+            |it: &Process| ["counters", "branch", "mercury", "firm"].contains(&it.host.as_str());
+        self.compiles().next().is_some()
+            && self.compiles().all(|it| is_runtime(it) && !it.is_whole_compile())
+    }
+
     pub fn has_host(&self, host: &[u8]) -> bool {
         self.processes.iter().any(|process| process.is_from(host))
     }
@@ -179,13 +208,30 @@ impl Inventory {
     /// Whether some have the measure, and a process that should have it does not. A trace has no
     /// sizes and an object no times, yet side by side they lack nothing.
     pub fn is_short_of(&self, measure: &str) -> bool {
-        let is_due = |it: &&Process| it.is_from(b"gcc") || it.why_absent(measure).is_some();
+        let is_due = |it: &&Process| it.owes(measure) || it.why_absent(measure).is_some();
         self.has(measure) && self.lacking(measure).iter().any(is_due)
     }
 
     /// What the files want their reader to know.
     pub fn notices(&self) -> BTreeSet<Notice> {
         self.processes.iter().flat_map(|process| &process.notices).copied().collect()
+    }
+
+    /// A compiler of the user's own says that a measure is absent from a unit with no rows of it. If it
+    /// has given that measure for another unit, then this one has a true zero.
+    pub(super) fn settle_empty_measures(&mut self) {
+        let own = |process: &&mut Process| process.is_from(b"counters");
+        let held = self
+            .processes
+            .iter_mut()
+            .filter(own)
+            .flat_map(|it| it.measures.iter().map(|&measure| (it.program, measure)));
+        let held = HashSet::from_iter(held);
+        for Process { program, absent, measures, .. } in self.processes.iter_mut().filter(own) {
+            measures.extend(
+                absent.extract_if(.., |it| held.contains(&(*program, it.0))).map(|it| it.0),
+            );
+        }
     }
 
     /// As if the filter had left them out.

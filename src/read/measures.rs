@@ -7,8 +7,8 @@ pub const TIME: &str = "time";
 pub const CPU: &str = dropstat::measure::cpu::CPU.name;
 pub const SIZE: &str = dropstat::measure::size::SIZE.name;
 pub const STACK: &str = dropstat::measure::stack::STACK.name;
-pub const MEMORY: &str = "memory";
-pub const REMARKS: &str = "remarks";
+pub const MEMORY: &str = dropstat::measure::memory::MEMORY.name;
+pub const REMARKS: &str = dropstat::measure::remarks::REMARKS.name;
 /// Those that differ between two runs of one build.
 pub const VARYING: [&str; 3] = [CPU, TIME, MEMORY];
 

@@ -20,8 +20,6 @@ use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
 
-/// The fact by which an importer says that a counter, given as `PASS\0COUNTER`, is a maximum.
-const MAXIMUM: &str = "maximum";
 /// The places of the [undeclared](measures::undeclared) measures, which come first, and of fields
 /// in their rows.
 const COUNTS: usize = 0;
@@ -163,7 +161,7 @@ impl<'a> Walk<'a> {
             Record::Sample { metrics, sizes } => {
                 self.announce(self.scope_is_admitted, Event::Sample { metrics, sizes });
             }
-            Record::Fact { name: MAXIMUM, value } => _ = self.maxima.insert(value.into()),
+            Record::Fact { name: fact::MAXIMUM, value } => _ = self.maxima.insert(value.into()),
             Record::Fact { name: name @ fact::OPTIONS, value } => {
                 process.facts.push((Name::of_text(name), escape::encode(&without_secrets(value))));
             }
@@ -271,16 +269,19 @@ impl<'a> Walk<'a> {
             return;
         }
         let (of, process) = (self.cursor.passes[pass.0 as usize], &mut self.cursor.process);
-        let mut identity = Name::default();
-        if process.is_from(llvm::HOST) {
-            if llvm::is_pass(of.name.as_str()) && process.fact(LLVM_PASSES).is_none() {
-                process.facts.push((Name::of_text(LLVM_PASSES), String::new()));
-            }
-            let with = |joint: &[u8]| [of.name.as_str().as_bytes(), joint, name].concat();
-            if self.maxima.contains(&*with(b"\0")) {
-                identity = Name::new(&with(b"."));
-            }
+        if process.is_from(llvm::HOST)
+            && llvm::is_pass(of.name.as_str())
+            && process.fact(LLVM_PASSES).is_none()
+        {
+            process.facts.push((Name::of_text(LLVM_PASSES), String::new()));
         }
+        let with = |joint: &[u8]| [of.name.as_str().as_bytes(), joint, name].concat();
+        let identity = match !self.maxima.is_empty() && self.maxima.contains(&*with(b"\0")) {
+            // LLVM's passes do not share their counters.
+            true if process.is_from(llvm::HOST) => Name::new(&with(b".")),
+            true => Name::new(name),
+            false => Name::default(),
+        };
         let name = Name::new(name);
         let is_admitted = self.cursor.admits(Key::COUNTER, &[name]) && of.is_admitted;
         self.cursor.counters.push(Counter { pass, name, identity, is_admitted });

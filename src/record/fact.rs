@@ -42,3 +42,7 @@ pub const STALE: &str = "stale";
 pub const TWICE: &str = "twice";
 /// A unit that stands for files of different trees.
 pub const AMBIGUOUS: &str = "ambiguous";
+/// A pass and one of its counters, with a NUL between, of which only the largest value counts.
+pub const MAXIMUM: &str = "maximum";
+/// What the sizes of functions in timings count, if that is not statements.
+pub const SIZE_NAME: &str = "size_name";

@@ -26,11 +26,24 @@ impl<K: Hash + Eq> Interner<K> {
         (number, true)
     }
 
+    /// The key's number, if it has one.
+    #[inline]
+    pub fn find<Q: Hash + Eq + ?Sized>(&self, key: &Q) -> Option<u32>
+    where
+        K: Borrow<Q>,
+    {
+        self.0.get(key).copied()
+    }
+
     /// The keys, by their numbers.
-    pub fn into_keys(self) -> Vec<K> {
-        let mut keys = Vec::from_iter(self.0);
-        keys.sort_unstable_by_key(|&(_, number)| number);
-        keys.into_iter().map(|(key, _)| key).collect()
+    pub fn into_keys(self) -> Vec<K>
+    where
+        K: Default,
+    {
+        let mut keys = Vec::new();
+        keys.resize_with(self.0.len(), K::default);
+        self.0.into_iter().for_each(|(key, number)| keys[number as usize] = key);
+        keys
     }
 }
 

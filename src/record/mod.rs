@@ -1,6 +1,7 @@
 //! The recording format, specified in `docs/format.md`: one [`Writer`], one [`read`]er.
 
 mod appendix;
+mod cell;
 mod decoder;
 pub mod fact;
 mod fields;
@@ -11,6 +12,8 @@ mod wire;
 mod writer;
 
 pub(crate) use appendix::Appendix;
+#[doc(hidden)]
+pub use cell::Cell;
 #[doc(hidden)]
 pub use interner::{Ids, Interner};
 pub use measure::{Combine, Field, FrameId, Key, KeyKind, Measure, MeasureId, TextId};
@@ -27,9 +30,18 @@ pub const PARTIAL_EXTENSION: &str = "partial";
 /// What the unit of a probe, such as one of configure's, starts with.
 pub const PROBE_PREFIX: &str = "<probe>/";
 
+/// What the unit starts with that stands for all that one program compiles in memory.
+pub const JIT_PREFIX: &str = "<jit>/";
+
 /// Whether the host serves a compile or the whole build: the assembler, the linker or `run`.
 pub fn is_step(host: &[u8]) -> bool {
     matches!(host, b"as" | b"ld" | b"run")
+}
+
+/// Whether a file of this host is that of one compile. A program that uses the C interface is a
+/// compiler if it names a unit or does more than count, and its file then names the compiler.
+pub fn is_compiler(host: &[u8], names_compiler: bool) -> bool {
+    matches!(host, b"gcc" | b"clang") || host == b"counters" && names_compiler
 }
 
 /// The extension of this host's complete files.
@@ -48,7 +60,7 @@ pub struct CounterId(pub u32);
 /// What made a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Origin<'a> {
-    /// The kind of host: `gcc`, `mercury`, `firm`, `counters` or `branch`.
+    /// The kind of host: `gcc`, `clang`, `mercury`, `firm`, `counters` or `branch`.
     pub host: &'a [u8],
     /// The compiler or program.
     pub program: &'a [u8],

@@ -1,10 +1,15 @@
 //! Encodes one file in memory.
 
+use crc::{CRC_32_ISO_HDLC, Crc, Digest};
+
 use super::wire::{self, kind, zigzag};
 use super::{
     CounterId, Effort, Field, FrameId, Ids, KeyKind, Measure, MeasureId, Origin, PassId, TextId,
     Timing,
 };
+
+/// The reader's is faster, but its tables would add 20 KB to every program that links us.
+static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
 
 /// Builds one file. Each method writes the [`Record`](super::Record) of the same name.
 pub struct Writer {
@@ -13,7 +18,7 @@ pub struct Writer {
     /// The kind and the body of the record that is still open to more entries.
     kind: u64,
     body: Vec<u8>,
-    checksum: crc32fast::Hasher,
+    checksum: Digest<'static, u32>,
     passes: u32,
     counters: u32,
     columns: Option<(usize, usize)>,
@@ -29,7 +34,7 @@ impl Writer {
             frame: Vec::new(),
             kind: kind::ORIGIN,
             body: Vec::new(),
-            checksum: crc32fast::Hasher::new(),
+            checksum: CRC.digest(),
             passes: 0,
             counters: 0,
             columns: None,
@@ -281,7 +286,7 @@ impl Writer {
         if name.len() <= limit {
             self.body.extend_from_slice(name);
         } else {
-            let ending = format!("...{:08x}", crc32fast::hash(name));
+            let ending = format!("...{:08x}", CRC.checksum(name));
             self.body.extend_from_slice(&name[..limit - ending.len()]);
             self.body.extend_from_slice(ending.as_bytes());
         }

@@ -95,6 +95,11 @@ impl Entry {
         !record::is_step(&self.host)
     }
 
+    /// Whether it is the file of one compile, or its mark.
+    pub fn is_from_compiler(&self) -> bool {
+        record::is_compiler(&self.host, self.facts(fact::COMPILER).next().is_some())
+    }
+
     /// Whether it is of the build's own work: not a probe, and not a note of ours.
     pub fn is_real(&self) -> bool {
         !self.is_probe() && !self.is_from(RUN)

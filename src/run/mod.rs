@@ -53,7 +53,7 @@ pub struct Run {
     recording: Recording,
     watch: Watch,
     preloaded: anyhow::Result<()>,
-    /// Without this, a compile through `cc` in a cleared environment is named as missing.
+    /// Lets `cc` find us where the loader could not carry our variables.
     _offer: io::Result<File>,
 }
 
@@ -73,7 +73,8 @@ impl Run {
         let mut settings = Settings::all_but_preload(&folder);
         hints.variables().into_iter().for_each(|(name, value)| settings.set(name, value));
         let goal = Goal::of(request.command, &hints);
-        let watch = Watch::start(folder, hints).context("cannot listen for lost compiles")?;
+        let watch = Watch::start(folder, hints, request.command)
+            .context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
         settings.set("DROPSTAT_MEASURES", request.measures.join(","));
         settings.set("DROPSTAT_TIME", "0");

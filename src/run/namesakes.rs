@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use dropstat::record::JIT_PREFIX;
+
 use super::entry::Entry;
 use crate::names::name::Name;
 use crate::read::notice::Notice;
 
 pub fn ambiguous<'a>(entries: impl Iterator<Item = &'a Entry>) -> BTreeSet<Notice> {
     let mut roots = HashMap::new();
-    let compiles = entries
-        .filter(|it| it.is_from("gcc") && !it.unit.starts_with(b"<") && !it.unit.starts_with(b"/"));
+    let compiles = entries.filter(|it| {
+        it.is_from_compiler() && !it.unit.starts_with(b"<") && !it.unit.starts_with(b"/")
+    });
     let differs = |entry: &&'a Entry| {
         entry.root().is_some_and(|root| *roots.entry(&entry.unit).or_insert(root) != root)
     };
@@ -37,7 +40,11 @@ pub fn possible(entries: &[&Entry]) -> BTreeSet<Notice> {
 
 /// The host, unit and output of a finished compile, assembly or link.
 fn job(entry: &Entry) -> Option<[&[u8]; 3]> {
-    let is_tool = ["gcc", "as", "ld"].iter().any(|host| entry.is_from(host));
+    let is_tool = entry.is_from_compiler() || entry.is_from("as") || entry.is_from("ld");
+    // What a program compiles in memory adds up over its runs.
+    let is_tool = is_tool
+        && (entry.root().is_some()
+            || entry.is_from("gcc") && !entry.unit.starts_with(JIT_PREFIX.as_bytes()));
     (is_tool && entry.is_real() && !entry.is_missing() && !entry.is_about_an_object())
         .then(|| [&entry.host, &entry.unit, entry.output().unwrap_or_default()])
 }

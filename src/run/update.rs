@@ -92,12 +92,13 @@ pub fn replaced<'a>(earlier: &[&'a Entry], new: &[&Entry]) -> Vec<&'a Entry> {
 
 /// Whether `new` holds what `old` does, made again. They have one unit.
 fn is_remake(old: &Entry, new: &Entry) -> bool {
-    let is_same_host = old.host == new.host || old.is_from("as") && new.is_from("gcc");
+    let is_same_host = old.host == new.host
+        || (old.is_from("as") || old.is_from_compiler()) && new.is_from_compiler();
     let is_same_job = match (old.output(), new.output()) {
         // A probe's output has a new name each time.
         _ if old.is_probe() => true,
         (Some(old), Some(new)) => old == new,
-        _ => old.is_from("gcc") || old.program == new.program,
+        _ => old.is_from("gcc") || old.is_about_an_object() || old.program == new.program,
     };
     is_same_host && is_same_job && !new.is_missing()
 }
@@ -118,7 +119,7 @@ fn linked_program(entry: &Entry) -> Option<&[u8]> {
 /// Whether the unit is named after a source that is not there, in a tree that is.
 pub fn lacks_source(entry: &Entry) -> bool {
     let path = |bytes| Path::new(OsStr::from_bytes(bytes));
-    let is_source = (entry.is_from("gcc") || entry.is_from("as"))
+    let is_source = (entry.is_from_compiler() || entry.is_from("as"))
         && !entry.unit.starts_with(b"<")
         && linked_program(entry).is_none();
     is_source

@@ -25,7 +25,7 @@ pub struct Draft {
 
 impl Draft {
     /// Returns `None` after saying why the folder cannot be written.
-    pub(super) fn begin(
+    pub fn begin(
         folder: &Path,
         origin: Origin<'static>,
         unit: &[u8],
@@ -42,7 +42,7 @@ impl Draft {
         };
         uncancellable(|| {
             if let Err(error) = draft.create() {
-                warning!("cannot record into {folder:?}: {error}");
+                warning!("cannot record into \"{}\": {error}", folder.display());
                 tell_fate(Fate::Lost, &draft.partial, unit);
                 return None;
             }
@@ -109,7 +109,7 @@ impl Draft {
             fs::rename(&self.partial, self.partial.with_extension(extension_of(self.origin.host)))
         };
         if let Err(error) = uncancellable(write) {
-            warning!("cannot write {:?}: {error}", self.partial);
+            warning!("cannot write \"{}\": {error}", self.partial.display());
             // This also gives a full disk its space back.
             self.explain(&format!("its file could not be written: {error}"));
         }
@@ -122,7 +122,7 @@ impl Draft {
         }
         match fs::remove_file(&self.partial) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                warning!("cannot remove {:?}: {error}", self.partial);
+                warning!("cannot remove \"{}\": {error}", self.partial.display());
             }
             _ => uncancellable(|| tell_fate(Fate::Withdrawn, &self.partial, &self.unit)),
         }

@@ -95,6 +95,11 @@ impl Life {
         self.state().draft.take()
     }
 
+    /// Whether a file could not be announced, which has been reported.
+    pub fn has_failed(&self) -> bool {
+        self.state().has_failed
+    }
+
     /// Like [`take`](Self::take), for a host that has something to write whether it said so or not.
     pub fn take_or_begin(&self, origin: Origin<'static>, unit: &[u8]) -> Option<Draft> {
         let mut state = self.state();

@@ -3,19 +3,22 @@
 mod draft;
 mod life;
 pub mod selection;
+pub mod step;
 
-use std::env;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 pub use draft::Draft;
 pub use life::{Exit, Forks, Life};
 
-use crate::sys::process;
+use crate::sys::{process, settings};
 
 /// The recording folder, or `None` when recording is off. A relative one stays where it was at
 /// first, wherever the host goes.
 pub fn folder() -> Option<PathBuf> {
-    let named = env::var_os("DROPSTAT_DIR").filter(|_| !process::is_privileged())?;
+    let named =
+        OsStr::from_bytes(settings::get(c"DROPSTAT_DIR").filter(|_| !process::is_privileged())?);
     match Path::new(&named) {
         _ if named.is_empty() => None,
         folder if folder.is_absolute() => Some(named.into()),

@@ -8,12 +8,14 @@ use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use core::{iter, ptr, slice};
 
 use super::c_text::Text;
+use super::relocation::{GLOBAL_DATA, JUMP_SLOT};
 
 const PT_LOAD: u32 = 1;
 const PT_DYNAMIC: u32 = 2;
 const PT_GNU_RELRO: u32 = 0x6474_e552;
 const PF_W: u32 = 2;
 
+const DT_NEEDED: usize = 1;
 const DT_PLTRELSZ: usize = 2;
 const DT_HASH: usize = 4;
 const DT_STRTAB: usize = 5;
@@ -23,6 +25,7 @@ const DT_RELASZ: usize = 8;
 const DT_SONAME: usize = 14;
 const DT_JMPREL: usize = 23;
 const DT_GNU_HASH: usize = 0x6fff_fef5;
+const DT_VERSYM: usize = 0x6fff_fff0;
 const DT_RELACOUNT: usize = 0x6fff_fff9;
 /// Where [`Image`] keeps the value of [`DT_GNU_HASH`]. No entry has this tag.
 const GNU_HASH: usize = 0;
@@ -64,7 +67,7 @@ pub struct Symbol {
     pub info: u8,
     _other: u8,
     section: u16,
-    value: usize,
+    pub value: usize,
     pub size: usize,
 }
 
@@ -181,6 +184,27 @@ impl<'a> Image<'a> {
         }
     }
 
+    /// Like [`definition`](Self::definition), without the versions that only old programs get.
+    pub fn current_definition(&self, name: &[u8], hash: u32) -> Option<&'a Symbol> {
+        const HIDDEN: u16 = 0x8000;
+        let first = self.definition(name, hash)?;
+        let versions = self.dynamic(DT_VERSYM).next().map(|it| self.address_of::<u16>(it));
+        let Some((versions, symbols)) = versions.zip(self.table::<Symbol>(DT_SYMTAB)) else {
+            return Some(first);
+        };
+        // SAFETY: the two tables have an entry for each symbol.
+        let version =
+            |it: &Symbol| unsafe { *versions.offset(ptr::from_ref(it).offset_from(symbols)) };
+        let is_it =
+            |it: &&Symbol| version(it) & HIDDEN == 0 && self.string(it.name as usize).is(name);
+        self.symbols_with_hash(hash).find(is_it).or(Some(first))
+    }
+
+    /// Whether it was linked against a library whose name starts with `prefix`.
+    pub fn needs(&self, prefix: &[u8]) -> bool {
+        self.dynamic(DT_NEEDED).any(|offset| self.string(offset).starts_with(prefix))
+    }
+
     /// Walks the GNU hash table: four words, a filter of 64-bit words, the buckets, then chains of
     /// hashes in which a set low bit ends each one.
     #[inline(always)]
@@ -211,6 +235,25 @@ impl<'a> Image<'a> {
 
     /// Its links of the wanted kinds of relocation, apart from any that lie in its code.
     pub fn links(&self, wants_kind: impl Fn(u32) -> bool) -> impl Iterator<Item = Link<'_>> {
+        self.links_below(usize::MAX, wants_kind)
+    }
+
+    /// Those through which it calls other files. Most of a large library's lead to itself, and are
+    /// passed over without a look at their names.
+    pub fn calls_out(&self) -> impl Iterator<Item = Link<'_>> {
+        // A program that takes a function's address lists that among its exports.
+        let imports =
+            Some(self.unhashed_symbols().len()).filter(|&it| it > 1 && !self.path.is(b""));
+        self.links_below(imports.unwrap_or(usize::MAX), |kind| {
+            matches!(kind, GLOBAL_DATA | JUMP_SLOT)
+        })
+    }
+
+    fn links_below(
+        &self,
+        symbols: usize,
+        wants_kind: impl Fn(u32) -> bool,
+    ) -> impl Iterator<Item = Link<'_>> {
         let relocations = |table, bytes| match self.table::<Rela>(table) {
             // SAFETY: the dynamic linker has read the same entries.
             Some(first) => unsafe { array::<Rela>(first.addr(), bytes) },
@@ -220,8 +263,11 @@ impl<'a> Image<'a> {
         let unnamed = self.dynamic(DT_RELACOUNT).next().unwrap_or(0);
         let data = relocations(DT_RELA, self.values[DT_RELASZ]).get(unnamed..).unwrap_or_default();
         let entries = data.iter().chain(relocations(DT_JMPREL, self.values[DT_PLTRELSZ]));
-        entries.filter(move |it| it.info >> 32 != 0 && wants_kind(it.info as u32)).filter_map(
-            |it| {
+        entries
+            .filter(move |it| {
+                (1..symbols as u64).contains(&(it.info >> 32)) && wants_kind(it.info as u32)
+            })
+            .filter_map(|it| {
                 // SAFETY: a relocation names an entry of the symbol table.
                 let symbol = unsafe { self.numbered_symbol((it.info >> 32) as u32) }?;
                 let (name, place) =
@@ -235,8 +281,7 @@ impl<'a> Image<'a> {
                     image: self,
                 };
                 self.is_writable(place).then_some(link)
-            },
-        )
+            })
     }
 
     fn entries(&self) -> impl Iterator<Item = &'a [usize; 2]> + use<'a> {
@@ -263,10 +308,13 @@ impl<'a> Image<'a> {
     }
 
     fn table<T>(&self, tag: usize) -> Option<*const T> {
-        let address = *self.values.get(tag).filter(|&&value| value != 0)?;
+        self.values.get(tag).filter(|&&value| value != 0).map(|&value| self.address_of(value))
+    }
+
+    fn address_of<T>(&self, address: usize) -> *const T {
         // The dynamic linker relocates these only where the dynamic section is writable.
         let bias = if address < self.base { self.base } else { 0 };
-        Some(ptr::with_exposed_provenance(address.wrapping_add(bias)))
+        ptr::with_exposed_provenance(address.wrapping_add(bias))
     }
 }
 

@@ -3,10 +3,13 @@
 use std::ffi::CStr;
 use std::io::Write;
 use std::os::fd::{AsRawFd, FromRawFd};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io, mem, ptr};
 
+use super::process::has_limit;
 use super::thread::uncancellable;
+
+pub const DESCRIPTORS: &str = "/proc/self/fd/";
 
 /// Replaces the contents of a file that exists. It is never empty in between, and is not emptied
 /// first, which would make ext4 send it to the disk at once.
@@ -61,6 +64,27 @@ pub fn in_memory(name: &CStr) -> io::Result<fs::File> {
     let file = own(unsafe { libc::memfd_create(name.as_ptr(), 0) })?;
     // SAFETY: the descriptor is open.
     own(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_DUPFD, 3) })
+}
+
+/// A file in memory that the host can open by its path, and write without risk.
+pub struct Scratch {
+    path: PathBuf,
+    _file: fs::File,
+}
+
+impl Scratch {
+    /// `None` without `/proc`, or under a limit on the size of files, which holds for this one too.
+    pub fn new() -> Option<Self> {
+        let file = in_memory(c"dropstat").ok().filter(|_| !has_limit(libc::RLIMIT_FSIZE))?;
+        // Unlike the first descriptor, a clone's is closed on `exec`.
+        let _file = file.try_clone().ok()?;
+        let path = PathBuf::from(format!("{DESCRIPTORS}{}", _file.as_raw_fd()));
+        fs::File::create(&path).ok().map(|_| Self { path, _file })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
 }
 
 pub extern "C" fn flush_c_streams() {

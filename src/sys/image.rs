@@ -8,7 +8,6 @@ pub use super::elf::Image;
 use super::elf::{array, gnu_hash};
 use super::loaded;
 
-const DT_NEEDED: usize = 1;
 const DT_VERDEF: usize = 0x6fff_fffc;
 const STT_OBJECT: u8 = 1;
 const STT_FUNC: u8 = 2;
@@ -26,6 +25,16 @@ fn find_map<T>(ask: impl Fn(&Image) -> Option<T>) -> Option<T> {
     let mut answer = None;
     loaded::visit(|image| answer = answer.take().or_else(|| ask(image)));
     answer
+}
+
+/// Where the first file that exports the name has it.
+pub fn address_of(name: &[u8]) -> Option<usize> {
+    let hash = gnu_hash(name);
+    find_map(|image| Some(image.extent(image.definition(name, hash)?).start))
+}
+
+pub fn with_file_at(address: usize, work: impl Fn(&Image)) {
+    find_map(|image| image.holds(address).then(|| work(image)));
 }
 
 impl<'a> Image<'a> {
@@ -63,11 +72,6 @@ impl<'a> Image<'a> {
                 .windows(text.len())
                 .any(|it| it == text)
         })
-    }
-
-    /// Whether it was linked against a library whose name starts with `prefix`.
-    pub fn needs(&self, prefix: &[u8]) -> bool {
-        self.dynamic(DT_NEEDED).any(|offset| self.string(offset).starts_with(prefix))
     }
 
     pub(super) fn variable(&self, name: &[u8]) -> Option<Range<usize>> {

@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::{mem, ptr};
 
+use super::c_text::Text;
 use super::elf::{self, Image, Loaded};
 use super::weak::weak_symbols;
 
@@ -112,6 +113,33 @@ pub(super) fn image_at<'a>(address: usize) -> Option<Image<'a>> {
     }
 }
 
+/// False if no loaded library has a name that starts as clang's and libgccjit's do. Every process
+/// asks, so only names are read, and once. Call it from a constructor, while nothing is unloaded.
+pub fn may_have_compiler() -> bool {
+    static ANSWER: AtomicU32 = AtomicU32::new(0);
+    let is_compiler = |map: &LinkMap| {
+        // SAFETY: each record has a name, which is read up to its NUL.
+        let tails = (0..).map(|at| unsafe { Text::new(map.file.add(at)) });
+        let mut tails = tails.take_while(|tail| !tail.is(b""));
+        tails.any(|tail| tail.starts_with(b"/libclang") || tail.starts_with(b"/libgccjit"))
+    };
+    if ANSWER.load(Relaxed) == 0 {
+        let ours = find(find as *const () as usize);
+        let may_have = ours.is_none_or(|ours| records(ours.map).any(is_compiler));
+        ANSWER.store(1 + u32::from(may_have), Relaxed);
+    }
+    ANSWER.load(Relaxed) == 2
+}
+
+/// The list that this record is in, from the program on. Nothing may be unloaded meanwhile.
+fn records<'a>(any: *const LinkMap) -> impl Iterator<Item = &'a LinkMap> {
+    // SAFETY: the list is whole.
+    let record = |map: *const LinkMap| unsafe { map.as_ref() };
+    successors(successors(record(any), |map| record(map.previous)).last(), move |map| {
+        record(map.next)
+    })
+}
+
 /// The process that loaded the library, or 0 if that was not noted.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
 
@@ -135,10 +163,7 @@ pub fn visit(mut visitor: impl FnMut(&Image)) {
 /// No other thread may unload a library meanwhile.
 pub(super) unsafe fn visit_unlocked(visitor: &mut dyn FnMut(&Image)) {
     let Some(ours) = find(find as *const () as usize) else { return visit_locked(visitor) };
-    // SAFETY: the caller's promise keeps the list whole.
-    let record = |map: *const LinkMap| unsafe { map.as_ref() };
-    let program = successors(record(ours.map), |map| record(map.previous)).last();
-    for map in successors(program, |map| record(map.next)) {
+    for map in records(ours.map) {
         image_at(map.dynamic).inspect(|image| visitor(image));
     }
 }

@@ -1,6 +1,7 @@
 //! The library's own messages: to the `dropstat run` above it, or else to standard error.
 
 use std::ffi::CStr;
+use std::fmt;
 use std::io::{self, IoSlice};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::linux::net::SocketAddrExt;
@@ -8,7 +9,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
 use std::time::Duration;
-use std::{env, fmt};
+
+use super::settings;
 
 /// Names the socket on which `run` listens. `cc` leaves it empty when there is no `run`.
 const SOCKET: &CStr = c"DROPSTAT_LOSS_SOCKET";
@@ -21,7 +23,7 @@ macro_rules! warning {
 /// Says how a host was attached, or why not, when `DROPSTAT_VERBOSE` is on.
 macro_rules! verbose {
     ($($arguments:tt)*) => {
-        if $crate::sys::log::switch_is_on("DROPSTAT_VERBOSE") {
+        if $crate::sys::log::switch_is_on(c"DROPSTAT_VERBOSE") {
             $crate::sys::log::write_line(format_args!($($arguments)*))
         }
     };
@@ -30,12 +32,8 @@ macro_rules! verbose {
 pub(crate) use {verbose, warning};
 
 /// Whether an environment variable is set to anything but nothing or `0`.
-pub fn switch_is_on(variable: &str) -> bool {
-    env::var_os(variable).is_some_and(|value| is_on(value.as_bytes()))
-}
-
-fn is_on(value: &[u8]) -> bool {
-    !matches!(value, b"" | b"0")
+pub fn switch_is_on(variable: &CStr) -> bool {
+    settings::get(variable).is_some_and(|value| !matches!(value, b"" | b"0"))
 }
 
 pub fn write_warning(message: fmt::Arguments) {
@@ -50,7 +48,7 @@ pub fn write_static(message: &'static str) {
 /// Under `run` and `cc` standard error is the build's: configure reads it and ccache replays it.
 fn write_text(message: &str) {
     tell_run([b"warning\0", message.as_bytes()]);
-    if variable(SOCKET).is_none() || variable(c"DROPSTAT_VERBOSE").is_some_and(is_on) {
+    if settings::get(SOCKET).is_none() || switch_is_on(c"DROPSTAT_VERBOSE") {
         print(message);
     }
 }
@@ -78,7 +76,7 @@ pub fn tell_fate(fate: Fate, partial: &Path, unit: &[u8]) {
 
 /// Sends one datagram of fields with NULs between, over a socket that needs no disk.
 fn tell_run<const PARTS: usize>(parts: [&[u8]; PARTS]) {
-    let Some(name) = variable(SOCKET).filter(|name| !name.is_empty()) else { return };
+    let Some(name) = settings::get(SOCKET).filter(|name| !name.is_empty()) else { return };
     // If `run` has ended, there is nobody left to tell.
     let _ = super::thread::uncancellable(|| {
         let socket = UnixDatagram::unbound()?;
@@ -107,10 +105,4 @@ fn write_at_once<const PARTS: usize>(file: RawFd, parts: [&[u8]; PARTS]) -> io::
         -1 => Err(io::Error::last_os_error()),
         _ => Ok(()),
     }
-}
-
-/// Reads the environment without std's lock.
-fn variable(name: &CStr) -> Option<&[u8]> {
-    // SAFETY: the name is a C string, and the value is used before the host runs again.
-    unsafe { libc::getenv(name.as_ptr()).as_ref().map(|value| CStr::from_ptr(value).to_bytes()) }
 }

@@ -24,11 +24,16 @@ pub mod process;
 pub mod published;
 pub mod quick_exit;
 pub mod restart;
+// The loader uses the rest of this one.
+#[allow(dead_code)]
+pub mod settings;
 pub mod thread;
 pub mod vector;
 pub mod weak;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use arch::relocation;
 
 /// Locks even after a panic, which [`guard`] has reported and which keeps the data unrecorded.
 #[inline]

@@ -4,7 +4,7 @@ use std::{io, ptr};
 
 use super::arch::code;
 pub use super::arch::code::JUMP_BYTES;
-use super::arch::relocation::{GLOBAL_DATA, JUMP_SLOT};
+use super::elf::{Image, gnu_hash};
 use super::loaded;
 use super::memory::page_bytes;
 
@@ -23,14 +23,46 @@ pub unsafe fn redirect(jumps: &[(usize, usize)]) -> io::Result<()> {
 /// # Safety
 /// Each replacement has its function's signature, and the program has not started.
 pub unsafe fn redirect_imports(functions: &[(&[u8], *const ())]) {
-    loaded::visit(|image| {
-        let is_ours = image.is_ours();
-        for link in image.links(|kind| !is_ours && (kind == JUMP_SLOT || kind == GLOBAL_DATA)) {
-            if let Some((_, ours)) = functions.iter().find(|(name, _)| link.name.is(name)) {
-                link.set(ours.expose_provenance());
-            }
+    // SAFETY: the caller's promise.
+    loaded::visit(|image| unsafe { redirect_imports_of(image, functions) });
+}
+
+/// The same for one file's calls.
+///
+/// # Safety
+/// As for [`redirect_imports`].
+pub unsafe fn redirect_imports_of(image: &Image, functions: &[(&[u8], *const ())]) {
+    if image.is_ours() {
+        return;
+    }
+    for link in image.calls_out() {
+        if let Some((_, ours)) = functions.iter().find(|(name, _)| link.name.is(name)) {
+            link.set(ours.expose_provenance());
         }
-    });
+    }
+}
+
+/// Has the dynamic linker answer with our function from now on, for links and for `dlsym`.
+///
+/// # Safety
+/// It has the signature of the library's.
+pub unsafe fn redirect_export(library: &Image, name: &[u8], ours: *const ()) {
+    let Some(symbol) = library.definition(name, gnu_hash(name)) else { return };
+    let place = (&raw const symbol.value).expose_provenance();
+    let has = |flags| library.segments(libc::PT_LOAD, flags).any(|it| it.contains(&place));
+    let allowed = |flag, protection| if has(flag) { protection } else { 0 };
+    let usual = libc::PROT_READ
+        | allowed(libc::PF_X, libc::PROT_EXEC)
+        | allowed(libc::PF_W, libc::PROT_WRITE);
+    let page = ptr::with_exposed_provenance_mut(place - place % page_bytes());
+    // SAFETY: the word is aligned, and its page ends as it began. The dynamic linker adds the base back.
+    unsafe {
+        if libc::mprotect(page, page_bytes(), usual | libc::PROT_WRITE) == 0 {
+            ptr::with_exposed_provenance_mut::<usize>(place)
+                .write_volatile(ours.expose_provenance().wrapping_sub(library.base));
+            libc::mprotect(page, page_bytes(), usual);
+        }
+    }
 }
 
 /// Puts back the bytes that a jump replaced.

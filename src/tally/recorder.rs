@@ -83,37 +83,6 @@ impl Recorder {
         self.scopes[scope.0 as usize].timings.push((pass, timing, effort));
     }
 
-    pub fn scope_count(&self) -> usize {
-        self.scopes.len()
-    }
-
-    /// Adds another thread's rows.
-    pub fn merged(mut self, mut other: Self) -> Self {
-        let (mut passes, mut counters) = (HashMap::default(), HashMap::default());
-        for (name, instances) in sorted(other.passes) {
-            for (instance, theirs) in sorted(instances) {
-                let pass = self.pass(&name, &instance);
-                passes.insert(theirs, pass);
-                for (id, theirs) in sorted(std::mem::take(&mut other.counters[theirs.0 as usize])) {
-                    counters.insert(theirs, self.counter(pass, &id));
-                }
-            }
-        }
-        for (unit, functions) in other.scope_ids {
-            for (function, theirs) in functions {
-                let (scope, theirs) =
-                    (self.scope(&unit, &function), &other.scopes[theirs.0 as usize]);
-                for row in &theirs.counts {
-                    self.count(scope, counters[&row.counter], row.bucket, row.count);
-                }
-                for (pass, timing, effort) in &theirs.timings {
-                    self.timing(scope, passes[pass], *timing, *effort);
-                }
-            }
-        }
-        self
-    }
-
     /// Writes every scope, in an order that does not vary from run to run.
     pub fn finish(mut self) -> Writer {
         for (unit, functions) in sorted(self.scope_ids) {

@@ -16,6 +16,8 @@ pub struct Invocation {
     pub arguments: Vec<OsString>,
     /// Those after the name, with each `@FILE` replaced by what it holds.
     words: Vec<OsString>,
+    /// For each word, whether the next is its value. Finding that out is slow.
+    takes_value: Vec<bool>,
     /// What relative paths start from. Empty for the current folder.
     folder: PathBuf,
     syntax: Syntax,
@@ -30,12 +32,26 @@ pub struct Argument<'a> {
 
 impl Invocation {
     pub fn new(arguments: Vec<OsString>, folder: &Path, syntax: Syntax) -> Self {
-        let mut invocation = Self { arguments, words: Vec::new(), folder: folder.into(), syntax };
+        let bare = Self::of_words(arguments, Vec::new(), folder, syntax);
         // The file of lto1 lists only its inputs, which may be too many to pass on.
-        let depth = if invocation.is_link_time() { 0 } else { MAX_RESPONSE_DEPTH };
-        let given = invocation.arguments.iter().skip(1).cloned().collect();
-        expand(given, folder, depth, &mut invocation.words);
-        invocation
+        let depth = if bare.is_link_time() { 0 } else { MAX_RESPONSE_DEPTH };
+        let mut words = Vec::new();
+        expand(bare.arguments.iter().skip(1).cloned().collect(), folder, depth, &mut words);
+        Self::of_words(bare.arguments, words, folder, syntax)
+    }
+
+    fn of_words(
+        arguments: Vec<OsString>,
+        words: Vec<OsString>,
+        folder: &Path,
+        syntax: Syntax,
+    ) -> Self {
+        let takes_value = |word: &OsString| match syntax.usual_name(word.as_bytes()) {
+            Some((name, joined)) => joined.is_none() && syntax.takes_value(name.as_bytes()),
+            None => syntax.takes_value(word.as_bytes()),
+        };
+        let takes_value = words.iter().map(takes_value).collect();
+        Self { arguments, words, takes_value, folder: folder.into(), syntax }
     }
 
     /// Of this process, which is a compiler proper, an assembler or a linker.
@@ -54,18 +70,30 @@ impl Invocation {
     pub fn with_listed_inputs(&self) -> Self {
         let mut words = Vec::new();
         expand(self.words.clone(), &self.folder, MAX_RESPONSE_DEPTH, &mut words);
-        Self { arguments: self.arguments.clone(), words, folder: self.folder.clone(), ..*self }
+        Self::of_words(self.arguments.clone(), words, &self.folder, self.syntax)
+    }
+
+    /// A driver's arguments, with those that it passes on taken out of their wrappers. A definition
+    /// in one must not pass for anything else.
+    pub fn unwrapped(&self) -> Self {
+        let is_wrapper =
+            |word: &[u8]| matches!(word, b"-Xclang" | b"-Xpreprocessor" | b"-Xassembler");
+        let mut words = Vec::<OsString>::new();
+        for word in self.words.iter().map(|word| word.as_bytes()).filter(|word| !is_wrapper(word)) {
+            let list = word.strip_prefix(b"-Wp,").or(word.strip_prefix(b"-Wa,"));
+            let word = list.or(word.strip_prefix(b"-Xclang=")).unwrap_or(word);
+            for part in word.split(|&byte| byte == b',' && list.is_some()) {
+                let part = if part == b"-defsym" { b"--defsym" } else { part };
+                words.push(OsStr::from_bytes(part).into());
+            }
+        }
+        Self::of_words(self.arguments.clone(), words, &self.folder, self.syntax)
     }
 
     /// The options of the driver that started this process. They name none of its inputs.
     pub fn of_driver() -> Option<Self> {
         let options = split(env::var_os("COLLECT_GCC_OPTIONS")?.as_bytes());
-        Some(Self {
-            arguments: Vec::new(),
-            words: options,
-            folder: PathBuf::new(),
-            syntax: Syntax::Driver,
-        })
+        Some(Self::of_words(Vec::new(), options, Path::new(""), Syntax::Driver))
     }
 
     pub fn program(&self) -> &[u8] {
@@ -77,13 +105,13 @@ impl Invocation {
     }
 
     pub fn parsed(&self) -> impl Iterator<Item = Argument<'_>> {
-        let mut rest = self.words.iter();
+        let mut rest = self.words.iter().zip(&self.takes_value);
         std::iter::from_fn(move || {
-            let word = rest.next()?.as_bytes();
+            let (word, takes_value) = rest.next().map(|(word, takes)| (word.as_bytes(), takes))?;
             let usual = self.syntax.usual_name(word);
             let (text, joined) =
                 usual.map_or((word, None), |(name, value)| (name.as_bytes(), value));
-            let next = || self.syntax.takes_value(text).then(|| rest.next())?.map(AsRef::as_ref);
+            let next = || takes_value.then(|| rest.next())?.map(|it| it.0.as_os_str());
             Some(Argument { text, value: joined.map(OsStr::from_bytes).or_else(next) })
         })
     }
@@ -139,6 +167,11 @@ impl Invocation {
 
     pub fn is_from_driver(&self) -> bool {
         self.has("-dumpbase") || self.has("-quiet")
+    }
+
+    /// Whether it is clang's compiler or assembler, and not its driver.
+    pub fn is_clang_job(&self) -> bool {
+        self.words.first().is_some_and(|first| first.as_bytes().starts_with(b"-cc1"))
     }
 
     pub fn is_link_time(&self) -> bool {

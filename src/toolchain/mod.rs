@@ -1,4 +1,4 @@
-//! The programs of a GCC toolchain, and how to read their command lines.
+//! The programs of a toolchain, and how to read their command lines.
 
 #![allow(missing_docs)]
 
@@ -6,4 +6,6 @@ pub mod invocation;
 #[path = "../loader/names.rs"]
 pub mod names;
 pub mod options;
+#[path = "../loader/program.rs"]
+pub mod program;
 pub mod syntax;

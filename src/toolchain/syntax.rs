@@ -20,6 +20,15 @@ const GCC: &str = "
     -u -wrapper -x -z --dump --dumpbase --dumpbase-ext --dumpdir --embed-dir --embed-directory
     --entry --for-assembler --for-linker --force-link --library-directory --output-pch --output-pch=
     --param --prefix --print-file-name --print-prog-name --specs --std --sysroot";
+/// Those of clang's driver, and those of its compiler and assembler whose values may name files.
+const CLANG: &str = "
+    -MJ -Xanalyzer -Xarch_device -Xarch_host -Xclang -Xcuda-fatbinary -Xcuda-ptxas -Xopenmp-target
+    -arch -ccc-install-dir -cxx-isystem -defsym -dependency-file -dwarf-debug-flags
+    -dwarf-debug-producer -fdebug-compilation-dir -filetype -framework -gcc-toolchain -include-pch
+    -isystem-after -ivfsoverlay -iwithsysroot -main-file-name -mllvm -mrelocation-model
+    -mthread-model -opt-record-file -record-command-line -resource-dir -serialize-diagnostics
+    -split-dwarf-file -split-dwarf-output -stack-usage-file -target -triple -working-directory
+    --config --defsym --serialize-diagnostics";
 /// The driver takes these alone, and adds the file's name when it passes them on.
 const COMPILER_ONLY: &str = "-MD -MMD";
 
@@ -67,8 +76,10 @@ impl Syntax {
             Self::Assembler => is_among(ASSEMBLER, without_dashes(option)),
             Self::Linker => is_among(LINKER, without_dashes(option)),
             // Most arguments are long `-W`, `-I`, `-D` and `-m` options, which need no search.
-            _ if option.len() > 2 && matches!(option[1], b'W' | b'I' | b'D' | b'm') => false,
-            Self::Driver => is_among(GCC, option),
+            _ if option.len() > 2 && matches!(option[1], b'W' | b'I' | b'D') => false,
+            _ if option.contains(&b'=') && !option.ends_with(b"=") => false,
+            Self::Driver => is_among(GCC, option) || is_among(CLANG, option),
+            Self::Compiler if option.starts_with(b"-m") => false,
             Self::Compiler => is_among(GCC, option) || is_among(COMPILER_ONLY, option),
         }
     }

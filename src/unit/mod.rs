@@ -7,8 +7,8 @@ mod relocation;
 mod tool;
 mod tree;
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::{CStr, OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -19,6 +19,7 @@ pub use self::relocation::Relocation;
 use self::tool::Tool;
 use self::tree::Tree;
 use crate::record::PROBE_PREFIX;
+use crate::sys::settings;
 
 /// What the command tells a build about where it lies.
 #[derive(Clone, Debug, Default)]
@@ -32,9 +33,9 @@ pub struct Hints {
 }
 
 impl Hints {
-    const ROOT: &str = "DROPSTAT_ROOT";
-    const START: &str = "DROPSTAT_BUILD_ROOT";
-    const RUN: &str = "DROPSTAT_RUN_PID";
+    const ROOT: &CStr = c"DROPSTAT_ROOT";
+    const START: &CStr = c"DROPSTAT_BUILD_ROOT";
+    const RUN: &CStr = c"DROPSTAT_RUN_PID";
 
     /// The variables that carry them to the compilers. An empty one says nothing.
     pub fn variables(&self) -> [(&'static str, OsString); 3] {
@@ -43,12 +44,36 @@ impl Hints {
             (Self::START, self.start.clone().unwrap_or_default().into()),
             (Self::RUN, self.run.map(|run| run.to_string()).unwrap_or_default().into()),
         ]
+        .map(|(name, value)| (name.to_str().unwrap_or_default(), value))
     }
 
     fn inherited() -> Self {
-        let folder = |variable| fs::canonicalize(env::var_os(variable)?).ok();
-        let run = env::var(Self::RUN).ok().and_then(|run| run.parse().ok());
+        let folder = |variable| fs::canonicalize(OsStr::from_bytes(settings::get(variable)?)).ok();
+        let run = settings::get(Self::RUN).and_then(|run| str::from_utf8(run).ok()?.parse().ok());
         Self { root: folder(Self::ROOT), start: folder(Self::START), run }
+    }
+}
+
+/// What a job is about, in names that are the same in every build.
+#[derive(Clone, Default)]
+pub struct Unit {
+    /// That of its source.
+    pub name: Vec<u8>,
+    /// The folder that the name starts from, or empty if it names no file.
+    pub root: PathBuf,
+    /// Empty if it makes no file.
+    pub output: Vec<u8>,
+}
+
+impl Unit {
+    /// Neither file need exist.
+    pub fn new(source: &Path, output: &Path, place: &Place) -> Self {
+        Self { name: place.name(source), root: place.root(source), output: place.name(output) }
+    }
+
+    /// Whether it is a trial compile, such as one of configure's.
+    pub fn is_probe(&self) -> bool {
+        self.name.starts_with(PROBE_PREFIX.as_bytes())
     }
 }
 
@@ -59,11 +84,6 @@ pub struct Place {
     here: PathBuf,
     tree: Tree,
     has_tool: bool,
-}
-
-/// The unit of the file at `path`, which need not exist, as this process sees it.
-pub fn name(path: &Path) -> Vec<u8> {
-    Place::current().name(path)
 }
 
 /// Whether a file of this name in this folder belongs to a probe.

@@ -47,6 +47,11 @@ impl Process {
         fs::read_link(self.file("cwd")).ok()
     }
 
+    /// The file that it runs.
+    pub fn program(self) -> Option<PathBuf> {
+        fs::read_link(self.file("exe")).ok()
+    }
+
     /// Its arguments, with the program's name first.
     pub fn arguments(self) -> Vec<OsString> {
         let mut words = self.command_line();

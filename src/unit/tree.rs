@@ -35,6 +35,10 @@ impl Tree {
         let Some(start) = start else {
             return Self { sources: Some(here.into()), build: here.into() };
         };
+        // Bazel runs each step in a forest of links to the workspace, which may be a new one each time.
+        if here.parent().is_some_and(|above| above.ends_with("execroot")) {
+            return Self { sources: Some(start.into()), build: here.into() };
+        }
         let top = match tool {
             Some(tool) => top_of_recursion(&tool.folder).into(),
             None => if start.starts_with(here) { here } else { start }.to_owned(),

@@ -30,10 +30,14 @@ fn counted(project: &Project, command: &str) -> i64 {
 }
 
 #[test]
-fn the_loader_exports_one_hook_and_needs_only_glibc_2_17() {
+fn the_loader_exports_one_hook_and_the_exec_functions_and_needs_only_glibc_2_17() {
     let symbols = common::command("nm").args(["-D", env!("DROPSTAT_LOADER")]).text();
     let (imports, exports): (Vec<_>, Vec<_>) = symbols.lines().partition(|it| it.starts_with(' '));
-    assert!(matches!(exports[..], [only] if only.ends_with(" __gmon_start__")), "{exports:?}");
+    let names = Vec::from_iter(exports.iter().filter_map(|line| line.rsplit(' ').next())).join(" ");
+    assert_eq!(
+        names,
+        "__gmon_start__ execl execle execlp execv execve execvp execvpe fexecve posix_spawn posix_spawnp"
+    );
     let minor_version = |import: &&str| {
         let version = import.split_once("@GLIBC_2.").unwrap_or_else(|| panic!("{import}")).1;
         version.split('.').next().unwrap().parse::<u32>().unwrap()
@@ -121,6 +125,30 @@ fn a_weakly_bound_program_is_recorded_however_it_is_linked() {
     ]);
     linker.args(Link::Dynamic.arguments()).succeed();
     assert_eq!(counted(&project, "./a.out"), 5, "with a library of its own");
+}
+
+#[test]
+fn a_program_that_looks_our_functions_up_finds_them() {
+    let project = Project::new();
+    let user = r#"#define _GNU_SOURCE
+        #include <dlfcn.h>
+        #include <stdio.h>
+        int count(void) {
+            void (*event)(void *, const char *, int) = dlsym(HANDLE, "statistics_counter_event");
+            if (event) event(0, "found", 7);
+            // These depend on who asks.
+            return dlsym(RTLD_NEXT, "count") || dlsym(RTLD_NEXT, "puts") != puts || dlsym(RTLD_DEFAULT, "dropstat_no");
+        }"#;
+    project.write("user.c", user).write("open.c", OPENER);
+    project.write("main.c", "int count(void); int main(void) { return count(); }");
+    for build in [
+        "gcc -DHANDLE=RTLD_DEFAULT main.c user.c",
+        "gcc '-DHANDLE=dlopen(0, RTLD_NOW)' -fno-plt -Wl,-z,now main.c user.c",
+        "gcc -shared -fPIC -DHANDLE=RTLD_DEFAULT -Wl,--no-as-needed user.c -o u.so && gcc main.c open.c -DNEXT='\"./u.so\"'",
+    ] {
+        project.plain(&format!("{build} && ./a.out")).succeed();
+        assert_eq!(counted(&project, "./a.out"), 7, "{build}");
+    }
 }
 
 #[test]

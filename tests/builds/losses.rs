@@ -16,10 +16,8 @@ fn an_empty_recording_is_explained_with_the_likeliest_cause_first() {
     let project = Project::new();
     project.source("a.c", "a").plain("make a.o").succeed();
     assert!(first_cause(&project, &["make", "a.o"]).contains("up to date"));
-    assert!(first_cause(&project, &["env", "-i", "true"]).contains("dropstat cc"));
-    if have("clang") {
-        assert!(first_cause(&project, &["make", "-B", "a.o", "CC=clang"]).contains("-save-stats"));
-    }
+    assert!(first_cause(&project, &["true", "docker"]).contains("dropstat cc"));
+    assert!(first_cause(&project, &["make", "a.o", "CC=tcc"]).contains("neither GCC nor clang"));
 }
 
 #[test]

@@ -5,9 +5,12 @@ mod common;
 #[path = "../common/firm.rs"]
 mod firm;
 
+mod clang;
+mod cleared;
 mod command_lines;
 mod counted_once;
 mod folder;
+mod jit;
 mod like_env;
 mod loader;
 mod losses;

@@ -12,9 +12,9 @@ use dropstat::record::{Origin, Writer};
 use crate::common::{Run, have};
 use crate::project::{Project, assert_says};
 
-/// Waits until the threads of `run` have gone back to sleep several times after a look was due.
+/// Waits until `run` has looked at the processes several times.
 const AWAIT_LOOK: &str = r#"sleeps() { awk '/^voluntary/ { n += $2 } END { print n }' /proc/$1/task/*/status; }
-sleep 0.25; enough=$(($(sleeps $1) + 8))
+sleep 0.25; enough=$(($(sleeps $1) + 3))
 while [ $(sleeps $1) -lt $enough ]; do sleep 0.02; done
 "#;
 
@@ -31,17 +31,21 @@ fn with_slow_source() -> Project {
 /// Lets the compile go on once it has opened the pipe and `run` has looked at it.
 const RELEASE: &str = "sh await-look $DROPSTAT_RUN_PID > pipe &";
 
+/// The C library's `system` calls no exec function that we wrap.
+fn unheard(command: &str) -> String {
+    format!("env -i PATH=\"$PATH\" awk 'BEGIN {{ system(\"{command}\") }}'")
+}
+
 /// A compile that must be named. Beside it, a compile that is not named was spared, not overlooked.
 fn with_control(script: &str) -> String {
-    format!("{script}\nwait; {RELEASE} env -i PATH=\"$PATH\" make -sB slow.o")
+    format!("{script}\nwait; {RELEASE} {}", unheard("make -sB slow.o"))
 }
 
 #[test]
-fn a_step_with_an_environment_of_its_own_is_named() {
+fn a_step_whose_environment_cannot_be_put_right_is_named() {
     let project = with_slow_source();
-    for change in ["LD_PRELOAD=libm.so.6", "DROPSTAT_DIR=", "env -i PATH=\"$PATH\""] {
-        let output =
-            project.run(&format!("gcc -O2 -c a.c; {RELEASE} {change} make -sB slow.o")).succeed();
+    for step in ["DROPSTAT_DIR= make -sB slow.o".into(), unheard("make -sB slow.o")] {
+        let output = project.run(&format!("gcc -O2 -c a.c; {RELEASE} {step}")).succeed();
         assert_says(&output, "slow.c");
         assert_eq!(project.unit_names(), ["a.c"]);
         project.assert_missing(&["slow.c"], "its environment");
@@ -56,11 +60,12 @@ fn a_step_with_an_environment_of_its_own_is_named() {
 
 #[test]
 fn a_static_compiler_in_an_unknown_place_is_named() {
-    let project = with_slow_source();
-    project.write("cc1.c", "#include <stdio.h>\nint main(void) { getc(fopen(\"pipe\", \"r\")); }");
+    // It ends at once, so only the word of its driver can name it.
+    let project = Project::new();
+    project.source("a.c", "a").write("cc1.c", "int main(void) {}");
     project.plain("mkdir sdk && gcc -static cc1.c -o sdk/cc1").succeed();
-    project.run(&format!("{RELEASE} gcc -Bsdk -S slow.c")).succeed();
-    project.assert_missing(&["slow.c"], "static");
+    project.run("gcc -Bsdk -S a.c").succeed();
+    project.assert_missing(&["a.c"], "static");
 }
 
 /// The kernel shows a script as it shows a program under qemu: by its own name, in an interpreter.
@@ -109,7 +114,7 @@ fn wrappers_that_do_compile_or_that_make_no_code_are_not_blamed() {
         "env gcc -x assembler -c assembly.c",
         "env gcc -x c-header -c h.c -o h.gch",
         "env echo gcc -c sub/b.c -o never.o",
-        &format!("{RELEASE} env -i PATH=\"$PATH\" gcc -E other.c"),
+        &format!("{RELEASE} {}", unheard("gcc -E other.c")),
     ];
     project.run(&with_control(&format!("set -e\n{}", steps.join("\n")))).succeed();
     assert_eq!(project.unit_names(), ["a.c"]);
@@ -134,7 +139,7 @@ fn a_hit_in_any_cache_is_named() {
         project.plain(&format!("ln -s $(command -v ccache) gcc && {compile}")).succeed();
         // One of its two compiles is a hit.
         project
-            .run(&format!("{compile} -fPIC -o pic.o; unset CCACHE_RECACHE; {compile}"))
+            .run(&format!("{compile} -fPIC -o pic.o; unset CCACHE_RECACHE; awk 'BEGIN {{ system(\"{compile}\") }}'"))
             .succeed();
         assert_eq!(project.unit_names(), ["a.c"]);
         project.assert_missing(&["a.c"], "ccache took it from its cache");

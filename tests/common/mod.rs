@@ -105,6 +105,24 @@ pub fn report(path: &Path, keys: &str) -> Vec<Value> {
     serde_json::from_str(&json).unwrap()
 }
 
+/// A measure's rows by these keys, sorted, each as `label/label value`. For a chain that is its own.
+pub fn rows(path: &Path, measure: &str, keys: &str) -> Vec<String> {
+    let options = ["--measure", measure, "--by", keys, "--format", "json"];
+    let all: Vec<Value> =
+        serde_json::from_str(&dropstat().arg("report").arg(path).args(options).text()).unwrap();
+    let text = |value: &Value| {
+        value.as_str().map_or_else(|| value.to_string().replace("null", ""), Into::into)
+    };
+    let line = |row: &Value| {
+        let value =
+            ["count", "bytes", "nanoseconds"].iter().find_map(|unit| row.get(unit)).unwrap();
+        format!("{} {value}", Vec::from_iter(keys.split(',').map(|key| text(&row[key]))).join("/"))
+    };
+    let mut lines = Vec::from_iter(all.iter().map(line));
+    lines.sort();
+    lines
+}
+
 pub trait Run {
     /// Runs to the end, and fails the test unless the status is 0.
     fn succeed(&mut self) -> Output;

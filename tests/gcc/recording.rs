@@ -149,7 +149,7 @@ fn doctor_fails_a_compiler_that_counts_differently_or_is_out_of_reach() {
     let driver = &compilers()[0].driver;
     for (script, finding) in [
         (r#"exec "$0" "$@" ${DROPSTAT_DIR:+-O1}"#, "counts    DIFFERENT"),
-        (r#"unset LD_PRELOAD; exec "$0" "$@""#, "route     none"),
+        (r#"DROPSTAT_DIR= LD_PRELOAD= exec "$0" "$@""#, "route     none"),
     ] {
         let output = dropstat().args(["doctor", "sh", "-c", script, driver]).output().unwrap();
         let said = String::from_utf8(output.stdout).unwrap();

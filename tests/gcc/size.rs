@@ -131,7 +131,7 @@ fn assembly_written_by_hand_is_named_after_its_source() {
 
 #[test]
 fn code_that_was_not_measured_is_absent_and_not_zero() {
-    let assembler = "#!/bin/sh\nunset LD_PRELOAD\nexec as \"$@\"\n";
+    let assembler = "#!/bin/sh\nDROPSTAT_DIR= exec as \"$@\"\n";
     let tree = Tree::new(&[("a.c", ""), ("tools/as", assembler)]);
     for options in ["-S", "-S -o /dev/null", "-c -o /dev/null", "-c -Btools", "-c -pipe -Btools"] {
         let recording = tree.record(&format!("chmod +x tools/as; run gcc {options} a.c"));

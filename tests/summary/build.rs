@@ -104,8 +104,7 @@ fn a_measure_that_is_lacking_says_how_to_record_it() {
     let project = Project::new();
     project.write("a.c", "int f(int a) { return (a + 1) * (a + 1); }");
     assert_says(&project.record(&["--only", "count"], "gcc -O2 -c a.c"), &["Highest counters"]);
-    let hint =
-        "No cpu, memory, size or stack in dropstat.out: record a GCC build with `dropstat run";
+    let hint = "No cpu, memory, size or stack in dropstat.out: record the build with `dropstat run";
     assert_says(&project.summary(&[]), &[hint]);
 }
 

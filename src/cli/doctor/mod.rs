@@ -39,9 +39,11 @@ const NOT_PRELOADED: &str = "\
 The library did not get into the compiler: it is static or 32-bit, its C library is too old, or a
 wrapper clears the environment. Build with -fdump-statistics-details and run
 `dropstat report BUILD_FOLDER` instead.";
-const NOT_GCC: &str = "\
-It wrote no statistics of its own, so it is no GCC. For clang, build with -save-stats=obj and run
-`dropstat report BUILD_FOLDER` instead.";
+const UNKNOWN: &str = "\
+It is no GCC, and no clang with a shared libclang-cpp. Any compiler is recorded once it calls dropstat.h.
+For a static clang, build with -ftime-trace and run `dropstat report BUILD_FOLDER` instead.";
+const UNTRUSTED: &str =
+    "Do not trust this route. Try again with DROPSTAT_ROUTE=dump, and record with that set.";
 
 pub fn main(Arguments { compiler }: Arguments) -> anyhow::Result<ExitCode> {
     let probe = Probe::new(compiler)?;
@@ -73,11 +75,9 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
             String::from_utf8_lossy(&plain.output.stderr).trim()
         );
     }
-    let Some(own_dump) = probe.compile(None, Some("-fdump-statistics-stats"))?.dump else {
-        return Ok(Some(NOT_GCC));
-    };
+    let own_dump = probe.compile(None, Some("-fdump-statistics-stats"))?.dump;
     let own_totals = probe.folder.path().join("own.statistics");
-    fs::write(&own_totals, &own_dump)?;
+    fs::write(&own_totals, own_dump.as_deref().unwrap_or_default())?;
 
     let recording = probe.folder.path().join("recording");
     let mut settings = Settings::recording_into(&recording)?;
@@ -98,11 +98,12 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
     let Some(route) = recording.inventory.compiles().next().map(|process| process.route.as_str())
     else {
         lines.push(("route", "none".into()));
-        return Ok(Some(NOT_PRELOADED));
+        return Ok(Some(if own_dump.is_some() { NOT_PRELOADED } else { UNKNOWN }));
     };
     let meaning = match route {
         "dump" => "through the compiler's own dump, which cannot time passes",
-        "link" => "the compiler was linked with the library",
+        "link" | "linked" => "the compiler was linked with the library",
+        "call" => "the library stands between clang and libclang-cpp",
         _ => "the compiler's own functions jump to the library",
     };
     lines.push(("route", format!("{route}: {meaning}")));
@@ -114,11 +115,7 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
     let dump = probe.compile(Some(&Settings::drop_in()?), Some("-fdump-statistics-stats"))?.dump;
     let checks = [
         ("counts", !theirs.is_empty() && differences == 0, counts),
-        (
-            "dump",
-            dump == Some(own_dump),
-            "-fdump-statistics-stats with and without the library".into(),
-        ),
+        ("dump", dump == own_dump, "-fdump-statistics-stats with and without the library".into()),
         (
             "output",
             recorded.assembly == plain.assembly,
@@ -126,12 +123,14 @@ fn examine(probe: &Probe, lines: &mut Vec<(&str, String)>) -> anyhow::Result<Opt
         ),
     ];
     let mut problem = None;
-    for (label, same, what) in checks {
+    // Only GCC has counts of its own to compare.
+    for (label, same, what) in
+        checks.into_iter().filter(|check| own_dump.is_some() || check.0 == "output")
+    {
         lines.push((label, format!("{}: {what}", if same { "same" } else { "DIFFERENT" })));
         if !same {
-            problem = Some(
-                "Do not trust this route. Try again with DROPSTAT_ROUTE=dump, and record with that set.",
-            );
+            problem =
+                Some(if own_dump.is_some() { UNTRUSTED } else { "Do not record this compiler." });
         }
     }
     Ok(problem)

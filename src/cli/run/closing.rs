@@ -26,10 +26,13 @@ const ROWS: usize = 3;
 const CAUSES: [(&[&str], &str); 4] = [
     (&[], "the build was up to date: clean it first, or use `make -B`"),
     (
-        &["env", "sudo", "scons", "bazel"],
-        "the build cleared the environment: compile through the launcher, CC=\"dropstat cc gcc\"",
+        &["sudo", "docker", "podman", "ssh", "bazel"],
+        "the compiler ran as another user, in a container or under a server: put `dropstat cc` in front of it there",
     ),
-    (&["clang"], "the compiler is clang: add -save-stats=obj, then `dropstat report BUILD_FOLDER`"),
+    (
+        &["tcc", "rustc", "cargo", "go", "zig"],
+        "the program is neither GCC nor clang, and counted nothing through the library",
+    ),
     (
         &[],
         "the compiler is static or 32-bit, so nothing can be preloaded: `dropstat doctor COMPILER` tells",
@@ -90,7 +93,7 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
 
 fn explain_nothing(arguments: &Arguments, status: ExitStatus) {
     messages::warning(
-        "nothing was recorded: no GCC compile finished with the library in it. Likely causes:",
+        "nothing was recorded: no compile finished with the library in it. Likely causes:",
     );
     if !status.success() {
         indented("- the command failed first; a compile that ends in an error is not recorded");

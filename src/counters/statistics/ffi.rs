@@ -5,7 +5,7 @@
 use std::ffi::{c_char, c_int, c_void};
 
 use crate::counters::ffi::bytes;
-use crate::counters::{self, with_shard};
+use crate::counters::{with_process, with_shard};
 use crate::sys::interpose::yielding;
 
 /// Whatever the host calls a function.
@@ -81,9 +81,9 @@ unsafe extern "C" fn histogram(_: *mut HostFunction, id: *const c_char, value: c
 }
 
 extern "C" fn finish_pass() {
-    counters::finish_pass();
+    with_shard(|shard| shard.end_stretch());
 }
 
 extern "C" fn finish() {
-    counters::finish();
+    with_process(|process| process.finish());
 }

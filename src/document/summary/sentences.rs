@@ -10,7 +10,10 @@ use crate::read::measures::{CPU, MEMORY, NANOSECONDS, SIZE, STACK};
 /// `32 units, compiled by GCC 12.2.0`.
 pub fn extent(extent: &Extent) -> String {
     let units = counted(extent.units, "unit", "units");
-    let compilers = extent.compilers.iter().map(|[name, version]| format!("{name} {version}"));
+    let compilers = extent
+        .compilers
+        .iter()
+        .map(|[name, version]| format!("{name} {version}").trim_end().to_owned());
     let compilers = text::brief(&Vec::from_iter(compilers).join(" and "));
     let finished = match extent.repeated_compiles {
         _ if extent.units == 0 && extent.files > 0 => counted(extent.files, "file", "files"),

@@ -61,7 +61,7 @@ impl<'a> Listing<'a> {
             self.bodiless_calls(&callees)?;
             self.distant_callers(&callers)?;
             if section.entries.is_empty() {
-                writeln!(self.output, "  GCC made no decision on a loop or call in it.")?;
+                writeln!(self.output, "  The compiler made no decision on a loop or call in it.")?;
             }
         }
         Ok(())

@@ -8,9 +8,9 @@ use std::slice;
 use std::sync::{Mutex, OnceLock};
 
 use crate::gcc::host::symbols::{self, PluginCallback, Text};
-use crate::gcc::invocation::Invocation;
 use crate::sys::image::Constants;
 use crate::sys::{guard, lock, patch};
+use crate::toolchain::invocation::Invocation;
 
 /// Is given what the event passes, such as the pass or the included file's name, or null.
 pub type Listener = fn(*mut c_void);

@@ -2,7 +2,6 @@
 
 pub(super) mod cpu;
 mod events;
-mod memory;
 mod partitions;
 mod remarks;
 mod stack;
@@ -10,13 +9,13 @@ mod stack;
 use std::sync::OnceLock;
 use std::time::SystemTime;
 
-use super::binutils::{fat, handoff};
-use super::facts;
-use super::invocation::Invocation;
-use super::unit::Unit;
-use crate::record::Writer;
+use super::host::Version;
+use super::unit;
+use crate::job::{facts, fat, handoff, memory, options};
+use crate::record::{Writer, fact};
 use crate::store::Draft;
 use crate::store::selection::Selection;
+use crate::toolchain::invocation::Invocation;
 
 static START: OnceLock<SystemTime> = OnceLock::new();
 
@@ -25,8 +24,8 @@ static START: OnceLock<SystemTime> = OnceLock::new();
 pub fn start(draft: &Draft) {
     START.get_or_init(SystemTime::now);
     let selection = Selection::current();
-    if watches_assembler(&selection) {
-        handoff::start(&Invocation::current());
+    if handoff::is_wanted(&selection) {
+        handoff::start(Invocation::current().output());
     }
     if selection.has("stack") {
         stack::start();
@@ -42,31 +41,33 @@ pub fn start(draft: &Draft) {
 /// Adds to the file of a compile that succeeded. The writer is in the compile's unit.
 pub fn finish(writer: &mut Writer) {
     let (selection, invocation) = (Selection::current(), Invocation::current());
-    let unit = Unit::current(&invocation);
+    let unit = unit::current(&invocation);
     if selection.has("memory") {
         memory::finish(writer);
     }
     if selection.has("stack") {
         stack::finish(writer, &invocation);
     }
-    if watches_assembler(&selection) && invocation.feeds_assembler() {
-        handoff::leave(&invocation, unit);
+    if handoff::is_wanted(&selection) && invocation.feeds_assembler() {
+        handoff::leave_for_assembler(invocation.output(), unit);
     }
     let links_objects = invocation.is_link_time() && !invocation.has("-fltrans");
     if selection.has("size") && links_objects && !unit.is_probe() {
         fat::forget_inputs(&invocation);
     }
     partitions::finish(writer, &invocation);
-    facts::write_compiler(writer, &invocation);
+    writer.fact(fact::COMPILER, b"GCC");
+    if let Some(Version { text, target, .. }) = Version::current() {
+        writer.fact(fact::VERSION, text.as_bytes());
+        writer.fact(fact::TARGET, target.as_bytes());
+    }
+    options::write(writer, &invocation, unit);
     if selection.has("remarks") {
         remarks::finish(writer);
     }
     if selection.has("cpu") {
         cpu::finish(writer);
     }
-    facts::write_process(writer, unit, START.get().copied().unwrap_or_else(SystemTime::now));
-}
-
-fn watches_assembler(selection: &Selection) -> bool {
-    selection.has("size") || selection.has("cpu")
+    facts::write_unit(writer, unit, &selection);
+    facts::write_times(writer, START.get().copied().unwrap_or_else(SystemTime::now));
 }

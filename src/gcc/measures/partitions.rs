@@ -7,8 +7,8 @@ use std::ffi::OsStr;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::gcc::invocation::Invocation;
 use crate::record::Writer;
+use crate::toolchain::invocation::Invocation;
 
 pub fn finish(writer: &mut Writer, invocation: &Invocation) {
     if !invocation.has_prefix("-flto-incremental=") {

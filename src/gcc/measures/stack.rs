@@ -10,10 +10,10 @@ use std::sync::Mutex;
 
 use super::events;
 use crate::gcc::host::{Host, layout, symbols};
-use crate::gcc::invocation::Invocation;
 use crate::measure::stack::STACK;
 use crate::record::{Field, Writer};
 use crate::sys::lock;
+use crate::toolchain::invocation::Invocation;
 
 const UNKNOWN_GCC: &str = "this version of GCC keeps its frame sizes in a way that is not known";
 /// GCC's mark for a frame that its target has not measured. It warns when it meets one.

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 use std::sync::Mutex;
 
+use dropstat::record::fact;
 use foldhash::HashMap;
 use foldhash::quality::FixedState;
 
 use super::series::{Place, Sample, Series};
-use crate::names::key::Key;
+use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::read::Sum;
@@ -17,7 +18,7 @@ use crate::read::cursor::{Cursor, Measure};
 use crate::read::declaration::Fields;
 use crate::read::input::Input;
 use crate::read::inventory::Inventory;
-use crate::read::measures::{COUNT, TIME};
+use crate::read::measures::{COUNT, CPU, TIME};
 
 /// What a cost is of: a procedure's calls, or a pass's nanoseconds, allocations or counter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,7 +69,7 @@ pub struct Samples {
     pub unit_nanoseconds: f64,
     /// Calls left out for a negative number, which is an overflow or a call that never ended.
     pub negative_calls: usize,
-    /// GCC compiles without times, and so without sizes.
+    /// Compiles without times, and so without sizes.
     pub untimed_files: usize,
 }
 
@@ -91,7 +92,8 @@ impl Samples {
 
     /// Makes each function one sample of every pass that spent or counted something on it.
     fn add(&mut self, file: &File, cursor: &Cursor) {
-        let size_name = if file.has_statements { "statements" } else { "blocks + edges" };
+        let usual = if file.has_statements { "statements" } else { "blocks + edges" };
+        let size_name = cursor.process().fact(fact::SIZE_NAME).map_or(usual, key::word);
         let (time, bytes) = (Subject::time(Name::default(), size_name), Name::of_text("bytes"));
         for (place, function) in file.functions.iter().filter(|it| it.1.size > 0.0) {
             let (place, names) = (*place, [place.function, place.unit].map(Name::as_str));
@@ -116,9 +118,10 @@ impl Samples {
         self.unit_nanoseconds += file.unit_nanoseconds;
         self.negative_calls += file.negative_calls;
         // A compile that ran no pass, such as the preprocessor's, has nothing to time.
-        let is_untimed = cursor.process().is_from(b"gcc") && !cursor.process().has(TIME);
-        self.untimed_files +=
-            usize::from(is_untimed && cursor.has_counters() && cursor.process().is_admitted);
+        let is_untimed = cursor.process().is_whole_compile() && !cursor.process().has(TIME);
+        let has_passes =
+            cursor.has_counters() || !cursor.process().is_from(b"gcc") && cursor.process().has(CPU);
+        self.untimed_files += usize::from(is_untimed && has_passes && cursor.process().is_admitted);
     }
 }
 

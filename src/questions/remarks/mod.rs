@@ -12,6 +12,9 @@ use rayon::prelude::*;
 
 pub use self::changes::{Change, behind, compare};
 pub use self::copies::Turn;
+pub use dropstat::measure::remarks::NO_BODY;
+use dropstat::measure::remarks::UNTRIED;
+
 pub use self::subject::Subject;
 use crate::names::key::Key;
 use crate::names::label::Label;
@@ -23,10 +26,6 @@ pub const MEASURE: &str = "remarks";
 
 pub const VECTORIZE: &str = "vectorize";
 pub const INLINE: &str = "inline";
-/// The kind of a loop that the vectorizer did not look at.
-const UNTRIED: &str = "loop";
-/// Why most calls into other files and libraries are not inlined.
-pub const NO_BODY: &str = "function body not available";
 
 const LINE: Key = Key("line");
 const COLUMN: Key = Key("column");

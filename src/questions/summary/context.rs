@@ -26,11 +26,15 @@ pub fn extent(inventory: &Inventory) -> Extent {
     let timed: HashSet<_> = timed.flat_map(|process| &process.units).collect();
     let is_doubled = inventory.has_host(b"elf") && !timed.is_empty();
     let admitted = inventory.compiles().filter(|process| process.is_admitted);
-    let compiler =
-        |it: &Process| Some([it.fact(fact::COMPILER)?, it.fact(fact::VERSION)?].map(Name::of_text));
-    let by_gcc =
-        inventory.compiles().filter(|it| it.is_from(b"gcc")).flat_map(|it| it.units.first());
-    let compiles = by_gcc.clone().count();
+    let compiler = |it: &Process| {
+        Some(
+            [it.fact(fact::COMPILER)?, it.fact(fact::VERSION).unwrap_or_default()]
+                .map(Name::of_text),
+        )
+    };
+    let recorded =
+        inventory.compiles().filter(|it| it.is_whole_compile()).flat_map(|it| it.units.first());
+    let compiles = recorded.clone().count();
     // A build that only links or assembles has no compiles.
     let steps = || {
         HashSet::from_iter(
@@ -44,8 +48,8 @@ pub fn extent(inventory: &Inventory) -> Extent {
             units => units,
         },
         files: admitted.clone().count(),
-        compilers: admitted.filter_map(compiler).collect(),
-        repeated_compiles: (HashSet::from_iter(by_gcc).len() < compiles).then_some(compiles),
+        compilers: admitted.filter(|it| it.is_whole_compile()).filter_map(compiler).collect(),
+        repeated_compiles: (HashSet::from_iter(recorded).len() < compiles).then_some(compiles),
         missing: inventory.missing().count(),
     }
 }

@@ -42,7 +42,7 @@ impl Origins {
             origins.rows.entry(name(row)).or_default().units.push((row.name(Key::UNIT), row.sum()));
         }
         for process in inventory.processes.iter().filter(|process| !process.units.is_empty()) {
-            if process.is_from(b"gcc") && !process.is_missing {
+            if process.is_whole_compile() && !process.is_missing {
                 *origins.compiles.entry(process.unit()).or_default() += 1;
             } else if process.is_from(b"ld") && topic == UNITS {
                 origins.links.insert(process.unit());

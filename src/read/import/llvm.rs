@@ -58,7 +58,7 @@ impl<F: FnMut(Record)> Statistics<F> {
     fn add_count(&mut self, pass: &[u8], name: &[u8], count: &Number) -> Result<(), &'static str> {
         let count = count.as_i64().ok_or("the count is not a whole number of 64 bits")?;
         if is_maximum(name) {
-            self.0.fact("maximum", &[pass, b"\0", name].concat());
+            self.0.fact(dropstat::record::fact::MAXIMUM, &[pass, b"\0", name].concat());
         }
         let pass = self.0.pass(pass, pass);
         let counter = self.0.counter(pass, name);

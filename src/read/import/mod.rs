@@ -29,6 +29,8 @@ pub use self::build_folder::is_by_product;
 
 /// How much of a file's start decides its format when its name does not.
 const HEAD_BYTES: u64 = 4096;
+/// The route of a process that another tool's file stands for.
+pub const IMPORTED: &str = "import";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {

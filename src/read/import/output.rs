@@ -18,7 +18,7 @@ pub struct Output<F> {
 
 impl<F: FnMut(Record)> Output<F> {
     pub fn new(host: &[u8], visit: F) -> Self {
-        Self::of(Origin { host, program: b"", route: b"import" }, visit)
+        Self::of(Origin { host, program: b"", route: super::IMPORTED.as_bytes() }, visit)
     }
 
     pub fn of(origin: Origin, mut visit: F) -> Self {

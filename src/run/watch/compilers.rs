@@ -1,17 +1,12 @@
 //! Wakes the watch when anyone on the machine opens a compiler, as starting it does.
 
-use std::collections::HashSet;
-use std::ffi::OsString;
-use std::fs::File;
+use std::collections::{HashMap, HashSet};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use dropstat::toolchain::names::COMPILERS_PROPER;
+use dropstat::toolchain::names::{COMPILERS_PROPER, LAUNCHERS};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-
-use super::launch::LAUNCHERS;
-use super::reach;
 
 /// Where GCC keeps `TARGET/VERSION/cc1`, from the folder above its driver's.
 const HOMES: [&str; 4] = ["lib/gcc", "lib/gcc-cross", "lib64/gcc", "libexec/gcc"];
@@ -19,45 +14,39 @@ const HOMES: [&str; 4] = ["lib/gcc", "lib/gcc-cross", "lib64/gcc", "libexec/gcc"
 pub struct Compilers {
     /// `None` if the user has used up their inotify instances.
     events: Option<OwnedFd>,
-    watched: HashSet<PathBuf>,
-    /// Every program opens it as it starts, unless the program is static or for another C library.
-    dynamic_linker: Option<OsString>,
+    watched: HashMap<PathBuf, bool>,
 }
 
 impl Compilers {
     /// Watches those of the toolchains on the `PATH`, and the system's.
     pub fn installed() -> Self {
         let events = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok();
-        let dynamic_linker =
-            File::open("/proc/self/exe").ok().and_then(|own| reach::dynamic_linker(&own));
-        let mut compilers = Self { events, watched: HashSet::new(), dynamic_linker };
+        let mut compilers = Self { events, watched: HashMap::new() };
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = env::split_paths(&path).chain(["/usr/bin".into()]);
         let folders: HashSet<_> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
         for folder in folders {
             let homes = HOMES.iter().map(|home| folder.with_file_name(home));
             for version in homes.flat_map(entries).flat_map(entries) {
-                COMPILERS_PROPER.iter().for_each(|name| compilers.watch(&version.join(name)));
+                COMPILERS_PROPER.iter().for_each(|name| _ = compilers.watch(&version.join(name)));
             }
-            LAUNCHERS.iter().for_each(|(name, _)| compilers.watch(&folder.join(name)));
+            for name in LAUNCHERS.split(' ').chain(["clang", "clang++"]) {
+                compilers.watch(&folder.join(name));
+            }
         }
         compilers
     }
 
-    pub fn watch(&mut self, program: &Path) {
-        if let Some(events) = &self.events
-            && self.watched.insert(program.into())
-        {
+    /// Returns whether it was being watched already.
+    pub fn watch(&mut self, program: &Path) -> bool {
+        let Some(events) = &self.events else { return false };
+        let was_watched = self.watched.get(program).copied();
+        if was_watched.is_none() {
             // Most of the candidates do not exist.
-            let _ = inotify::add_watch(events, program, WatchFlags::OPEN);
+            let is_watched = inotify::add_watch(events, program, WatchFlags::OPEN).is_ok();
+            self.watched.insert(program.into(), is_watched);
         }
-    }
-
-    /// Asks for one event when any program starts, and returns whether it will come.
-    pub fn watch_next_program(&self) -> bool {
-        let once = WatchFlags::OPEN | WatchFlags::ONESHOT;
-        let mut watch = self.events.iter().zip(&self.dynamic_linker);
-        watch.any(|(events, file)| inotify::add_watch(events, file, once).is_ok())
+        was_watched == Some(true)
     }
 
     pub fn events(&self) -> Option<BorrowedFd<'_>> {

@@ -1,5 +1,5 @@
-//! A compile that was asked of a wrapper, such as `ccache gcc -c a.c`. If its object appears and no
-//! compiler was seen to make it, then it came from a cache or from another machine.
+//! A compile that was asked of a wrapper, such as `ccache gcc -c a.c`, or of a driver that has no
+//! loader. If its output appears and no compiler was seen to make it, then it is missing.
 
 use std::env;
 use std::ffi::OsStr;
@@ -11,18 +11,7 @@ use dropstat::toolchain::names;
 use dropstat::toolchain::syntax::Syntax;
 
 use super::message::Command;
-
-const CACHED: &str = "took it from its cache, or had it compiled elsewhere";
-const DISTRIBUTED: &str = "had it compiled elsewhere; record with local compiles only";
-
-/// The wrappers that are known by name, and what each is likely to have done.
-pub const LAUNCHERS: [(&str, &str); 5] = [
-    ("ccache", CACHED),
-    ("sccache", CACHED),
-    ("buildcache", CACHED),
-    ("distcc", DISTRIBUTED),
-    ("icecc", DISTRIBUTED),
-];
+use super::reach::Obstacle;
 
 const SOURCE_EXTENSIONS: &str = "c cc cp cpp cxx c++ m mm f for ftn f77 f90 f95 f03 f08";
 const MAKES_NO_CODE: [&str; 6] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version"];
@@ -30,52 +19,56 @@ const MAKES_NO_CODE: [&str; 6] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "-
 pub struct Launch {
     pub source: PathBuf,
     pub object: PathBuf,
-    /// The wrapper, if it is one of [`LAUNCHERS`].
-    pub launcher: Option<&'static str>,
+    /// Whether it was asked of a program that is known to give objects, and no mere wrapper.
+    pub is_known: bool,
     pub why: String,
 }
 
-/// One for each source that the command is to compile with GCC.
-pub fn parse(command: &Command) -> Vec<Launch> {
+/// One for each source that the command is to compile.
+pub fn parse(command: &Command, obstacle: Option<Obstacle>) -> Vec<Launch> {
     let program = name(command.program.as_os_str());
-    let known = LAUNCHERS.iter().find(|(launcher, _)| launcher.as_bytes() == program);
-    let Some(driver) = driver(command, known.is_some()) else { return Vec::new() };
-    let why = match known {
-        Some((launcher, deed)) => format!("{launcher} {deed}"),
-        None => format!(
-            "it went through {}, and no compiler that could be recorded ran for it",
-            program.escape_ascii()
-        ),
+    let is_launcher = names::is_launcher(program);
+    let Some(driver) = driver(command, is_launcher) else { return Vec::new() };
+    let shown = program.escape_ascii();
+    let why = match (program, obstacle) {
+        (b"distcc" | b"icecc", _) => {
+            format!("{shown} had it compiled elsewhere; record with local compiles only")
+        }
+        _ if is_launcher => format!("{shown} took it from its cache, or had it compiled elsewhere"),
+        (_, Some(obstacle)) => obstacle.why().into(),
+        (_, None) => {
+            format!("it went through {shown}, and no compiler that could be recorded ran for it")
+        }
     };
     let launch = |source: &Path| {
         let folder = command.folder.join(source.parent()?).canonicalize().ok()?;
-        let default = Path::new(source.file_name()?).with_extension("o");
         Some(Launch {
             source: Some(folder.join(source.file_name()?)).filter(|source| source.is_file())?,
-            object: command.folder.join(driver.output().unwrap_or(&default)),
-            launcher: known.map(|(launcher, _)| *launcher),
+            object: command.folder.join(dropstat::final_output(&driver, source)),
+            is_known: is_launcher || obstacle.is_some(),
             why: why.clone(),
         })
     };
     sources(&driver).filter_map(launch).collect()
 }
 
-/// The part of the command that asks GCC for objects.
-fn driver(command: &Command, is_known: bool) -> Option<Invocation> {
+/// The part of the command that asks GCC or clang for code.
+fn driver(command: &Command, is_launcher: bool) -> Option<Invocation> {
     // Our own command sees to its compiles.
     let is_ours = |word: &OsStr| name(word) == b"dropstat";
     let at = command.arguments.iter().position(|it| is_ours(it) || names::is_driver(name(it)))?;
     let program = &command.arguments[at];
-    // `zig cc` is no GCC, and `cc` or `x-cc` may be a link to clang, or anything at all.
-    let is_gcc = match names::tool(name(program)) {
-        b"cc" | b"c++" => {
-            is_known && on_path(program).is_some_and(|it| names::is_driver(name(it.as_os_str())))
-        }
-        _ => !is_ours(program) && !name(command.program.as_os_str()).starts_with(b"clang"),
+    // `cc` or `x-cc` may be a link to any compiler at all.
+    let is_vague = |path: &OsStr| matches!(names::tool(name(path)), b"cc" | b"c++");
+    let real = if is_launcher { on_path(program) } else { Some(command.program.clone()) };
+    let is_known = |real: PathBuf| {
+        names::is_driver(name(real.as_os_str())) && (is_launcher || !is_vague(real.as_os_str()))
     };
+    let is_gcc_or_clang = !is_ours(program) && (!is_vague(program) || real.is_some_and(is_known));
     let driver = Invocation::new(command.arguments[at..].into(), &command.folder, Syntax::Driver);
-    let makes_code = driver.has("-c") && !MAKES_NO_CODE.iter().any(|option| driver.has(option));
-    (is_gcc && makes_code).then_some(driver)
+    let makes_code =
+        !driver.is_clang_job() && !MAKES_NO_CODE.iter().any(|option| driver.has(option));
+    (is_gcc_or_clang && makes_code).then_some(driver)
 }
 
 /// The inputs that a compiler proper turns into code, by their names or by the `-x` before them.
@@ -101,8 +94,10 @@ fn name(path: &OsStr) -> &[u8] {
 }
 
 /// The first program of this name that is not a wrapper standing in for it.
-fn on_path(program: &OsStr) -> Option<PathBuf> {
-    env::split_paths(&env::var_os("PATH")?)
+pub fn on_path(program: &OsStr) -> Option<PathBuf> {
+    let folders =
+        if program.as_bytes().contains(&b'/') { ".".into() } else { env::var_os("PATH")? };
+    env::split_paths(&folders)
         .filter_map(|folder| folder.join(program).canonicalize().ok())
-        .find(|program| !LAUNCHERS.iter().any(|(name, _)| program.ends_with(name)))
+        .find(|program| !names::is_launcher(name(program.as_os_str())))
 }

@@ -1,12 +1,14 @@
 //! Sets what the build was seen to compile against what it recorded.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use dropstat::record::{EXTENSION, PROBE_PREFIX};
-use dropstat::unit::{Hints, Place};
+use dropstat::toolchain::names;
+use dropstat::unit::{Hints, Place, Process};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::launch::{self, Launch};
@@ -17,7 +19,8 @@ use crate::run::entry::Entry;
 const UNWRITABLE: &str = "it could not write to the folder";
 const REMOVED: &str = "its file was removed from the folder during the build";
 const ELSEWHERE: &str = "it was recorded into another folder";
-const UNLOADABLE: &str = "the library could not be loaded into its compiler";
+const EARLIER_BAZEL: &str = "Bazel's server was running before this build, and has no dropstat in it; \
+    stop it first with `bazel shutdown`";
 const CACHED_BY_GCC: &str = "GCC took it from the cache of -flto-incremental";
 
 /// Make deletes an intermediate object, so this many of the latest are checked at every look.
@@ -59,6 +62,10 @@ pub struct Ledger {
     /// The unit of each file that must be in the folder at the end.
     begun: HashMap<PathBuf, Vec<u8>>,
     rejected: Vec<Vec<u8>>,
+    /// The unreached processes so far, with their arguments. We may both hear of one and see it.
+    unreached: HashSet<(u32, Vec<OsString>)>,
+    has_bazel_client: bool,
+    has_bazel_server: bool,
     /// How often a compiler is known to have run for each unit, with whatever result.
     compiles: HashMap<Vec<u8>, usize>,
     /// With what is missing if no compiler runs: those whose objects have yet to appear, and the others.
@@ -78,6 +85,9 @@ impl Ledger {
             doubtful: HashMap::new(),
             begun: HashMap::new(),
             rejected: Vec::new(),
+            unreached: HashSet::new(),
+            has_bazel_client: false,
+            has_bazel_server: false,
             compiles: HashMap::new(),
             awaited: Vec::new(),
             delivered: Vec::new(),
@@ -92,8 +102,8 @@ impl Ledger {
             Message::Begun { file, unit } => {
                 *self.compiles.entry(unit.into()).or_default() += 1;
                 // A program that the build runs may count into a folder of its own.
-                let is_compile =
-                    file.file_name().is_some_and(|it| it.as_bytes().starts_with(b"gcc-"));
+                let name = file.file_name().unwrap_or_default().as_bytes();
+                let is_compile = name.starts_with(b"gcc-") || name.starts_with(b"clang-");
                 if file.parent() == Some(&self.folder) || is_compile && !is_probe(unit) {
                     self.begun.insert(file.into(), unit.into());
                 }
@@ -103,20 +113,37 @@ impl Ledger {
                 self.rejected
                     .extend(self.begun.remove(file).filter(|unit| !unit.starts_with(b"<")));
             }
-            Message::Launch(command) => self.await_objects(&command),
-            Message::Unloadable(command) => {
-                self.miss_compile(command, Obstacle { why: UNLOADABLE, unless_linked: false })
+            Message::Starting(_) => {}
+            Message::Launch(command) => self.await_objects(&command, None),
+            Message::UnreachedCompiler(command, obstacle) => self.miss_compile(command, obstacle),
+            Message::UnreachedDriver(command, obstacle) => {
+                self.await_objects(&command, Some(obstacle))
             }
+            Message::BazelClient => self.has_bazel_client = true,
+            Message::BazelServer => self.has_bazel_server = true,
+        }
+    }
+
+    /// No loader tells of the start of the command that `run` is given.
+    pub(super) fn examine_own(&mut self, arguments: &[OsString]) {
+        let program = launch::on_path(&arguments[0]).filter(|it| !reach::takes_preloads(it));
+        if let Some((program, folder)) = program.zip(std::env::current_dir().ok()) {
+            let command = Command {
+                process: Process(std::process::id()),
+                program,
+                folder,
+                arguments: arguments.into(),
+            };
+            self.await_objects(&command, Some(Obstacle::Foreign));
         }
     }
 
     /// Takes note of a compiler or a launcher that has no loader.
     pub(super) fn saw_unreached(&mut self, command: Command, obstacle: Obstacle) {
-        let is_launcher = launch::LAUNCHERS.iter().any(|(name, _)| command.program.ends_with(name));
-        if is_launcher {
-            self.await_objects(&command)
-        } else {
+        if names::is_compiler_proper(names::file_name(command.program.as_os_str().as_bytes())) {
             self.miss_compile(command, obstacle)
+        } else {
+            self.await_objects(&command, Some(obstacle))
         }
     }
 
@@ -124,15 +151,18 @@ impl Ledger {
         Place::new(command.process, command.folder.clone(), &self.hints)
     }
 
-    fn miss_compile(&mut self, command: Command, Obstacle { why, unless_linked }: Obstacle) {
+    fn miss_compile(&mut self, command: Command, obstacle: Obstacle) {
+        if !self.unreached.insert((command.process.0, command.arguments.clone())) {
+            return;
+        }
         let place = self.place(&command);
         // Nobody misses a probe, and we cannot know whether it even compiled.
         let unit = dropstat::unit_of(command.arguments, &place).filter(|unit| !unit.is_probe());
         let Some(unit) = unit else { return };
         // If its driver has ended, we only know the temporary file that it was to write.
         let output = Some(unit.output).filter(|output| !output.ends_with(b".s"));
-        self.miss(Missing { unit: unit.name, output, why: why.into() });
-        if unless_linked {
+        self.miss(Missing { unit: unit.name, output, why: obstacle.why().into() });
+        if obstacle == Obstacle::Foreign {
             self.doubtful.entry(command.program).or_default().extend(self.missing.pop());
         }
     }
@@ -151,8 +181,8 @@ impl Ledger {
         self.missing.push(missing);
     }
 
-    fn await_objects(&mut self, command: &Command) {
-        for launch in launch::parse(command) {
+    fn await_objects(&mut self, command: &Command, obstacle: Option<Obstacle>) {
+        for launch in launch::parse(command, obstacle) {
             let place = self.place(command);
             let (unit, output) = (place.name(&launch.source), Some(place.name(&launch.object)));
             if !is_probe(&unit) {
@@ -177,6 +207,9 @@ impl Ledger {
     pub fn close(mut self, recorded: &[Entry]) -> Account {
         let unlinked = self.doubtful.drain().filter(|(program, _)| !reach::is_linked(program));
         self.missing.extend(unlinked.flat_map(|(_, missing)| missing));
+        if self.has_bazel_client && !self.has_bazel_server {
+            self.missing.push(Missing::new(Vec::new(), EARLIER_BAZEL));
+        }
         let mut announced = HashSet::new();
         for (file, unit) in self.begun.drain() {
             let partial = self.folder.join(file.file_name().unwrap_or_default());
@@ -190,7 +223,7 @@ impl Ledger {
         }
         // A compile in a sandbox can reach the folder and not the socket.
         let mut files = HashMap::<_, usize>::new();
-        for entry in recorded.iter().filter(|entry| entry.is_from("gcc")) {
+        for entry in recorded.iter().filter(|entry| entry.is_compile()) {
             *files.entry(&entry.unit[..]).or_default() += 1;
         }
         for (unit, count) in files {
@@ -238,7 +271,7 @@ impl Ledger {
         let mut skipped = Vec::new();
         for (source, launches) in by_source {
             // Wrappers call each other, and each asks for the same object.
-            let by_known = launches.iter().filter(|(_, launch)| launch.launcher.is_some());
+            let by_known = launches.iter().filter(|(_, launch)| launch.is_known);
             let asked =
                 by_known.map(|(_, launch)| &launch.object).collect::<HashSet<_>>().len().max(1);
             let units: HashSet<_> = launches.iter().map(|(it, _)| &it.unit).collect();
@@ -250,7 +283,7 @@ impl Ledger {
             // The innermost of the known wrappers had the last word on an object.
             let mut by_output = BTreeMap::new();
             for known in [false, true] {
-                let launches = launches.iter().filter(|(_, it)| it.launcher.is_some() == known);
+                let launches = launches.iter().filter(|(_, it)| it.is_known == known);
                 by_output.extend(launches.map(|&(it, _)| (it.output.as_deref(), it)));
             }
             let mut suspects: Vec<_> = by_output.into_iter().collect();

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use dropstat::unit::Process;
 
+use super::reach::Obstacle;
+
 pub enum Message<'a> {
     Warning(&'a [u8]),
     /// A host has made its `.partial` file.
@@ -21,10 +23,16 @@ pub enum Message<'a> {
     Withdrawn {
         file: &'a Path,
     },
-    /// A program was asked to run a GCC driver.
+    /// This compiler or launcher is about to start.
+    Starting(&'a Path),
+    /// A program was asked to run a compiler's driver.
     Launch(Command),
-    /// The library would not load into this compiler.
-    Unloadable(Command),
+    /// A compiler proper will not have the library.
+    UnreachedCompiler(Command, Obstacle),
+    /// Nor will a driver or a launcher.
+    UnreachedDriver(Command, Obstacle),
+    BazelClient,
+    BazelServer,
 }
 
 /// What a process was started to do.
@@ -38,29 +46,39 @@ pub struct Command {
 impl<'a> Message<'a> {
     pub fn parse(datagram: &'a [u8]) -> Option<Self> {
         let mut fields = datagram.split(|&byte| byte == 0);
-        let word = fields.next()?;
-        if let b"launch" | b"unloadable" = word {
-            let process =
-                Process(u32::from_str_radix(str::from_utf8(fields.next()?).ok()?, 16).ok()?);
-            let mut fields = fields.map(OsStr::from_bytes);
-            let (program, folder) = (fields.next()?.into(), fields.next()?.into());
-            let command =
-                Command { process, program, folder, arguments: fields.map(Into::into).collect() };
-            return Some(if word == b"launch" {
-                Self::Launch(command)
-            } else {
-                Self::Unloadable(command)
-            });
-        }
-        let text = fields.next()?;
-        let unit = fields.next().unwrap_or_default();
+        let (word, text) = (fields.next()?, fields.next()?);
         let file = Path::new(OsStr::from_bytes(text));
-        match word {
-            b"warning" => Some(Self::Warning(text)),
-            b"begun" => Some(Self::Begun { file, unit }),
-            b"lost" => Some(Self::Lost { unit }),
-            b"withdrawn" => Some(Self::Withdrawn { file }),
+        let unit = fields.clone().next().unwrap_or_default();
+        let obstacle = || match text {
+            b"c" => Some(Obstacle::Cleared),
+            b"f" => Some(Obstacle::Foreign),
+            b"u" => Some(Obstacle::Unloadable),
+            b"m" => Some(Obstacle::Monolith),
             _ => None,
-        }
+        };
+        Some(match word {
+            b"warning" => Self::Warning(text),
+            b"begun" => Self::Begun { file, unit },
+            b"lost" => Self::Lost { unit },
+            b"withdrawn" => Self::Withdrawn { file },
+            b"starting" => Self::Starting(file),
+            b"launch" => Self::Launch(Command::parse(fields)?),
+            b"compiler" => Self::UnreachedCompiler(Command::parse(fields)?, obstacle()?),
+            b"driver" => Self::UnreachedDriver(Command::parse(fields)?, obstacle()?),
+            b"bazel" if text == b"server" => Self::BazelServer,
+            b"bazel" => Self::BazelClient,
+            _ => return None,
+        })
+    }
+}
+
+impl Command {
+    fn parse<'a>(mut fields: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        let process = Process(u32::from_str_radix(str::from_utf8(fields.next()?).ok()?, 16).ok()?);
+        let mut fields = fields.map(OsStr::from_bytes);
+        let (program, folder) = (fields.next()?, PathBuf::from(fields.next()?));
+        let program = folder.join(program);
+        let program = program.canonicalize().unwrap_or(program);
+        Some(Self { process, program, folder, arguments: fields.map(Into::into).collect() })
     }
 }

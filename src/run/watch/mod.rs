@@ -1,7 +1,8 @@
 //! Learns, while a build runs, of the compiles that will not be in its recording.
 //!
-//! Hosts and the loader send [`message`]s. A compiler that has no loader can send none, so it is looked
-//! for among the build's [`processes`], whenever one of the [`compilers`] is opened.
+//! Hosts and the loader send [`message`]s, also as each compiler starts. Only a static program or the
+//! C library's `system` can start one unheard. So when one of the [`compilers`] is opened without a
+//! word, it is looked for among the build's [`processes`].
 
 mod compilers;
 mod launch;
@@ -10,6 +11,7 @@ mod message;
 mod processes;
 mod reach;
 
+use std::ffi::OsString;
 use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
@@ -25,7 +27,7 @@ use self::compilers::Compilers;
 pub use self::ledger::{Account, Ledger, Missing};
 use self::message::Message;
 use self::processes::Processes;
-use self::reach::Reach;
+use self::reach::Obstacle;
 use super::{folder, git};
 
 /// From the opening of a compiler to the look at it. The shortest compile takes several times this.
@@ -33,9 +35,7 @@ const AFTER_OPENING: Duration = Duration::from_millis(1);
 /// An opening that no compiler has come of in this time was not the start of one of the build's.
 const LONGEST_START: Duration = Duration::from_millis(100);
 /// Between looks otherwise, which find the compilers that lie in unexpected places.
-const IDLE: Duration = Duration::from_millis(20);
-/// The same while no program starts, as during a long compile. Only a static one could go unheard.
-const QUIET: Duration = Duration::from_millis(200);
+const IDLE: Duration = Duration::from_millis(200);
 const MAX_MESSAGE_BYTES: usize = 256 << 10;
 
 pub struct Watch {
@@ -47,19 +47,21 @@ pub struct Watch {
 
 impl Watch {
     /// Listens on an abstract socket, which works on a full disk and leaves nothing behind.
-    pub fn start(folder: PathBuf, hints: Hints) -> io::Result<Self> {
+    pub fn start(folder: PathBuf, hints: Hints, command: &[OsString]) -> io::Result<Self> {
         let address = format!("dropstat-{:032x}", folder::random());
         let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(&address)?)?;
         socket.set_nonblocking(true)?;
         let (stopped, stop) = io::pipe()?;
+        let mut ledger = Ledger::new(folder.clone(), hints);
+        ledger.examine_own(command);
         let watcher = Watcher {
             socket,
             compilers: Compilers::installed(),
             processes: Processes::from_now(),
-            reach: Reach::default(),
-            ledger: Ledger::new(folder.clone(), hints),
+            ledger,
             folder,
             is_in_checkout: None,
+            announced: 0,
         };
         let thread = thread::Builder::new().spawn(move || watcher.run(&stopped))?;
         Ok(Self { address, stop, thread })
@@ -80,20 +82,21 @@ struct Watcher {
     socket: UnixDatagram,
     compilers: Compilers,
     processes: Processes,
-    reach: Reach,
     ledger: Ledger,
     folder: PathBuf,
     /// Whether the folder is, as of the first compile.
     is_in_checkout: Option<bool>,
+    /// How many compilers are said to be starting, and have yet to be opened.
+    announced: usize,
 }
 
 impl Watcher {
     fn run(mut self, stopped: &PipeReader) -> Ledger {
         wake_promptly();
         let mut buffer = vec![0; MAX_MESSAGE_BYTES];
+        // The command itself may be a compiler.
+        let mut unexplained_opening = Some(Instant::now());
         let mut next_look = Instant::now() + AFTER_OPENING;
-        // The openings for which no compiler has been found yet, and the time of the last.
-        let (mut openings, mut last_opening) = (0, Instant::now());
         loop {
             let sources =
                 [Some(stopped.as_fd()), Some(self.socket.as_fd()), self.compilers.events()];
@@ -102,40 +105,36 @@ impl Watcher {
             let timeout = next_look.saturating_duration_since(Instant::now()).try_into().ok();
             // A signal only brings the next turn forward.
             let _ = poll(&mut sources, timeout.as_ref());
-            let [has_stopped, has_message, was_opened] =
+            let [has_stopped, _, was_opened] =
                 [0, 1, 2].map(|at| sources.get(at).is_some_and(|it| !it.revents().is_empty()));
 
-            if has_message || has_stopped {
-                self.read_messages(&mut buffer);
-            }
-            if was_opened {
-                openings += self.compilers.take_events();
-                last_opening = Instant::now();
-                next_look = next_look.min(last_opening + AFTER_OPENING);
+            // In this order, since a compiler is announced before it is opened.
+            let openings = if was_opened { self.compilers.take_events() } else { 0 };
+            self.read_messages(&mut buffer);
+            // The kernel merges like events, so what is left over may never come.
+            if openings > 0 && openings > std::mem::take(&mut self.announced) {
+                unexplained_opening = Some(Instant::now());
+                next_look = next_look.min(Instant::now() + AFTER_OPENING);
             }
             if has_stopped || Instant::now() >= next_look {
-                openings = openings.saturating_sub(self.look());
-                if !self.processes.some_are_starting() || last_opening.elapsed() > LONGEST_START {
-                    openings = 0;
-                }
-                next_look = Instant::now() + if openings > 0 { AFTER_OPENING } else { self.rest() };
+                self.look();
+                let are_starting = self.processes.some_are_starting();
+                unexplained_opening.take_if(|it| !are_starting || it.elapsed() > LONGEST_START);
+                next_look = Instant::now() + unexplained_opening.map_or(IDLE, |_| AFTER_OPENING);
             }
+            self.ledger.check_recent_outputs();
             if has_stopped {
                 return self.ledger;
             }
         }
     }
 
-    /// How long to wait for the next look, unless an event comes first.
-    fn rest(&self) -> Duration {
-        // Asked twice, since a program may start just before the watch is set.
-        let is_quiet = || self.processes.are_quiet();
-        if is_quiet() && self.compilers.watch_next_program() && is_quiet() { QUIET } else { IDLE }
-    }
-
     fn read_messages(&mut self, buffer: &mut [u8]) {
         while let Ok(length) = self.socket.recv(buffer) {
             let Some(message) = Message::parse(&buffer[..length]) else { continue };
+            if let Message::Starting(program) = message {
+                self.announced += usize::from(self.compilers.watch(program));
+            }
             if matches!(message, Message::Begun { .. })
                 && *self.is_in_checkout.get_or_insert_with(|| git::is_in_checkout(&self.folder))
             {
@@ -146,19 +145,15 @@ impl Watcher {
         }
     }
 
-    /// Returns how many compilers and launchers it found.
-    fn look(&mut self) -> usize {
-        let found = self.processes.started_by_the_build();
-        for started in &found {
+    fn look(&mut self) {
+        for started in self.processes.started_by_the_build() {
             self.compilers.watch(&started.program);
-            if let Some(obstacle) = self.reach.obstacle(&started.program, &started.environment)
+            if let Some(obstacle) = Obstacle::find(&started.program, &started.environment)
                 && let Some(command) = started.command()
             {
                 self.ledger.saw_unreached(command, obstacle);
             }
         }
-        self.ledger.check_recent_outputs();
-        found.len()
     }
 }
 

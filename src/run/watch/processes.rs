@@ -14,7 +14,6 @@ use dropstat::toolchain::names;
 use dropstat::unit::{self, Process};
 
 use super::LONGEST_START;
-use super::launch::LAUNCHERS;
 use super::message::Command;
 
 /// A forked process that has started no program after this long is taken to be a subshell.
@@ -37,7 +36,6 @@ pub struct Processes {
     /// For each parent that we have met, whether it is a part of the build.
     parents: HashMap<u32, bool>,
     some_are_starting: bool,
-    were_any_new: bool,
 }
 
 impl Processes {
@@ -50,18 +48,12 @@ impl Processes {
             unsettled: Vec::new(),
             parents: HashMap::from([(0, false), (std::process::id(), true)]),
             some_are_starting: false,
-            were_any_new: true,
         }
     }
 
     /// Whether the last look came too early for some process.
     pub fn some_are_starting(&self) -> bool {
         self.some_are_starting
-    }
-
-    /// Whether the last look had no process to examine, and none has been made since.
-    pub fn are_quiet(&self) -> bool {
-        !self.were_any_new && last_id(self.load_average.as_ref()) == self.last_id
     }
 
     /// The compilers and launchers that have started since the last look.
@@ -74,7 +66,6 @@ impl Processes {
             unsettled.push((id, now));
         }
         self.some_are_starting = false;
-        self.were_any_new = !unsettled.is_empty();
         let mut found = Vec::new();
         unsettled.retain(|&(id, since)| {
             let is_young = now - since < LONGEST_START;
@@ -145,7 +136,7 @@ enum Stage {
     Starting {
         is_running: bool,
     },
-    /// A compiler proper or a launcher.
+    /// A compiler proper, a clang or a launcher.
     Compiling,
     Other,
 }
@@ -157,12 +148,14 @@ impl Status {
         // Fields 3, 9, 26 and 38 of proc(5).
         let [state, flags, code_start, exit_signal] = [0, 5, 16, 11].map(|gap| fields.nth(gap));
         let is_thread = exit_signal? == "-1";
-        let is_launcher = LAUNCHERS.iter().any(|(launcher, _)| launcher.as_bytes() == name);
         let stage = if is_thread || state? == "Z" {
             Stage::Other
         } else if flags?.parse::<u64>().ok()? & PF_FORKNOEXEC != 0 || code_start? == "0" {
             Stage::Starting { is_running: matches!(state?, "R" | "D") }
-        } else if is_launcher || names::is_compiler_proper(&name) {
+        } else if names::is_launcher(&name)
+            || names::is_compiler_proper(&name)
+            || names::is_clang(&name)
+        {
             Stage::Compiling
         } else {
             Stage::Other
@@ -192,7 +185,7 @@ fn inspect(process: Process) -> Option<Started> {
     // A plain file would be asked for its size first, which /proc does not know.
     file.take(u64::MAX).read_to_end(&mut environment).ok()?;
     // A process that is ending shows an empty environment, but it has then lost this link too.
-    let program = fs::read_link(format!("/proc/{}/exe", process.0)).ok()?;
+    let program = process.program()?;
     let name = names::file_name(program.as_os_str().as_bytes());
     let interpreted = (!names::is_compiler_proper(name)).then(|| process.interpreted_program());
     Some(Started { process, program: interpreted.flatten().unwrap_or(program), environment })

@@ -1,75 +1,65 @@
-//! Says why the loader cannot be in a process.
+//! Says why the library cannot be in a process.
 
-use std::collections::HashMap;
-use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use dropstat::toolchain::program;
 use memchr::memmem;
-use object::Endianness;
-use object::elf::{ELFMAG, FileHeader64, PT_INTERP};
-use object::read::elf::{FileHeader, ProgramHeader};
-
-use crate::run::preload::platform::CPU;
-
-const CLEARED: &str = "its environment was cleared or changed; compile it through `dropstat cc`";
-const FOREIGN: &str = "its compiler is static, 32-bit, or built for musl or another CPU, so nothing \
-    can be loaded into it; see `dropstat doctor`";
 
 /// What a program holds if it was linked with the library: the note of `src/gcc/ffi.rs`, or the
 /// shared library's name.
 const LINKED_SIGNS: [&str; 2] = ["dropstat.gcc", "libdropstat.so"];
 
-pub struct Obstacle {
-    pub why: &'static str,
-    /// Whether a compiler that [`is_linked`] would be recorded all the same.
-    pub unless_linked: bool,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Obstacle {
+    Cleared,
+    /// It takes no preload, so it is recorded only if it [`is_linked`].
+    Foreign,
+    Unloadable,
+    Monolith,
 }
 
-/// Whether each program takes a preload, so that none is read twice.
-#[derive(Default)]
-pub struct Reach(HashMap<PathBuf, bool>);
-
-impl Reach {
-    pub fn obstacle(&mut self, program: &Path, environment: &[u8]) -> Option<Obstacle> {
+impl Obstacle {
+    /// Of a process that started without our hearing of it.
+    pub fn find(program: &Path, environment: &[u8]) -> Option<Self> {
         let value = |name: &str| {
             let mut entries = environment.split(|&byte| byte == 0);
             entries.find_map(|entry| entry.strip_prefix(name.as_bytes())).unwrap_or_default()
         };
-        let has_folder = !value("DROPSTAT_DIR=").is_empty();
-        let why = if !has_folder || memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none() {
-            CLEARED
-        } else if *self.0.entry(program.into()).or_insert_with(|| takes_preloads(program)) {
-            return None;
+        if value("DROPSTAT_DIR=").is_empty() {
+            Some(Self::Cleared)
+        } else if !takes_preloads(program) {
+            Some(Self::Foreign)
         } else {
-            FOREIGN
-        };
-        Some(Obstacle { why, unless_linked: has_folder })
+            memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none().then_some(Self::Cleared)
+        }
+    }
+
+    pub fn why(self) -> &'static str {
+        match self {
+            Self::Cleared => {
+                "its environment was cleared or changed where dropstat could not put it right; \
+                 compile it through `dropstat cc`"
+            }
+            Self::Foreign => {
+                "its compiler is static, 32-bit, or built for musl or another CPU, so nothing can be \
+                 loaded into it; see `dropstat doctor`"
+            }
+            Self::Unloadable => "the library could not be loaded into its compiler",
+            Self::Monolith => {
+                "its clang has LLVM linked in statically, which leaves no call to listen to; use one \
+                 with a shared libclang-cpp, or report on its -ftime-trace files"
+            }
+        }
     }
 }
 
-/// Whether it is a program for glibc's dynamic linker on our own CPU. A script is not blamed, nor is a file
-/// that we cannot read.
-fn takes_preloads(program: &Path) -> bool {
-    let Ok(file) = File::open(program) else { return true };
-    let mut magic = [0; 4];
-    let is_elf = file.read_at(&mut magic, 0).is_ok() && magic == ELFMAG;
-    !is_elf
-        || dynamic_linker(&file).is_some_and(|it| memmem::find(it.as_bytes(), b"ld-musl").is_none())
-}
-
-/// The path of a program's dynamic linker, if the program is for our own CPU.
-pub fn dynamic_linker(program: &File) -> Option<OsString> {
-    let mut start = [0; 4096];
-    program.read_at(&mut start, 0).ok()?;
-    let header = FileHeader64::<Endianness>::parse(&start[..]).ok()?;
-    let endian = header.endian().ok().filter(|&it| header.e_machine(it).0 == CPU.machine_64)?;
-    let segments = header.program_headers(endian, &start[..]).ok()?;
-    let path = *segments.iter().find(|segment| segment.p_type(endian) == PT_INTERP)?;
-    program.read_at(&mut start, path.p_offset(endian)).ok()?;
-    Some(OsStr::from_bytes(start.split(|&byte| byte == 0).next()?).into())
+/// A script is not blamed, nor is a file that we cannot read.
+pub fn takes_preloads(program: &Path) -> bool {
+    let mut start = [0; program::START_BYTES];
+    let length = File::open(program).and_then(|file| file.read_at(&mut start, 0));
+    program::takes_preloads(&start[..length.unwrap_or(0)])
 }
 
 /// Reads the whole program, which takes too long to do while watching.

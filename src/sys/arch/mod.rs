@@ -2,7 +2,7 @@
 //!
 //! - `calls` passes on a call of any signature with its arguments untouched.
 //! - `code` writes a jump, and reads the few instructions that we must recognise in a host.
-//! - `machine` names the registers that lead from a function to its caller.
+//! - `machine` names the registers that lead from a function to its caller, and reads the ticks.
 //! - `variadic` defines C functions that take `...`, which stable Rust cannot.
 //! - `vector` lists the vector units that beat what the compiler makes of portable code.
 //! - `words` is a slice of each thread's own, empty at first.

@@ -4,8 +4,6 @@ pub struct Cpu {
     /// What the dynamic linker puts for `$PLATFORM` in 64-bit programs, and in 32-bit ones.
     pub platforms_64: &'static [&'static str],
     pub platforms_32: &'static [&'static str],
-    /// The machine in the header of a 64-bit program.
-    pub machine_64: u16,
     /// The machine and the flags in the header of a 32-bit library.
     pub machine_32: u16,
     pub flags_32: u32,
@@ -15,7 +13,6 @@ pub struct Cpu {
 pub const CPU: Cpu = Cpu {
     platforms_64: &["x86_64", "haswell", "xeon_phi"],
     platforms_32: &["i386", "i586", "i686"],
-    machine_64: libc::EM_X86_64,
     machine_32: libc::EM_386,
     flags_32: 0,
 };
@@ -24,7 +21,6 @@ pub const CPU: Cpu = Cpu {
 pub const CPU: Cpu = Cpu {
     platforms_64: &["aarch64"],
     platforms_32: &["v7l", "v8l"],
-    machine_64: libc::EM_AARCH64,
     machine_32: libc::EM_ARM,
     // Version 5 of the EABI, with either way of passing fractions.
     flags_32: 5 << 24,

@@ -12,8 +12,9 @@ use std::os::unix::fs::FileExt;
 
 use super::containers::List;
 use super::profile::{Activity, Profile};
-use crate::gcc::measures::memory;
+use crate::job::memory;
 use crate::measure::cpu::CPU;
+use crate::measure::memory::MEMORY;
 use crate::record::{Appendix, FrameId, Measure, MeasureId, TextId, fact};
 use crate::store::Draft;
 use crate::store::selection::Selection;
@@ -44,8 +45,7 @@ impl Checkpoints {
     pub fn new(draft: &Draft, period: u64) -> Option<Self> {
         let mut announcement = draft.announcement();
         let cpu = announcement.measure(Measure { sampling_period: period, ..CPU });
-        let memory =
-            Selection::current().has("memory").then(|| announcement.measure(memory::MEMORY));
+        let memory = Selection::current().has("memory").then(|| announcement.measure(MEMORY));
         let start = announcement.finish();
         Some(Self {
             path: CString::new(draft.path().as_os_str().as_bytes()).ok()?,

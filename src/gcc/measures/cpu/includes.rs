@@ -1,16 +1,13 @@
 //! Follows the preprocessor: names each file that it reads, and notes each `#include` that it
 //! skips because the file was read before. This allocates, so no signal handler runs it.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
-use std::path::{self, Path};
-
 use foldhash::{HashMap, HashSet};
 
 use super::compiler::Directive;
 use super::headers::{self, Headers};
 use super::lines::{LineTable, Map};
 use super::profile::{Activity, Profile};
+use crate::job::sources::header_name;
 use crate::measure::cpu::Phase;
 use crate::record::{FrameId, TextId};
 use crate::unit::Place;
@@ -158,11 +155,8 @@ impl Includes {
             return spelling.into();
         }
         let name = self.folder_names.entry(folder.into()).or_insert_with(|| {
-            let any_file = Path::new(OsStr::from_bytes(folder)).join("_");
-            let name = self
-                .place
-                .get_or_insert_with(Place::current)
-                .name(&path::absolute(&any_file).unwrap_or(any_file));
+            let any_file = [folder, b"_"].concat();
+            let name = header_name(self.place.get_or_insert_with(Place::current), &any_file);
             split(&name).0.into()
         });
         [name, file].concat()

@@ -309,7 +309,8 @@ impl Compiler {
         unsafe {
             let decl = read(self.current_decl);
             let node = Some(follow(decl, self.layout.declaration_node)).filter(|&it| it != 0)?;
-            let find = || at::NODE_DECL.into_iter().find(|offset| decl == read(node + offset));
+            let find =
+                || at::NODE_DECL.into_iter().find(|offset| decl == read::<usize>(node + offset));
             self.node_decl.get_or_init(find).map(|_| node)
         }
     }

@@ -19,9 +19,10 @@ use std::sync::{Mutex, OnceLock};
 use self::compiler::Compiler;
 use self::log::Log;
 use self::tap::Tap;
-use self::verdicts::{MEASURE, Outcome};
+use self::verdicts::Outcome;
 use super::events::listen;
 use crate::gcc::host::layout::Address;
+use crate::measure::remarks::REMARKS;
 use crate::record::Writer;
 use crate::sys::{guard, lock};
 
@@ -38,10 +39,10 @@ pub fn finish(writer: &mut Writer) {
     let mut log = lock(&LOG);
     match std::mem::replace(&mut *log, Err("it has been written")) {
         _ if HOST.get().is_some_and(|(compiler, _)| compiler.is_unknown()) => {
-            writer.absent(MEASURE.name, "the compiler's call graph is not that of GCC 9 to 16");
+            writer.absent(REMARKS.name, "the compiler's call graph is not that of GCC 9 to 16");
         }
         Ok(log) => log.write(writer),
-        Err(why) => writer.absent(MEASURE.name, why),
+        Err(why) => writer.absent(REMARKS.name, why),
     }
 }
 

@@ -1,43 +1,14 @@
 //! One verdict for each loop and call, and the rows that they become.
 
-use std::ffi::OsStr;
 use std::mem;
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 
 use super::compiler::Place;
 use super::wording::OTHER;
-use crate::measure::anchor::Source;
-use crate::record::{Combine, Field, Interner, Key, KeyKind, Measure, Writer};
-use crate::unit;
-
-pub const MEASURE: Measure = Measure {
-    name: "remarks",
-    unit: "count",
-    about: "the optimizer's decisions on loops and calls",
-    combine: Combine::Sum,
-    sampling_period: 0,
-    // A report saved by all of these keys is a whole baseline for the rules on loops and calls.
-    default_keys: "function,kind,outcome;file,line,column,via,callee,reason,anchor,unit",
-    keys: &[
-        Key::new("function", KeyKind::Symbol),
-        Key::new("file", KeyKind::Text),
-        Key::new("line", KeyKind::Number),
-        Key::new("column", KeyKind::Number),
-        Key::new("pass", KeyKind::Text),
-        Key::new("kind", KeyKind::Text),
-        Key::new("callee", KeyKind::Symbol),
-        Key::new("outcome", KeyKind::Text),
-        Key::new("reason", KeyKind::Text),
-        Key::new("cause", KeyKind::Number),
-        Key::new("written_in", KeyKind::Symbol),
-        Key::new("via", KeyKind::Number),
-        Key::new("anchor", KeyKind::Text),
-        Key::new("system", KeyKind::Flag),
-    ],
-};
+use crate::job::sources::Sources;
+use crate::measure::remarks::{self, REMARKS, UNTRIED};
+use crate::record::{Cell, Interner, Writer};
 
 /// Of two outcomes for one thing, the later in this list stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -155,7 +126,7 @@ impl Verdicts {
     }
 
     pub fn write(self, writer: &mut Writer) {
-        let measure = writer.measure(MEASURE);
+        let measure = writer.measure(REMARKS);
         let texts = self.texts.into_keys();
         let text = |index: Text| &texts[index as usize][..];
 
@@ -174,48 +145,38 @@ impl Verdicts {
         }
         all.sort_unstable();
 
-        let path = |file| Path::new(OsStr::from_bytes(text(file)));
-        let read = |file| Source::bytes(path(file)).map(|it| Source::new(&it)).unwrap_or_default();
-        let (mut files, mut sources) = (HashMap::default(), HashMap::default());
+        let mut sources = Sources::default();
         for copies in all.chunk_by(|a, b| a == b) {
             let Verdict { site, pass, kind, callee, outcome, reason, postscript, cause } =
                 copies[0];
-            let file = files.entry(site.file).or_insert_with(|| {
-                let typed = text(site.file);
-                let is_path = !typed.is_empty() && !typed.starts_with(b"<");
-                let name = is_path.then(|| unit::name(path(site.file)));
-                writer.text(name.as_deref().unwrap_or(typed))
-            });
             let anchor = (site.line != 0 && !site.is_system).then(|| {
-                let source = sources.entry(site.file).or_insert_with(|| read(site.file));
-                let anchor = source.anchor(text(site.plain_name), site.line);
-                if kind != "vectorize" || !anchor.contains('-') {
-                    return anchor;
-                }
                 let (file, line, column) = site.spelling;
-                let start =
-                    sources.entry(file).or_insert_with(|| read(file)).loop_start(line, column);
-                format!("{anchor}-{:04x}", start.unwrap_or(0))
+                let start = Some((text(file), line, column));
+                sources.anchor(
+                    text(site.plain_name),
+                    text(site.file),
+                    site.line,
+                    kind.as_bytes(),
+                    start,
+                )
             });
-            let number = |number: u32| Field::Number((number != 0).then_some(number.into()));
-            let mut field = |text: &[u8]| Field::Text(writer.text(text));
-            let fields = [
-                field(text(site.function)),
-                Field::Text(*file),
-                number(site.line),
-                number(site.column),
-                field(pass),
-                field(if outcome == Outcome::Untried { b"loop" } else { kind.as_bytes() }),
-                field(text(callee)),
-                field(if outcome == Outcome::Done { b"done" } else { b"missed" }),
-                field(&[text(reason), postscript.as_bytes()].concat()),
-                number(cause),
-                field(if site.via == 0 { b"" } else { text(site.written_in) }),
-                number(site.via),
-                field(anchor.unwrap_or_default().as_bytes()),
-                Field::Flag(site.is_system),
-            ];
-            writer.row(measure, &fields, copies.len() as i64);
+            let remark = remarks::Remark {
+                function: text(site.function),
+                file: sources.name(text(site.file)),
+                line: site.line,
+                column: site.column,
+                pass,
+                kind: if outcome == Outcome::Untried { UNTRIED } else { kind }.as_bytes(),
+                callee: text(callee),
+                is_done: outcome == Outcome::Done,
+                reason: &[text(reason), postscript.as_bytes()].concat(),
+                cause,
+                written_in: if site.via == 0 { b"" } else { text(site.written_in) },
+                via: site.via,
+                anchor: &anchor.unwrap_or_default(),
+                is_system: site.is_system,
+            };
+            Cell::write_row(writer, measure, &remark.cells(), copies.len() as i64);
         }
     }
 

@@ -1,9 +1,6 @@
 //! clang's `-ftime-trace` JSON, as the `cpu` measure.
 
-mod event;
 mod headers;
-mod spans;
-mod sweep;
 
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
@@ -11,9 +8,12 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use dropstat::measure::cpu;
-use dropstat::record::{Key, KeyKind, Measure, Record, fact};
+use dropstat::measure::trace::{self, Event, Names, Trace, nanoseconds};
+use dropstat::record::{Field, FrameId, Key, KeyKind, Measure, Record, TextId, fact};
+use serde::de::IgnoredAny;
 
-use super::output::Output;
+use super::json::{Stream, prefix};
+use super::output::{ONLY_MEASURE, Output};
 use super::{Error, build_folder};
 
 const CPU: Measure = Measure {
@@ -41,8 +41,13 @@ pub fn read(
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
     let mut output = Output::of_measure(b"clang", CPU, visit);
-    let trace = spans::read(input, &mut output)?;
-    let headers = headers::names(&trace.headers, path, unit, &trace.module);
+    let (mut trace, epoch) = read_events(input, &mut output)?;
+    // Many programs write this format.
+    let compile = trace.compile.clone().ok_or(Error::Foreign)?;
+    if trace.has_open_events() {
+        return Err(Error::Invalid("an event begins and never ends".into()));
+    }
+    let headers = headers::names(&trace.take_headers(), path, unit, &trace.module);
     let headers = Vec::from_iter(headers.iter().map(|it| output.text(it.as_os_str().as_bytes())));
     // A trace names its source only in passing, and in full. The extension is all that we need.
     let mut unit = build_folder::source_of(unit, ".json");
@@ -53,11 +58,50 @@ pub fn read(
     }
     output.unit(&unit);
     output.fact(fact::COMPILER, b"clang");
-    if let Some(epoch) = trace.epoch {
-        for (name, time) in [(fact::START, trace.compile.start), (fact::END, trace.compile.end)] {
+    if let Some(epoch) = epoch {
+        for (name, time) in [(fact::START, compile.start), (fact::END, compile.end)] {
             output.fact(name, (epoch + time).to_string().as_bytes());
         }
     }
-    sweep::write_rows(trace, &unit, &headers, &mut output);
+    for row in trace::rows(trace, compile, &unit, &headers, &mut output) {
+        let fields = [
+            Field::Text(output.text(row.phase.name().as_bytes())),
+            Field::Chain(row.header),
+            Field::Chain(row.template),
+            Field::Text(row.function),
+            Field::Text(row.pass),
+        ];
+        output.row(ONLY_MEASURE, &fields, row.nanoseconds as i64);
+    }
     Ok(())
+}
+
+/// With the time since 1970 from which the trace's times count.
+fn read_events(input: impl Read, names: &mut impl Names) -> Result<(Trace, Option<u64>), Error> {
+    let (mut trace, mut epoch) = (Trace::default(), None);
+    Stream::new(input).document(|stream, key| match key {
+        "traceEvents" => stream.list(*b"[]", |stream| {
+            let added = stream.value(|text| {
+                Event::prefix(text).map(|(event, length)| (trace.add(&event, names), length))
+            })?;
+            added.map_err(|fault| stream.fault(fault))
+        }),
+        "beginningOfTime" => {
+            let time = nanoseconds(stream.value(|text| prefix(text))?);
+            epoch = Some(time.map_err(|fault| stream.fault(fault))?);
+            Ok(())
+        }
+        _ => stream.value(|text| prefix(text)).map(|IgnoredAny| ()),
+    })?;
+    Ok((trace, epoch))
+}
+
+impl<F: FnMut(Record)> Names for Output<F> {
+    fn text(&mut self, text: &[u8]) -> TextId {
+        Output::text(self, text)
+    }
+
+    fn frame(&mut self, parent: FrameId, name: TextId) -> FrameId {
+        Output::frame(self, parent, name)
+    }
 }

@@ -20,3 +20,12 @@ pub fn registers(context: &libc::mcontext_t) -> Registers {
 pub fn code_address(saved: usize) -> usize {
     saved & ((1 << 48) - 1)
 }
+
+/// A counter that goes at a steady pace.
+#[inline(always)]
+pub fn ticks() -> u64 {
+    let ticks;
+    // SAFETY: Linux lets every program read it.
+    unsafe { std::arch::asm!("mrs {}, cntvct_el0", out(reg) ticks, options(nomem, nostack)) };
+    ticks
+}

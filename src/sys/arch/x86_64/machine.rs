@@ -19,3 +19,10 @@ pub fn registers(context: &libc::mcontext_t) -> Registers {
 pub fn code_address(saved: usize) -> usize {
     saved
 }
+
+/// A counter that goes at a steady pace.
+#[inline(always)]
+pub fn ticks() -> u64 {
+    // SAFETY: every x86-64 has it, and the C library's own clock reads it.
+    unsafe { std::arch::x86_64::_rdtsc() }
+}

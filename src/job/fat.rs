@@ -18,10 +18,10 @@ use object::read::elf::{FileHeader, SectionHeader};
 use object::{Endianness, ReadCache, ReadRef};
 
 use super::object_file::ObjectFile;
-use crate::gcc::invocation::Invocation;
 use crate::record::{STEP_EXTENSION, Writer};
 use crate::store;
 use crate::sys::process;
+use crate::toolchain::invocation::Invocation;
 
 /// How the sections start that describe a whole unit: its declarations, its symbols, a summary of
 /// each function, and its options.
@@ -32,7 +32,7 @@ const PREFIX: &str = "fat";
 
 /// Stands for an object that is fit for link-time optimisation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Fingerprint(u64);
+pub struct Fingerprint(u64);
 
 impl Fingerprint {
     /// It survives renaming, archiving and objcopy. The random number in the sections' names would
@@ -44,7 +44,7 @@ impl Fingerprint {
 
     pub fn put(self, sizes: Writer) {
         let id = u128::from(self.0) << 64 | u128::from(process::random() as u64);
-        super::put(PREFIX.as_bytes(), id, sizes);
+        store::step::put(PREFIX.as_bytes(), id, sizes);
     }
 
     fn of_file(name: &OsStr) -> Option<Self> {

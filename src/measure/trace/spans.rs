@@ -1,30 +1,26 @@
-//! Reads a trace's events, and keeps of each only its times, its kind and the id of its name.
+//! Keeps of each event of a trace only its times, its kind and the id of its name.
 
-use std::io::Read;
 use std::ops::Range;
 
-use dropstat::measure::cpu::Phase;
-use dropstat::record::{Interner, Record, TextId};
-use serde::de::IgnoredAny;
-
-use super::super::Error;
-use super::super::json::{Stream, prefix};
-use super::super::output::Output;
+use super::Names;
 use super::event::Event;
+use crate::measure::cpu::Phase;
+use crate::record::{Interner, TextId};
 
 /// In microseconds: the year 2096. Two such times still fit 63 bits as nanoseconds.
 const LATEST: f64 = 4e15;
 
+#[derive(Default)]
 pub struct Trace {
     /// In the order in which they ended.
-    pub spans: Vec<Span>,
-    /// Like all times here, in nanoseconds.
-    pub compile: Range<u64>,
-    /// The time since 1970 from which the others count.
-    pub epoch: Option<u64>,
+    pub(super) spans: Vec<Span>,
+    /// The start of each event whose end is still to come.
+    open: Vec<(u64, Option<Work>)>,
+    /// Like all times here, in nanoseconds. Only a compile's own trace has it.
+    pub compile: Option<Range<u64>>,
     /// The source file, if an event named it.
     pub module: String,
-    pub headers: Vec<String>,
+    headers: Interner<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +33,7 @@ pub struct Span {
 #[derive(Clone, Copy)]
 pub enum Work {
     Phase(Phase),
-    /// By its place in [`Trace::headers`].
+    /// By its place in [`Trace::take_headers`].
     Header(u32),
     Template(TextId),
     /// The whole of the back end, or a phase of it.
@@ -49,48 +45,21 @@ pub enum Work {
     },
 }
 
-/// A trace that holds no compile is [`Error::Foreign`]: many programs write this format.
-pub fn read(input: impl Read, output: &mut Output<impl FnMut(Record)>) -> Result<Trace, Error> {
-    let mut events = Events::default();
-    let mut epoch = None;
-    Stream::new(input).document(|stream, key| match key {
-        "traceEvents" => stream.list(*b"[]", |stream| {
-            let added = stream.value(|text| {
-                Event::prefix(text).map(|(event, length)| (events.add(&event, output), length))
-            })?;
-            added.map_err(|fault| stream.fault(fault))
-        }),
-        "beginningOfTime" => {
-            let time = nanoseconds(stream.value(|text| prefix(text))?);
-            epoch = Some(time.map_err(|fault| stream.fault(fault))?);
-            Ok(())
-        }
-        _ => stream.value(|text| prefix(text)).map(|IgnoredAny| ()),
-    })?;
-    let Events { spans, open, compile, module, headers } = events;
-    let compile = compile.ok_or(Error::Foreign)?;
-    if !open.is_empty() {
-        return Err(Error::Invalid("an event begins and never ends".into()));
+impl Trace {
+    pub fn has_open_events(&self) -> bool {
+        !self.open.is_empty()
     }
-    Ok(Trace { spans, compile, epoch, module, headers: headers.into_keys() })
-}
 
-#[derive(Default)]
-struct Events {
-    spans: Vec<Span>,
-    /// The start of each event whose end is still to come.
-    open: Vec<(u64, Option<Work>)>,
-    compile: Option<Range<u64>>,
-    module: String,
-    headers: Interner<String>,
-}
+    pub fn last_end(&self) -> u64 {
+        self.spans.iter().map(|span| span.end).max().unwrap_or(0)
+    }
 
-impl Events {
-    fn add(
-        &mut self,
-        event: &Event,
-        output: &mut Output<impl FnMut(Record)>,
-    ) -> Result<(), &'static str> {
+    /// As clang spells them.
+    pub fn take_headers(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.headers).into_keys()
+    }
+
+    pub fn add(&mut self, event: &Event, output: &mut impl Names) -> Result<(), &'static str> {
         let time = nanoseconds(event.ts)?;
         let (start, end, work) = match event.ph {
             'X' => (time, time + nanoseconds(event.dur)?, work(event, &mut self.headers, output)),
@@ -108,7 +77,7 @@ impl Events {
             "ExecuteCompiler" => self.compile = Some(start..end),
             // The total is written even when the event itself is too short to be.
             "Total ExecuteCompiler" if self.compile.is_none() => self.compile = Some(start..end),
-            "OptModule" => event.args.detail.as_ref().clone_into(&mut self.module),
+            "OptModule" => event.detail.as_ref().clone_into(&mut self.module),
             _ => {}
         }
         self.spans.extend(work.filter(|_| start < end).map(|work| Span { start, end, work }));
@@ -116,7 +85,7 @@ impl Events {
     }
 }
 
-fn nanoseconds(microseconds: f64) -> Result<u64, &'static str> {
+pub fn nanoseconds(microseconds: f64) -> Result<u64, &'static str> {
     if !(0.0..LATEST).contains(&microseconds) {
         return Err("a time is out of range");
     }
@@ -125,12 +94,8 @@ fn nanoseconds(microseconds: f64) -> Result<u64, &'static str> {
 }
 
 /// `None` is for an event that says no more than the one around it.
-fn work(
-    event: &Event,
-    headers: &mut Interner<String>,
-    output: &mut Output<impl FnMut(Record)>,
-) -> Option<Work> {
-    let (name, detail) = (&*event.name, &*event.args.detail);
+fn work(event: &Event, headers: &mut Interner<String>, output: &mut impl Names) -> Option<Work> {
+    let (name, detail) = (&*event.name, &*event.detail);
     let starts = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
     let none = TextId::default();
     Some(match name {

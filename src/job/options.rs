@@ -1,4 +1,4 @@
-//! Notes the options of a compiler, an assembler or a linker, as they would be in any other folder.
+//! Notes the options of a compiler, clang's driver, an assembler or a linker, as they would be in any other folder.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -7,17 +7,16 @@ use std::path::Path;
 use memchr::memmem;
 
 use super::identity;
-use super::invocation::{Argument, Invocation};
-use super::unit::Unit;
 use crate::record::{Writer, fact};
+use crate::toolchain::invocation::{Argument, Invocation};
 use crate::toolchain::options::{CHOOSE_CODE, PATH, SEPARATOR, hide_value};
 use crate::toolchain::syntax::{Syntax, without_dashes};
-use crate::unit::{Place, Relocation};
+use crate::unit::{Place, Relocation, Unit};
 
 /// The options among [`CHOOSE_CODE`] that only ask for messages or side files, or that tie two steps together.
 #[rustfmt::skip]
 const LEAVE_CODE: &[&str] = &[
-    "-fcallgraph-info", "-fcompare-debug", "-fdebug-", "-fdeps-", "-fdiagnostics-",
+    "-fcallgraph-info", "-fcolor-", "-fcompare-debug", "-ftime-trace", "-fuse-ld", "-fdebug-", "-fdeps-", "-fdiagnostics-",
     "-fdirectives-only", "-fdump-", "-ffile-prefix-map", "-fintrinsic-modules-path",
     "-flinker-output", "-flto-incremental", "-fltrans", "-fmacro-prefix-map", "-fmax-errors",
     "-fmem-report", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fopt-info", "-fpch-",
@@ -34,6 +33,13 @@ const COMPILER_PLUMBING: &[&str] = &[
     "-fmax-errors", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fpch-",
     "-fpre-include", "-fpreprocessed", "-frandom-seed", "-fresolution", "-fworking-directory",
     "-foffload-objects", "-fwpa", "-gnatO", "-gnatec", "-gnatem", "-imulti", "-iprefix", "-o", "-quiet", "-version",
+];
+/// Those that clang's driver has besides, and those that it only passes to the linker.
+#[rustfmt::skip]
+const CLANG_PLUMBING: &[&str] = &[
+    "--serialize-diagnostics", "-L", "-Qunused-arguments", "-Wl,", "-Xlinker", "-dependency-file", "-dwarf-debug-flags",
+    "-fansi-escape-codes", "-fcolor-diagnostics", "-ferror-limit", "-fno-color-diagnostics", "-fuse-ld", "-l",
+    "-main-file-name", "-pipe", "-record-command-line", "-serialize-diagnostics",
 ];
 /// Likewise, without their dashes.
 #[rustfmt::skip]
@@ -52,10 +58,12 @@ const PREPROCESSOR: [&str; 5] = ["-A", "-D", "-I", "-U", "-i"];
 
 pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
     let (syntax, place) = (invocation.syntax(), Place::current());
+    let unwrapped = (syntax == Syntax::Driver).then(|| invocation.unwrapped());
+    let invocation = unwrapped.as_ref().unwrap_or(invocation);
     let relocation = place.relocation(&unit.root);
     let lasting = |argument: Argument| lasting(argument, &place, &relocation);
     let mut all = Vec::new();
-    if syntax == Syntax::Compiler {
+    if matches!(syntax, Syntax::Compiler | Syntax::Driver) {
         let options: Vec<_> = invocation.parsed().filter_map(choosing_code).collect();
         writer.fact(fact::OPTIONS, &options.join(&b' '));
     }
@@ -98,7 +106,12 @@ fn is_telling(Argument { text, value }: Argument, syntax: Syntax) -> bool {
     };
     match syntax {
         _ if !matches!(text, [b'-', _, ..]) || text == b"-v" => false,
-        Syntax::Driver | Syntax::Compiler => !starts_with_any(text, COMPILER_PLUMBING),
+        Syntax::Compiler => !starts_with_any(text, COMPILER_PLUMBING),
+        Syntax::Driver => {
+            !matches!(text, b"-c" | b"-S" | b"-s")
+                && !starts_with_any(text, COMPILER_PLUMBING)
+                && !starts_with_any(text, CLANG_PLUMBING)
+        }
         // The driver's own folders and plugin only say which compiler it is.
         Syntax::Assembler | Syntax::Linker => {
             syntax.joined_output(text).is_none()

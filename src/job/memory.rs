@@ -1,19 +1,10 @@
-//! The `memory` measure: the most that the compiler held at once.
+//! Takes the `memory` measure: the most that the compiler held at once.
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use crate::record::{Combine, Measure, Writer};
-
-pub const MEMORY: Measure = Measure {
-    name: "memory",
-    unit: "bytes",
-    about: "the peaks of single compilers' resident memory",
-    combine: Combine::Maximum,
-    sampling_period: 0,
-    default_keys: "unit",
-    keys: &[],
-};
+use crate::measure::memory::MEMORY;
+use crate::record::Writer;
 
 pub fn finish(writer: &mut Writer) {
     let Some(bytes) = peak_bytes() else {

@@ -2,29 +2,16 @@
 
 use std::borrow::Cow;
 
-use serde::Deserialize;
+use serde_json::Value;
 
-use super::super::json;
-
-#[derive(Default, Deserialize)]
-#[serde(expecting = "a trace event")]
+#[derive(Default)]
 pub struct Event<'a> {
     /// `X` for a whole event, or `b` and `e` for its two ends.
     pub ph: char,
-    #[serde(borrow, default)]
     pub name: Cow<'a, str>,
     /// Its start and its length, in microseconds.
-    #[serde(default)]
     pub ts: f64,
-    #[serde(default)]
     pub dur: f64,
-    #[serde(borrow, default)]
-    pub args: Arguments<'a>,
-}
-
-#[derive(Default, Deserialize)]
-pub struct Arguments<'a> {
-    #[serde(borrow, default)]
     pub detail: Cow<'a, str>,
 }
 
@@ -32,10 +19,22 @@ impl<'a> Event<'a> {
     /// The event that the text starts with, and its length.
     pub fn prefix(text: &'a [u8]) -> serde_json::Result<(Self, usize)> {
         let mut compact = Compact(text);
-        match compact.event() {
-            Some(event) => Ok((event, text.len() - compact.0.len())),
-            None => json::prefix(text),
+        if let Some(event) = compact.event() {
+            return Ok((event, text.len() - compact.0.len()));
         }
+        let mut values = serde_json::Deserializer::from_slice(text).into_iter::<Value>();
+        let mut value = values.next().unwrap_or_else(|| serde_json::from_slice(b""))?;
+        let mut field = |path| value.pointer_mut(path).map(Value::take);
+        let text = |field: Option<Value>| field.map_or(Ok(Cow::default()), serde_json::from_value);
+        let time = |field: Option<Value>| field.map_or(Ok(0.0), serde_json::from_value);
+        let event = Self {
+            ph: serde_json::from_value(field("/ph").unwrap_or_default())?,
+            name: text(field("/name"))?,
+            ts: time(field("/ts"))?,
+            dur: time(field("/dur"))?,
+            detail: text(field("/args/detail"))?,
+        };
+        Ok((event, values.byte_offset()))
     }
 }
 
@@ -61,7 +60,7 @@ impl<'a> Compact<'a> {
             } else if self.take(b"name\":\"") {
                 event.name = self.string()?.into();
             } else if self.take(b"args\":{\"detail\":\"") {
-                event.args.detail = self.string()?.into();
+                event.detail = self.string()?.into();
                 self.take(b"}").then_some(())?;
             } else if self.take(b"cat\":\"") {
                 self.string()?;

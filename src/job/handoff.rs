@@ -14,13 +14,15 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::gcc::invocation::Invocation;
-use crate::gcc::unit::Unit;
+use super::facts;
 use crate::measure::size::SIZE;
-use crate::record::{self, Record, fact};
+use crate::record::{self, Record, Writer, fact};
 use crate::store::selection::Selection;
+use crate::store::step;
 use crate::sys::log::warning;
 use crate::sys::process;
+use crate::toolchain::invocation::Invocation;
+use crate::unit::{Process, Unit};
 
 const NOT_ASSEMBLED: &str = "the compile stopped at assembly, as with -S, or its assembler failed \
     or is one that the library cannot be loaded into";
@@ -32,9 +34,13 @@ static PIPE: OnceLock<Name> = OnceLock::new();
 #[derive(Clone, Copy)]
 pub struct Name(u64);
 
-/// Call in a compiler that has not yet written anything.
-pub fn start(invocation: &Invocation) {
-    if invocation.output() == Some(Path::new("-"))
+pub fn is_wanted(selection: &Selection) -> bool {
+    selection.has("size") || selection.has("cpu")
+}
+
+/// Call in a compiler that has not yet written its assembly.
+pub fn start(assembly: Option<&Path>) {
+    if assembly == Some(Path::new("-"))
         && let Some((name, pipe)) = Name::of_pipe(io::stdout().as_fd())
     {
         PIPE.get_or_init(|| name);
@@ -44,46 +50,68 @@ pub fn start(invocation: &Invocation) {
 }
 
 /// Call in a compiler that has succeeded.
-pub fn leave(invocation: &Invocation, unit: &Unit) {
-    let name = PIPE.get().copied().or_else(|| Name::of_file(invocation.output()?));
-    let mut writer = super::object_writer(unit);
+pub fn leave_for_assembler(assembly: Option<&Path>, unit: &Unit) {
+    let name = PIPE.get().copied().or_else(|| Name::of_file(assembly?));
+    name.unwrap_or_else(|| Name(process::random() as u64)).leave(unassembled(unit));
+}
+
+/// A file which says that the unit's sizes are absent.
+pub fn unassembled(unit: &Unit) -> Writer {
+    let mut writer = facts::object_writer(unit);
     if Selection::current().has(SIZE.name) {
         writer.absent(SIZE.name, NOT_ASSEMBLED);
     }
-    let id = name.map_or_else(process::random, |name| name.0.into());
-    let Some(path) = super::file_path(b"as", id) else { return };
-    // With no `*.partial` file first, since the compile has its own to mark a loss.
-    if let Err(error) = super::write(&path, writer) {
-        warning!("cannot write {path:?}: {error}");
-        // Half a file would make the whole recording unreadable.
-        let _ = fs::remove_file(&path);
-    }
+    writer
 }
 
 impl Name {
-    pub(super) fn of_input(assembler: &Invocation) -> Option<Self> {
+    pub fn of_input(assembler: &Invocation) -> Option<Self> {
         match assembler.source() {
             Some(file) => Self::of_file(file),
             None => Some(Self::of_pipe(io::stdin().as_fd())?.0),
         }
     }
 
-    /// The unit of the compile that left word under this name. Its file is removed.
-    pub(super) fn take(self) -> Option<Unit> {
-        let path = super::file_path(b"as", self.0.into())?;
-        let mut unit = Unit { name: Vec::new(), root: PathBuf::new(), output: Vec::new() };
-        record::read(File::open(&path).ok()?, |record| match record {
+    pub fn of_file(path: &Path) -> Option<Self> {
+        path.is_file().then(|| fs::canonicalize(path))?.ok().map(Self::of)
+    }
+
+    /// For a compiler that starts the assembler and the linker itself, on files that we do not know.
+    pub fn of_process(process: Process) -> Self {
+        Self::of(("process", process.0))
+    }
+
+    /// Writes the file that the assembler will replace.
+    pub fn leave(self, writer: Writer) {
+        let Some(path) = self.path() else { return };
+        // With no `*.partial` file first, since the compile has its own to mark a loss.
+        if let Err(error) = step::write(&path, writer) {
+            warning!("cannot write \"{}\": {error}", path.display());
+            // Half a file would make the whole recording unreadable.
+            self.remove();
+        }
+    }
+
+    /// The unit of the compile that left word under this name.
+    pub fn read(self) -> Option<Unit> {
+        let mut unit = Unit::default();
+        record::read(File::open(self.path()?).ok()?, |record| match record {
             Record::Unit(name) => unit.name = name.into(),
             Record::Fact { name: fact::ROOT, value } => unit.root = OsStr::from_bytes(value).into(),
             Record::Fact { name: fact::OUTPUT, value } => unit.output = value.into(),
             _ => {}
         })
         .ok()?;
-        fs::remove_file(path).ok().map(|()| unit)
+        Some(unit)
     }
 
-    fn of_file(path: &Path) -> Option<Self> {
-        path.is_file().then(|| fs::canonicalize(path))?.ok().map(Self::of)
+    /// Returns whether the file was there.
+    pub fn remove(self) -> bool {
+        self.path().is_some_and(|path| fs::remove_file(path).is_ok())
+    }
+
+    fn path(self) -> Option<PathBuf> {
+        step::path(b"as", self.0.into())
     }
 
     /// With a new descriptor for it.

@@ -1,9 +1,6 @@
 //! The assembler and the linker as hosts. They are only watched: each writes a file when it exits.
 
 mod assembler;
-pub mod fat;
-pub mod handoff;
-mod object_file;
 mod worker;
 
 use std::ffi::c_int;
@@ -11,24 +8,21 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::time::SystemTime;
-use std::{fs, io};
 
 use self::worker::Worker;
-use super::invocation::Invocation;
-use super::unit::{DEFAULT_OUTPUT, Unit};
-use super::{NOTE, facts, identity, options, second_run};
-use crate::measure::cpu::CPU;
-use crate::record::{
-    Field, FrameId, Key, KeyKind, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, TextId, Writer, fact,
-};
+use crate::job::driver::{self, DEFAULT_OUTPUT};
+use crate::job::{NOTE, facts, handoff, identity, options, second_run};
+use crate::measure::cpu;
+use crate::record::{Origin, Writer, fact};
 use crate::store::selection::Selection;
 use crate::store::{self, Exit, Forks, Life};
 use crate::sys::image::Image;
-use crate::sys::log::warning;
 use crate::sys::process::{self, AtExit};
-use crate::sys::{clock, files, guard, memory, quick_exit, restart};
+use crate::sys::{clock, guard, memory, quick_exit, restart};
+use crate::toolchain::invocation::Invocation;
 use crate::toolchain::names::{self, Tool};
-use crate::unit::Place;
+use crate::toolchain::syntax::Syntax;
+use crate::unit::{Place, Unit};
 
 #[allow(unsafe_code)]
 #[used]
@@ -42,8 +36,12 @@ static RUN: OnceLock<Run> = OnceLock::new();
 /// What must be noted before the tool starts.
 struct Run {
     tool: Tool,
+    /// Whether the assembler is the one inside clang.
+    is_clang: bool,
     process: u32,
     start: SystemTime,
+    /// The CPU time of the children of a script that became this process.
+    earlier_children: u64,
     invocation: Invocation,
     /// How the output looked. A namesake, or a run that only prints its version, leaves it so.
     output_before: Option<Stamp>,
@@ -56,12 +54,16 @@ type Stamp = (u64, u64, i64, i64);
 /// Every process of a build may run this, so it must leave at once unless it is in one of the two.
 extern "C" fn on_load() {
     if let Some(tool) = names::binary_tool(process::program_name()) {
-        guard::shielded(|| watch(tool));
+        guard::shielded(|| watch(tool, Invocation::current));
+    } else if identity::is_clang() {
+        guard::shielded(|| {
+            assembler::of_clang().map(|invocation| watch(Tool::Assembler, || invocation))
+        });
     }
 }
 
 #[cold]
-fn watch(tool: Tool) {
+fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
     let selection = Selection::current();
     let is_wanted = selection.has("cpu") || tool == Tool::Assembler && selection.has("size");
     if is_wanted
@@ -69,13 +71,22 @@ fn watch(tool: Tool) {
         && Image::is_first_with_note(NOTE)
         && !restart::has_happened()
     {
-        let (start, invocation) = (SystemTime::now(), Invocation::current());
+        let (start, invocation) = (SystemTime::now(), invocation());
         let input =
             (tool == Tool::Assembler).then(|| handoff::Name::of_input(&invocation)).flatten();
-        let output_before = stamp(output(&invocation));
+        let output_before = stamp(&output(&invocation));
+        let is_clang = invocation.syntax() == Syntax::Driver;
         let process = std::process::id();
-        let run =
-            RUN.get_or_init(|| Run { tool, process, start, invocation, output_before, input });
+        let run = RUN.get_or_init(|| Run {
+            tool,
+            is_clang,
+            process,
+            start,
+            earlier_children: clock::cpu_time_of_children(),
+            invocation,
+            output_before,
+            input,
+        });
         LIFE.watch();
         if memory::is_limited() {
             let can_run_twice = run.is_real() && second_run::is_harmless(&run.invocation);
@@ -100,12 +111,10 @@ fn watch_quick_linker() {
 /// Says that the tool's measures are absent, since it is about to run without us.
 fn record_restart() {
     let Some(run) = RUN.get().filter(|run| run.is_real()) else { return };
-    let output = output(&run.invocation);
+    let output = &output(&run.invocation);
     let (unit, measures) = match run.tool {
         Tool::Assembler => (assembler::unit(run, output), &["size", "cpu"][..]),
-        Tool::Linker => {
-            (Some(Unit::of_link(output, Some(output), &Place::current())), &["cpu"][..])
-        }
+        Tool::Linker => (Some(link_unit(output)), &["cpu"][..]),
     };
     if let Some(unit) = unit {
         let mut writer = run.writer(&unit);
@@ -122,7 +131,7 @@ fn settle(status: c_int) {
     if run.process != std::process::id() {
         return worker::note_exit();
     }
-    let output = output(&run.invocation);
+    let output = &output(&run.invocation);
     if status != 0 || !output.exists() || output.is_file() && stamp(output) == run.output_before {
         return;
     }
@@ -133,8 +142,21 @@ fn settle(status: c_int) {
     }
 }
 
+fn link_unit(output: &Path) -> Unit {
+    jit_unit(output).unwrap_or_else(|| driver::link_unit(output, Some(output), &Place::current()))
+}
+
+/// The unit of the libgccjit compile that made this file, in a temporary folder of its own.
+fn jit_unit(file: &Path) -> Option<Unit> {
+    file.parent()?.file_name()?.as_encoded_bytes().starts_with(b"libgccjit-").then_some(())?;
+    Place::current()
+        .process()
+        .lineage()
+        .find_map(|(process, _)| handoff::Name::of_process(process).read())
+}
+
 fn record_link(run: &Run, output: &Path) {
-    let unit = Unit::of_link(output, Some(output), &Place::current());
+    let unit = link_unit(output);
     match worker::find() {
         Worker::Ended(time) => run.save(&unit, time, |_| {}),
         Worker::Detached(time) => run.save(&unit, time, |it| it.fact(fact::DETACHED, b"")),
@@ -145,7 +167,7 @@ fn record_link(run: &Run, output: &Path) {
 impl Run {
     fn is_real(&self) -> bool {
         match self.tool {
-            Tool::Assembler => identity::is_assembler(),
+            Tool::Assembler => self.is_clang || identity::is_assembler(),
             Tool::Linker => identity::is_linker(),
         }
     }
@@ -170,59 +192,26 @@ impl Run {
         let (mut writer, phase) = (self.writer(unit), self.host_and_phase().1);
         add(&mut writer);
         if Selection::current().has("cpu") {
-            let (cpu, phase) = (writer.measure(CPU), writer.text(phase.as_bytes()));
-            // With every key, so that a filter on a function or a header leaves this row out.
-            let field = |key: &Key| match key.kind {
-                _ if key.name == "phase" => Field::Text(phase),
-                KeyKind::Chain => Field::Chain(FrameId::default()),
-                _ => Field::Text(TextId::default()),
-            };
-            let fields: Vec<_> = CPU.keys.iter().map(field).collect();
             // The compilers that a linker starts for link-time optimisation have files of their own.
-            writer.row(cpu, &fields, (clock::cpu_time_of_process() + time_of_worker) as i64);
+            cpu::write_whole(&mut writer, phase, clock::cpu_time_of_process() + time_of_worker);
         }
         self.put(unit, writer);
     }
 
     fn put(&self, unit: &Unit, mut writer: Writer) {
-        options::write(&mut writer, &self.invocation, unit);
-        facts::write_process(&mut writer, unit, self.start);
-        put(self.host_and_phase().0, process::random(), writer);
+        let clang = self.is_clang.then(|| driver::of_clang(&Place::current()));
+        options::write(&mut writer, clang.as_ref().unwrap_or(&self.invocation), unit);
+        facts::write_unit(&mut writer, unit, &Selection::current());
+        facts::write_times(&mut writer, self.start);
+        store::step::put(self.host_and_phase().0, process::random(), writer);
     }
 }
 
-/// Starts a file about the object of a unit, apart from the assembler's run.
-fn object_writer(unit: &Unit) -> Writer {
-    let mut writer = Writer::new(Origin { host: b"as", program: b"", route: b"" });
-    writer.unit(&unit.name);
-    facts::write_unit(&mut writer, unit);
-    writer
-}
-
-fn file_path(host: &[u8], id: u128) -> Option<PathBuf> {
-    Some(store::folder()?.join(format!("{}-{id:032x}.{STEP_EXTENSION}", host.escape_ascii())))
-}
-
-/// Writes a file that is known in full. Announcing it, as a compile does, would only wake `run`.
-fn put(host: &[u8], id: u128, writer: Writer) {
-    let Some(path) = file_path(host, id) else { return };
-    let partial = path.with_extension(PARTIAL_EXTENSION);
-    if let Err(error) = write(&partial, writer).and_then(|()| fs::rename(&partial, &path)) {
-        warning!("cannot write {path:?}: {error}");
-        // Empty, it marks the loss and gives a full disk its space back.
-        let _ = fs::File::create(partial);
+fn output(invocation: &Invocation) -> PathBuf {
+    match invocation.source().filter(|_| invocation.syntax() == Syntax::Driver) {
+        Some(source) => driver::final_output(invocation, source),
+        None => invocation.output().unwrap_or(DEFAULT_OUTPUT.as_ref()).into(),
     }
-}
-
-fn write(path: &Path, writer: Writer) -> io::Result<()> {
-    let bytes = writer.finish();
-    let write = || files::without_signals(|| fs::write(path, &bytes));
-    // The build may have removed the folder.
-    write().or_else(|_| path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write()))
-}
-
-fn output(invocation: &Invocation) -> &Path {
-    invocation.output().unwrap_or(DEFAULT_OUTPUT.as_ref())
 }
 
 fn stamp(file: &Path) -> Option<Stamp> {

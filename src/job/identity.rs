@@ -1,4 +1,4 @@
-//! Tells a real assembler or linker from a wrapper or a stranger that has such a name.
+//! Tells a real clang, assembler or linker from a wrapper or a stranger that has such a name.
 
 use std::env;
 use std::fs::File;
@@ -6,7 +6,14 @@ use std::os::unix::fs::FileExt;
 
 use memchr::memmem;
 
+use crate::sys::image::Image;
+use crate::sys::loaded;
 use crate::toolchain::names;
+
+/// Whether this program is a clang whose compiler is in a library. Call it from a constructor.
+pub fn is_clang() -> bool {
+    loaded::may_have_compiler() && Image::program().imports(|name| name.is(names::CLANG_COMPILE))
+}
 
 pub fn is_assembler() -> bool {
     program_holds(&["GNU assembler"])

@@ -1,13 +1,24 @@
 //! Walks through a compile in time, and gives each moment to what was then being done.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
-use dropstat::measure::cpu::Phase;
-use dropstat::record::{Field, FrameId, Record, TextId};
 use foldhash::HashMap;
 
-use super::super::output::{ONLY_MEASURE, Output};
+use super::Names;
 use super::spans::{Span, Trace, Work};
+use crate::measure::cpu::Phase;
+use crate::record::{FrameId, TextId};
+
+#[derive(Default)]
+pub struct Row {
+    pub phase: Phase,
+    pub header: FrameId,
+    pub template: FrameId,
+    pub function: TextId,
+    pub pass: TextId,
+    pub nanoseconds: u64,
+}
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 struct Doing {
@@ -34,13 +45,14 @@ struct Sweep {
 }
 
 /// The rows add up to the length of the compile.
-pub fn write_rows(
+pub fn rows(
     trace: Trace,
+    compile: Range<u64>,
     main_file: &[u8],
     headers: &[TextId],
-    output: &mut Output<impl FnMut(Record)>,
-) {
-    let Trace { mut spans, compile, .. } = trace;
+    output: &mut impl Names,
+) -> Vec<Row> {
+    let mut spans = trace.spans;
     // Of two spans with the same times, the outer one was written later.
     spans.reverse();
     spans.sort_by_key(|span| (span.start, Reverse(span.end)));
@@ -53,16 +65,15 @@ pub fn write_rows(
         sweep.enter(span, headers, output);
     }
     sweep.advance(compile.end);
-    for ((header, doing), nanoseconds) in sweep.rows {
-        let fields = [
-            Field::Text(output.text(doing.phase.name().as_bytes())),
-            Field::Chain(header),
-            Field::Chain(doing.template),
-            Field::Text(doing.function),
-            Field::Text(doing.pass),
-        ];
-        output.row(ONLY_MEASURE, &fields, nanoseconds as i64);
-    }
+    let row = |((header, Doing { phase, template, function, pass, .. }), nanoseconds)| Row {
+        phase,
+        header,
+        template,
+        function,
+        pass,
+        nanoseconds,
+    };
+    sweep.rows.into_iter().map(row).collect()
 }
 
 impl Sweep {
@@ -74,12 +85,7 @@ impl Sweep {
         self.headers.last().map(|&(_, header)| header)
     }
 
-    fn enter(
-        &mut self,
-        Span { end, work, .. }: Span,
-        headers: &[TextId],
-        output: &mut Output<impl FnMut(Record)>,
-    ) {
+    fn enter(&mut self, Span { end, work, .. }: Span, headers: &[TextId], output: &mut impl Names) {
         let mut doing = self.doing();
         let or = |first: TextId, second| if first == TextId::default() { second } else { first };
         match work {

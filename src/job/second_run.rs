@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
-use super::invocation::{Argument, Invocation};
+use crate::toolchain::invocation::{Argument, Invocation};
 
 /// What keeps a second run from getting the same input, if anything does.
 pub fn obstacle(invocation: &Invocation) -> Option<&'static str> {
