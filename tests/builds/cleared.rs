@@ -23,6 +23,8 @@ fn every_way_of_changing_the_environment_is_recorded() {
         "perl -e '%ENV = (PATH => $ENV{PATH}); $0 = \"x\" x 9999; system(\"gcc -O2 -c a.c; true\")'".into(),
         "make -sf unexport.mk".into(),
         "LD_PRELOAD=libm.so.6 make -sB a.o CFLAGS=-O2".into(),
+        // This compiler waits for its input until `run` has had a look at it.
+        "mkfifo late.h; (sleep 0.5; : >late.h) & LD_PRELOAD=libm.so.6 gcc -O2 -include late.h -c a.c".into(),
         "unset DROPSTAT_DIR DROPSTAT_MEASURES; gcc -O2 -c a.c".into(),
     ] {
         project.run(&format!("rm -f a.o; {script}")).succeed();

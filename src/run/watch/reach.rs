@@ -32,7 +32,10 @@ impl Obstacle {
         } else if !takes_preloads(program) {
             Some(Self::Foreign)
         } else {
-            memmem::find(value("LD_PRELOAD="), b"libdropstat").is_none().then_some(Self::Cleared)
+            // A loader that hides itself from another preload cuts its path off that entry.
+            let was_mended = !value("DROPSTAT_ADDED=").is_empty();
+            let is_listed = memmem::find(value("LD_PRELOAD="), b"libdropstat").is_some();
+            (!was_mended && !is_listed).then_some(Self::Cleared)
         }
     }
 
