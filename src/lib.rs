@@ -30,4 +30,6 @@ pub mod unit;
 #[doc(hidden)]
 pub use job::driver::{final_output, unit_of};
 #[doc(hidden)]
+pub use store::ticket;
+#[doc(hidden)]
 pub use sys::clock::cpu_time_of_children;

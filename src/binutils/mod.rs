@@ -11,7 +11,7 @@ use std::time::SystemTime;
 
 use self::worker::Worker;
 use crate::job::driver::{self, DEFAULT_OUTPUT};
-use crate::job::{NOTE, facts, handoff, identity, options, second_run};
+use crate::job::{NOTE, facts, handoff, identity, inputs, options, second_run};
 use crate::measure::cpu;
 use crate::record::{Origin, Writer, fact};
 use crate::store::selection::Selection;
@@ -88,6 +88,7 @@ fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
             input,
         });
         LIFE.watch();
+        inputs::watch();
         if memory::is_limited() {
             let can_run_twice = run.is_real() && second_run::is_harmless(&run.invocation);
             restart::when_memory_runs_out(&run.invocation.arguments, can_run_twice, record_restart);

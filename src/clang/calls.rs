@@ -9,7 +9,7 @@ use std::slice;
 use std::sync::OnceLock;
 
 use super::{compile, frames_option, llvm};
-use crate::job::{NOTE, identity};
+use crate::job::{NOTE, identity, inputs};
 use crate::store;
 use crate::sys::image::{self, Image};
 use crate::sys::log::verbose;
@@ -44,6 +44,7 @@ fn attach() {
         return;
     }
     let Some(original) = image::address_of(CLANG_COMPILE) else { return };
+    inputs::watch();
     ORIGINALS.get_or_init(|| [image::address_of(READ_ARGUMENTS).unwrap_or(0), original]);
     let ours = [
         (READ_ARGUMENTS, read_arguments as *const ()),

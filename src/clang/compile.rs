@@ -219,6 +219,9 @@ impl Compile {
         if let Some(profile) = &self.profile {
             profile.write(writer, &unit.name);
         }
+        if measures.has("work") {
+            writer.absent("work", "nothing that clang counts repeats exactly and follows its cost");
+        }
         if measures.has("time") {
             writer.absent(
                 "time",

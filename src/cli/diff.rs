@@ -3,20 +3,18 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstyle::AnsiColor;
-
 use super::input;
-use super::options::{Options, formats_but};
+use super::options::{Options, RuleOptions, formats_but};
 use crate::document::blocks::Block;
 use crate::document::format::Format;
 use crate::document::page::{Explorer, Opening};
 use crate::document::sarif::{self, Finding};
 use crate::document::{self, messages, text, verdict};
 use crate::pair::{Pair, Side};
-use crate::query::rule::Demand;
 use crate::query::slices::{self, Slicer};
 use crate::query::totals::Query;
 use crate::questions::build::{Builds, Plan, Ticket};
+use crate::questions::caveats::Caveat;
 use crate::questions::diff::{Diff, ForPeople};
 use crate::questions::gate::{Gate, Verdict};
 use crate::questions::remarks::{self, Turn};
@@ -32,6 +30,7 @@ Examples:
   dropstat diff O2 O3                                  the counters that changed most
   dropstat diff old new --measure size --by source     the functions that grew or shrank
   dropstat diff old new --measure cpu --by header      the headers that take longer
+  dropstat diff old new --fail-on work:up:2%           a gate on the cost of compiling
   dropstat diff old.elf new.elf --measure size --fail-on size:up:2%
   dropstat diff old new --fail-on stack/function:up:256 --fail-on 'fre:Eliminated:down:5%'
   dropstat diff baseline.json new --fail-on vectorize:lost --format sarif
@@ -43,28 +42,22 @@ pub struct Arguments {
     old: PathBuf,
     /// The build after
     new: PathBuf,
-    /// Exit with 1 if something moves by more than a threshold. Rules of any measures may be mixed
-    ///
-    /// MEASURE:DIRECTION:THRESHOLD judges a measure's total, as in size:up:2%.
-    /// MEASURE/KEY:DIRECTION:THRESHOLD judges each row by that key, as in stack/function:up:256.
-    /// PASS:COUNTER:DIRECTION:THRESHOLD judges each counter that matches, with wildcards; a pass's
-    /// time goes as the counter `time`.
-    /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
-    /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimized.
-    #[arg(long, value_name = "RULE")]
-    fail_on: Vec<Demand>,
+    #[command(flatten)]
+    rules: RuleOptions,
     #[command(flatten)]
     options: Options,
 }
 
-pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result<ExitCode> {
     let (filter, query, format) = (options.filter.build(), options.query()?, options.format);
-    let mut plan = Plan::default();
+    let (mut plan, fail_on) = (Plan::default(), rules.all()?);
     let mut shown = (query.measure, plan.compare(query.clone()));
     let gate = Gate::new(&fail_on, query.measure, &mut plan);
     let remarks =
         gate.remarks.or_else(|| (format == Format::Sarif).then(|| plan.ask(remarks::query())));
-    // If there prove to be no counts, the table shows what the rules are about.
+    // People who ask for nothing else are shown what the rules are about. So is anyone, if there prove
+    // to be no counts.
+    let follows_rules = format.is_for_people() && options.is_open() && options.page.html.is_none();
     let spare = gate
         .measure()
         .or(remarks.map(|_| REMARKS))
@@ -74,7 +67,12 @@ pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Resu
     let slicers = options.page.html.as_ref().map(|_| Side::BOTH.map(|_| Slicer::new(only)));
     let builds = input::read_both(plan, Pair { old: &old, new: &new }, &filter, slicers.as_ref())?;
     let inventories = builds.inventories();
-    shown = spare.filter(|_| !inventories.all(|side| side.has(COUNT))).unwrap_or(shown);
+    shown = spare
+        .filter(|it| {
+            follows_rules && it.0 != REMARKS && inventories.all(|side| side.has(it.0))
+                || !inventories.all(|side| side.has(COUNT))
+        })
+        .unwrap_or(shown);
     let (measure, ticket) = shown;
     builds
         .sides
@@ -92,16 +90,15 @@ pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Resu
         builds.different_units(),
         caveats::renumbered_instances(answers),
         caveats::unlike(answers),
+        builds.mismatch(measure).map(Caveat::Incomparable),
     ];
     let mut mismatches = Vec::from_iter(mismatches.into_iter().flatten());
     mismatches.extend(builds.sides.as_ref().into_iter().flat_map(|side| side.shortfalls(measure)));
     mismatches.extend(verdict.caveats.iter().cloned());
     document::caveats::warn(&mismatches);
-    let (trips, faults) =
-        (verdict::trips(&verdict), Vec::from_iter(verdict.faults.iter().map(verdict::fault)));
+    let faults = Vec::from_iter(verdict.faults.iter().map(verdict::fault));
     let mut warnings = document::caveats::sentences(&[mismatches, builds.gaps()].concat());
-    warnings
-        .extend(trips.iter().map(|trip| format!("tripped: {trip}")).chain(faults.iter().cloned()));
+    warnings.extend(verdict::warnings(&verdict));
     let setting = document::caveats::setting(inventories);
     setting.iter().filter(|_| !format.is_for_people()).for_each(messages::note);
 
@@ -144,12 +141,7 @@ pub fn main(Arguments { old, new, fail_on, options }: Arguments) -> anyhow::Resu
         }
         .write(&path)?;
     }
-    trips.iter().for_each(|trip| messages::say("tripped", AnsiColor::Red, trip));
-    faults.iter().for_each(messages::error);
-    Ok(input::status(
-        faults.is_empty() && inventories.all(Inventory::is_sound),
-        verdict.has_tripped(),
-    ))
+    Ok(input::conclude(&verdict, inventories.all(Inventory::is_sound)))
 }
 
 /// What tripped, and each loss or gain of a loop or call.

@@ -5,14 +5,16 @@ use std::process::ExitCode;
 use std::slice;
 use std::sync::OnceLock;
 
+use anstyle::AnsiColor;
 use anyhow::{bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::document::{caveats, messages, text};
+use crate::document::{caveats, messages, text, verdict};
 use crate::pair::Pair;
 use crate::query::slices::Slicer;
 use crate::questions::build::{Build, Builds, Plan};
 use crate::questions::caveats::{Caveat, missing};
+use crate::questions::gate::Verdict;
 use crate::read::collector::Collector;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
@@ -91,6 +93,22 @@ pub fn check(inventory: &Inventory) -> anyhow::Result<()> {
         bail!("nothing to read; record a build with `dropstat run -- COMMAND`");
     }
     Ok(())
+}
+
+/// For a command that has no use for a part of its input.
+pub fn require_sound(inventory: &Inventory) -> anyhow::Result<()> {
+    if let Some(Failure { error, .. }) = inventory.failures.first() {
+        bail!("{error}");
+    }
+    ensure!(inventory.empty_folders.is_empty(), "no recording is in this folder");
+    Ok(())
+}
+
+/// Says what tripped and what could not be judged.
+pub fn conclude(verdict: &Verdict, is_sound: bool) -> ExitCode {
+    verdict::trips(verdict).iter().for_each(|trip| messages::say("tripped", AnsiColor::Red, trip));
+    verdict.faults.iter().map(verdict::fault).for_each(messages::error);
+    status(is_sound && verdict.faults.is_empty(), verdict.has_tripped())
 }
 
 /// An error outranks a gate that tripped.

@@ -6,11 +6,13 @@ mod diff;
 mod doctor;
 mod export;
 mod fit;
+mod history;
 mod input;
 mod man;
 mod options;
 mod report;
 mod run;
+mod settings;
 mod summary;
 mod why;
 
@@ -35,6 +37,7 @@ enum Command {
     Summary(summary::Arguments),
     Report(report::Arguments),
     Diff(diff::Arguments),
+    History(history::Arguments),
     Why(why::Arguments),
     Fit(fit::Arguments),
     Export(export::Arguments),
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
         Command::Summary(arguments) => summary::main(arguments),
         Command::Report(arguments) => report::main(arguments),
         Command::Diff(arguments) => diff::main(arguments),
+        Command::History(arguments) => history::main(arguments),
         Command::Why(arguments) => why::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
         Command::Export(arguments) => export::main(arguments),

@@ -6,9 +6,11 @@ use anyhow::ensure;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::settings::SettingsOption;
 use crate::document::format::Format;
 use crate::document::shell::NAMED_FILTERS;
 use crate::names::key::{self, Key};
+use crate::query::rule::Demand;
 use crate::query::totals::Query;
 use crate::read::filter::{Filter, Pattern};
 use crate::read::measures::{COUNT, TIME};
@@ -27,9 +29,9 @@ pub fn keys(names: &[String]) -> Vec<Key> {
 /// Those of `report` and `diff`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// What to show: count, size, stack, memory, cpu, time or remarks
-    #[arg(long, value_name = "MEASURE", default_value = COUNT)]
-    measure: String,
+    /// What to show: count, size, stack, memory, cpu, work, time or remarks [default: count]
+    #[arg(long, value_name = "MEASURE")]
+    measure: Option<String>,
     /// The same as --measure time: what `dropstat run --time` recorded of each pass
     #[arg(long, conflicts_with_all = ["counter", "measure"])]
     time: bool,
@@ -37,7 +39,7 @@ pub struct Options {
     ///
     /// Every measure has unit and folder. Most have function, and source, which is the function as
     /// written, with its clones. Counts have pass, instance, counter and value; size has section;
-    /// cpu has phase, header, template, family and namespace. A wrong key lists the right ones.
+    /// cpu and work have phase, header, template, family and namespace. A wrong key lists the right ones.
     #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
     by: Vec<String>,
     /// Print the first N rows, or all for 0 [default: 30 in a table or Markdown, otherwise all]
@@ -53,14 +55,51 @@ pub struct Options {
 }
 
 impl Options {
+    /// Whether the user has left it open what to show.
+    pub fn is_open(&self) -> bool {
+        let FilterOptions { counter, .. } = &self.filter;
+        self.measure.is_none() && !self.time && self.by.is_empty() && counter.is_empty()
+    }
+
     pub fn query(&self) -> anyhow::Result<Query> {
-        let measure = if self.time { TIME } else { key::word(&self.measure) };
+        let measure =
+            if self.time { TIME } else { self.measure.as_deref().map_or(COUNT, key::word) };
         let by = keys(&self.by);
         ensure!(
             measure != TIME || !by.iter().any(|key| [Key::COUNTER, Key::VALUE].contains(key)),
             "times have no counter or value; group them by pass, instance, function or unit"
         );
         Ok(if self.format.is_for_people() { Query::for_people } else { Query::new }(measure, &by))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RuleOptions {
+    /// Exit with 1 if something moves by more than a threshold. The rules of dropstat.toml count too
+    ///
+    /// MEASURE:DIRECTION:THRESHOLD judges a measure's total, as in size:up:2% or work:up:2%.
+    /// MEASURE/KEY:DIRECTION:THRESHOLD judges each row by that key, as in stack/function:up:256.
+    /// PASS:COUNTER:DIRECTION:THRESHOLD judges each counter that matches, with wildcards; a pass's
+    /// time goes as the counter `time`.
+    /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
+    /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimized.
+    #[arg(long, value_name = "RULE")]
+    fail_on: Vec<Demand>,
+    #[command(flatten)]
+    settings: SettingsOption,
+}
+
+impl RuleOptions {
+    pub fn are_given(&self) -> bool {
+        !self.fail_on.is_empty() || self.settings.is_given()
+    }
+
+    pub fn all(&self) -> anyhow::Result<Vec<Demand>> {
+        let mut rules = self.fail_on.clone();
+        rules.extend(
+            self.settings.read()?.rules.into_iter().filter(|it| !self.fail_on.contains(it)),
+        );
+        Ok(rules)
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::ensure;
 
 use super::input;
-use super::options::{FilterOptions, PageOptions, formats_but};
+use super::options::{FilterOptions, PageOptions, RuleOptions, formats_but};
 use crate::document;
 use crate::document::caveats::warn;
 use crate::document::format::Format;
@@ -19,11 +19,13 @@ use crate::query::slices::{self, Sliced, Slicer};
 use crate::questions::advice::Survey;
 use crate::questions::build::Plan;
 use crate::questions::caveats::{self, Caveat};
+use crate::questions::gate::{Gate, Verdict};
 use crate::questions::refusal;
 use crate::questions::summary::{Changes, Single, Summary};
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
+use crate::read::measures::COUNT;
 
 /// A page has room for more rows in each section than a screen has.
 const PAGE_ROWS: usize = 8;
@@ -35,7 +37,8 @@ Examples:
   dropstat summary                                     the build in dropstat.out, with advice
   dropstat summary --unit 'src/*' --top 10             a part of it, at more length
   dropstat summary --html build.html                   a page with every measure, and pictures
-  dropstat summary old new --format markdown           a comment for a pull request")]
+  dropstat summary old new --format markdown           a comment for a pull request
+  dropstat summary old new --gate                      and the exit status of the project's rules")]
 pub struct Arguments {
     /// Anything that `report` reads; or, with NEW, the build before
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
@@ -48,6 +51,11 @@ pub struct Arguments {
     /// How to print the summary
     #[arg(long, value_parser = formats_but(&[Format::Csv, Format::Sarif]), default_value = "table")]
     format: Format,
+    /// With NEW, also judge the rules of dropstat.toml as `diff` does, and say so at the top
+    #[arg(long, requires = "new")]
+    gate: bool,
+    #[command(flatten)]
+    rules: RuleOptions,
     #[command(flatten)]
     page: PageOptions,
     #[command(flatten)]
@@ -64,6 +72,7 @@ struct Findings<'a> {
     summarise: &'a dyn Fn(Option<usize>) -> Summary<'a>,
     setting: Vec<String>,
     caveats: Vec<Caveat>,
+    verdict: Option<Verdict<'a>>,
     survey: &'a Survey,
     for_page: Option<Vec<Sliced>>,
 }
@@ -72,6 +81,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (asked, wants_page) = (arguments.filter.build(), arguments.page.html.is_some());
     let paths: Vec<_> = [&arguments.path].into_iter().chain(&arguments.new).cloned().collect();
     let [old, new] = &paths[..] else {
+        ensure!(!arguments.rules.are_given(), "rules need two builds: `dropstat summary OLD NEW`");
         let mut single =
             input::with_progress(&paths, &asked, |input| Single::read(input, wants_page));
         let for_page = single.slicer.take().map(|it| slices::finish(vec![it], &Pairing::default()));
@@ -86,6 +96,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
             summarise: &|top| single.summarise(top),
             setting: Vec::new(),
             caveats: [caveats::gaps(&build.inventory), single.shortfalls()].concat(),
+            verdict: None,
             survey,
             for_page,
         };
@@ -97,6 +108,13 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
     let mut plan = Plan::default();
     let changes = Changes::new(&mut plan);
+    let is_gated = arguments.gate || arguments.rules.are_given();
+    let rules = if is_gated { arguments.rules.all()? } else { Vec::new() };
+    ensure!(
+        !is_gated || !rules.is_empty(),
+        "there is no rule to judge: put `rules = [\"work:up:2%\"]` in dropstat.toml"
+    );
+    let gate = Gate::new(&rules, COUNT, &mut plan);
     let slicers = wants_page.then(|| Side::BOTH.map(|_| Slicer::new(None)));
     let builds = input::read_both(plan, Pair { old, new }, &filter, slicers.as_ref())?;
     let (inventories, sources) =
@@ -115,7 +133,9 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         &asked,
         builds.sides.as_ref().into_iter().flat_map(|it| &it.answers),
     )?;
-    let mismatches = changes.mismatches(&builds, &filter);
+    let verdict = is_gated.then(|| gate.judge(&builds, &filter)).transpose()?;
+    let mut mismatches = changes.mismatches(&builds, &filter);
+    mismatches.extend(verdict.iter().flat_map(|verdict| verdict.caveats.iter().cloned()));
     warn(&[&caveats::unmatched(&asked, inventories)[..], &mismatches].concat());
     filter.no_probes &=
         asked.no_probes || inventories.any(|it| it.processes.iter().any(|it| !it.is_admitted));
@@ -126,6 +146,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         summarise: &|top| changes.summarise(&builds, &filter, top),
         setting: document::caveats::setting(inventories),
         caveats: [mismatches, builds.gaps()].concat(),
+        verdict,
         survey: &Survey::default(),
         for_page: slicers.map(|it| slices::finish(it.into_iter().collect(), &builds.pairing)),
     };
@@ -140,6 +161,10 @@ impl Findings<'_> {
         let mut worded = Worded::new(&summary, &self.source, &commands);
         (worded.setting, worded.warnings) =
             (self.setting, document::caveats::sentences(&self.caveats));
+        worded.warnings.splice(..0, self.verdict.iter().flat_map(document::verdict::warnings));
+        if self.verdict.as_ref().is_some_and(|it| !it.has_tripped() && it.faults.is_empty()) {
+            worded.setting.insert(0, "Every rule holds.".into());
+        }
         worded.add_advice(self.survey, top.is_some());
         match format {
             Format::Json => document::summary::print_json(&worded)?,
@@ -160,6 +185,9 @@ impl Findings<'_> {
             }
             .write(path)?;
         }
-        Ok(input::status(self.builds.iter().all(|build| build.is_sound()), false))
+        Ok(input::conclude(
+            &self.verdict.unwrap_or_default(),
+            self.builds.iter().all(|it| it.is_sound()),
+        ))
     }
 }

@@ -90,6 +90,9 @@ impl Shared {
                 " does not report any; dropstat.h has the functions for it",
             ]
             .concat();
+            if self.measures.has("work") {
+                writer.absent("work", "it is estimated only for GCC");
+            }
             for kind in Kind::OPTIONAL {
                 if self.takes(kind) && !rows.has(kind) && Some(kind) != elsewhere {
                     writer.absent(kind.measure(), &why);

@@ -10,7 +10,7 @@ use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::Shift;
 use crate::query::totals::{Detail, Sum, Table};
-use crate::read::measures::{BYTES, NANOSECONDS};
+use crate::read::measures::{BYTES, NANOSECONDS, WORK};
 
 impl Amounts {
     /// A value, for people.
@@ -29,7 +29,18 @@ impl Amounts {
 
     /// `100 → 110 bytes`.
     pub fn span(&self, shift: Shift) -> String {
-        format!("{} → {}", self.text(shift.sums().old), self.phrase(shift.sums().new))
+        let Pair { old, new } = self.ends(shift);
+        format!("{old} → {new}")
+    }
+
+    /// `100` and `110 bytes`.
+    pub fn ends(&self, shift: Shift) -> Pair<String> {
+        Pair { old: self.brief(shift.sums().old), new: self.phrase(shift.sums().new) }
+    }
+
+    /// For a sentence that gives the unit elsewhere.
+    pub fn brief(&self, sum: Sum) -> String {
+        if self.unit == WORK { self.phrase(sum) } else { self.text(sum) }
     }
 
     /// A value with its flags: `48 (lower bound)`.

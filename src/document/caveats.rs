@@ -7,6 +7,7 @@ use super::{messages, notices};
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::questions::caveats::{Caveat, Shortfall, Unmatched};
+use crate::questions::meters::Meter;
 use crate::questions::setting::{self, OptionChange};
 use crate::read::inventory::Inventory;
 
@@ -64,6 +65,8 @@ fn describe(caveat: &Caveat) -> Vec<String> {
         Caveat::Unlike(Pair { old, new }) => {
             format!("the two sides are not alike: the old figures are {old}, and the new are {new}")
         }
+        Caveat::Incomparable(meters) => mismatch(*meters),
+        Caveat::Cached { source, compiles } => format!("in {source}, {}", cached(*compiles)),
         Caveat::RenumberedInstances => {
             "instances from GCC's dumps go by number, and numbers change \
                                         between GCC versions; compare different versions by pass"
@@ -85,6 +88,22 @@ fn describe(caveat: &Caveat) -> Vec<String> {
             return describe(inner).iter().map(|it| format!("{}: {it}", side(*of))).collect();
         }
     }]
+}
+
+pub fn cached(compiles: usize) -> String {
+    format!(
+        "the times of {} are from an earlier run, as a cache had the objects",
+        counted(compiles, "compile", "compiles")
+    )
+}
+
+pub fn mismatch(meters: Pair<Meter>) -> String {
+    let Pair { old, new } = meters.map(|[name, version, target, model]| match meters {
+        Pair { old, new } if old[..2] != new[..2] => format!("{name} {version}"),
+        Pair { old, new } if old[2] != new[2] => format!("{name} for {target}"),
+        _ => format!("dropstat's model {model}"),
+    });
+    format!("work from {old} and from {new} cannot be compared; record both builds alike")
 }
 
 pub fn unmatched(Unmatched { key, pattern, nearest }: &Unmatched) -> String {

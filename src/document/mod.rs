@@ -7,6 +7,7 @@ pub mod diff;
 pub mod export;
 pub mod fit;
 pub mod format;
+pub mod history;
 mod machine;
 mod markdown;
 pub mod messages;

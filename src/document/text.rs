@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::names::name::Name;
 use crate::names::{escape, symbol};
 use crate::read::inventory::Inventory;
-use crate::read::measures::{BYTES, COUNT, NANOSECONDS, TIME};
+use crate::read::measures::{BYTES, COUNT, NANOSECONDS, TIME, WORK};
 
 /// The most room that one name takes in a sentence, or in a cell of a Markdown table.
 pub const BRIEF_WIDTH: usize = 120;
@@ -79,6 +79,12 @@ pub fn amount(value: i128, unit: &str) -> String {
 
 /// The same, for a sentence, where no column's heading gives the unit.
 pub fn phrase(value: i128, unit: &str) -> String {
+    let scale =
+        [(1e12, "T"), (1e9, "G"), (1e6, "M")].into_iter().find(|it| value.abs() as f64 >= it.0);
+    if let Some((size, prefix)) = scale.filter(|_| unit == WORK) {
+        let number = value as f64 / size;
+        return format!("{number:.*} {prefix}", 3 - (number.abs().log10() as usize).min(3));
+    }
     let is_bare = unit == BYTES && value.abs() < MANY_BYTES;
     amount(value, unit) + if is_bare { " bytes" } else { "" }
 }

@@ -7,8 +7,11 @@ use super::why::words;
 use super::{caveats, text};
 use crate::names::label::Label;
 use crate::names::name::Name;
+use crate::pair::Pair;
+use crate::query::amounts::Amounts;
 use crate::query::rule::Subject;
 use crate::questions::breach::Breach;
+use crate::questions::causes::Cause;
 use crate::questions::gate::{Fault, Trip, Verdict};
 use crate::questions::remarks::Change;
 use crate::questions::unseen::Unseen;
@@ -61,22 +64,32 @@ pub fn breach(
         }
         Subject::Measure { name, .. } => format!("the {name} of {}", named(labels)),
     };
-    let (old, new) = (amounts.text(shift.sums().old), amounts.phrase(shift.sums().new));
-    let culprits = culprits.iter().map(|(labels, delta)| {
-        format!(
-            "{} {}{}",
-            named(labels),
-            if *delta > 0 { '+' } else { '-' },
-            amounts.text(delta.abs())
-        )
-    });
-    let culprits = Some(Vec::from_iter(culprits).join(", ")).filter(|it| !it.is_empty());
-    let most = culprits.map(|it| format!("; most in {it}")).unwrap_or_default();
+    let most = causes(culprits, amounts).map(|it| format!("; most in {it}")).unwrap_or_default();
+    let Pair { old, new } = amounts.ends(*shift);
     format!(
         "{subject} went {} from {old} to {new} ({}){most}",
         direction(shift.delta()).0,
         percent(*shift)
     )
+}
+
+/// `f -20, g -3`.
+pub fn causes(causes: &[Cause], amounts: &Amounts) -> Option<String> {
+    let describe = |Cause { labels, delta }: &Cause| {
+        format!(
+            "{} {}{}",
+            named(labels),
+            if *delta > 0 { '+' } else { '-' },
+            amounts.brief(delta.abs())
+        )
+    };
+    (!causes.is_empty()).then(|| Vec::from_iter(causes.iter().map(describe)).join(", "))
+}
+
+/// All that a document says of a verdict.
+pub fn warnings(verdict: &Verdict) -> impl Iterator<Item = String> {
+    let trips = trips(verdict).into_iter().map(|trip| format!("tripped: {trip}"));
+    trips.chain(verdict.faults.iter().map(fault))
 }
 
 fn named(labels: &[Label]) -> String {
@@ -124,6 +137,7 @@ pub fn unseen(what: &Unseen) -> String {
         Unseen::OneSided(measure, units) => {
             format!(": only one side has {measure} for {}", named(units))
         }
+        Unseen::Incomparable(meters) => format!(": {}", caveats::mismatch(*meters)),
         Unseen::NotLinked(units) => {
             format!(
                 ": with -flto the code of {} is made by the link, so record that too",

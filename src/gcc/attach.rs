@@ -9,7 +9,7 @@ use std::{env, ptr};
 use super::host::{self, Host};
 use super::shape::Shape;
 use super::{compile, dump_route, ffi};
-use crate::job::NOTE;
+use crate::job::{NOTE, inputs};
 use crate::sys::arch::Code;
 use crate::sys::image::{self, Image};
 use crate::sys::log::verbose;
@@ -52,6 +52,7 @@ fn attach() {
     {
         return;
     }
+    inputs::watch();
     compile::heed_memory_limit(&Vec::from_iter(env::args_os()));
     let outcome = match originals {
         _ if env::var_os("DROPSTAT_ROUTE").is_some_and(|route| route == "dump") => {

@@ -139,7 +139,7 @@ fn harvest() -> Result<Writer, String> {
 }
 
 fn give_up(draft: Draft, why: &str) {
-    if !measures::cpu::explain(why) {
+    if !measures::activity::explain(why) {
         draft.explain(why);
     }
 }

@@ -187,7 +187,8 @@ impl Compile {
             return draft.explain(&format!("cannot read its dump: {error}"));
         }
         let mut writer = recorder.finish();
-        let untold = ["memory", "stack", "time", "remarks"].map(|measure| (measure, NOT_TOLD));
+        let untold =
+            ["memory", "stack", "work", "time", "remarks"].map(|measure| (measure, NOT_TOLD));
         for (measure, why) in untold
             .into_iter()
             .chain(dump.err().map(|why| ("count", why)))

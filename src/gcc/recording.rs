@@ -1,11 +1,14 @@
 //! Turns the compiler's passes and functions into the recording's keys.
 
-use super::host::{Function, Host, Identity, Pass};
-use super::timer::{Size, Spent, Timer};
+use super::host::{Function, Host, Identity, Pass, Size, Sizer};
+use super::timer::{Spent, Timer};
 use crate::record::{CounterId, PassId, Writer};
 use crate::store::selection::Selection;
 use crate::sys::clock::CpuClock;
 use crate::tally::{Recorder, ScopeId};
+
+/// The most passes that share one count of a function's statements.
+const USES_OF_A_COUNT: u32 = 8;
 
 pub struct Recording {
     host: Host,
@@ -19,31 +22,7 @@ pub struct Recording {
     counts: bool,
     timer: Option<Timer>,
     clock: CpuClock,
-    counted: Option<StatementCount>,
-}
-
-/// A count of a function's statements. It visits each one, so later passes share it for as long
-/// as the function cannot have grown by much.
-struct StatementCount {
-    scope: ScopeId,
-    size: Size,
-    allocated_bytes: u64,
-    uses: u32,
-}
-
-impl StatementCount {
-    /// Deleting statements leaves no other trace.
-    const MAX_USES: u32 = 8;
-    /// A new statement takes about 100 bytes with its operands.
-    const BYTES_FOR_EACH_STATEMENT: u64 = 16;
-
-    fn holds(&self, scope: ScopeId, blocks: u32, allocated_bytes: u64) -> bool {
-        self.scope == scope
-            && self.uses < Self::MAX_USES
-            && self.size.blocks.abs_diff(blocks) <= blocks / 8
-            && allocated_bytes - self.allocated_bytes
-                <= Self::BYTES_FOR_EACH_STATEMENT * u64::from(self.size.statements)
-    }
+    sizer: Sizer,
 }
 
 impl Recording {
@@ -61,7 +40,7 @@ impl Recording {
             counts,
             timer,
             clock: CpuClock::default(),
-            counted: None,
+            sizer: Sizer::default(),
         }
     }
 
@@ -111,16 +90,8 @@ impl Recording {
             let pass = self.pass(pass);
             return self.recorder.timing(self.scope, pass, timing, effort);
         }
-        let size = function.body().map_or_else(Size::default, |body| {
-            let (scope, blocks, edges) = (self.scope, body.blocks(), body.edges());
-            self.counted.take_if(|counted| !counted.holds(scope, blocks, bytes));
-            let counted = self.counted.get_or_insert_with(|| {
-                let size = Size { blocks, edges, statements: body.statements() };
-                StatementCount { scope, size, allocated_bytes: bytes, uses: 0 }
-            });
-            counted.uses += 1;
-            Size { blocks, edges, ..counted.size }
-        });
+        let size = |body| self.sizer.size(self.scope.0, body, bytes, USES_OF_A_COUNT);
+        let size = function.body().map_or_else(Size::default, size);
         timer.start(pass.address(), self.scope, size, now());
     }
 

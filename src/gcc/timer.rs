@@ -1,5 +1,6 @@
 //! Measures passes from the calls that bracket them.
 
+use super::host::Size;
 use crate::record::{Effort, Timing};
 use crate::tally::ScopeId;
 
@@ -17,14 +18,6 @@ impl Spent {
             bytes: self.bytes.saturating_sub(other.bytes),
         }
     }
-}
-
-/// A function as a pass finds it.
-#[derive(Clone, Copy, Default)]
-pub struct Size {
-    pub blocks: u32,
-    pub edges: u32,
-    pub statements: u32,
 }
 
 /// A pass that has started.

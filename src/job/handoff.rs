@@ -19,6 +19,7 @@ use crate::measure::size::SIZE;
 use crate::record::{self, Record, Writer, fact};
 use crate::store::selection::Selection;
 use crate::store::step;
+use crate::store::ticket::{self, Line};
 use crate::sys::log::warning;
 use crate::sys::process;
 use crate::toolchain::invocation::Invocation;
@@ -84,6 +85,7 @@ impl Name {
     /// Writes the file that the assembler will replace.
     pub fn leave(self, writer: Writer) {
         let Some(path) = self.path() else { return };
+        ticket::add(Line::Provisional, &path);
         // With no `*.partial` file first, since the compile has its own to mark a loss.
         if let Err(error) = step::write(&path, writer) {
             warning!("cannot write \"{}\": {error}", path.display());

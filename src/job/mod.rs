@@ -5,6 +5,7 @@ pub mod facts;
 pub mod fat;
 pub mod handoff;
 pub mod identity;
+pub mod inputs;
 pub mod memory;
 pub mod object;
 mod object_file;

@@ -36,6 +36,8 @@ unsafe extern "C" {
         to: *const c_void,
         size: u32,
     ) -> c_int;
+    pub fn bind(socket: c_int, address: *const u16, size: u32) -> c_int;
+    fn read(file: c_int, bytes: *mut u8, size: usize) -> isize;
     pub fn connect(socket: c_int, address: *const u8, size: u32) -> c_int;
     pub fn writev(file: c_int, parts: *const Part, count: c_int) -> isize;
     pub static environ: *mut *const c_char;
@@ -108,6 +110,10 @@ impl List {
             unsafe { first.add(place).write(string) };
         }
         Some(work(Self(first)))
+    }
+
+    pub fn first(self) -> *const *const c_char {
+        self.0
     }
 
     pub fn iter(self) -> impl Iterator<Item = Text> {
@@ -210,6 +216,14 @@ impl Buffer {
     /// `None` if the parts do not fit.
     pub fn joining(parts: &[&[u8]]) -> Option<Self> {
         Self::of(parts)
+    }
+
+    /// The next datagram.
+    pub fn received(socket: c_int) -> Option<Self> {
+        let mut bytes = [0; _];
+        // SAFETY: the size leaves the last NUL in place.
+        let length = unsafe { read(socket, bytes.as_mut_ptr(), bytes.len() - 1) };
+        Some(Self { bytes, length: length.try_into().ok()? })
     }
 
     /// What a symbolic link points to.

@@ -172,7 +172,7 @@ unsafe fn exec(
 macro_rules! exports {
     ($(fn $name:ident($($argument:ident: $type:ty),*) $body:block)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $name($($argument: $type),*) -> c_int {
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> c_int {
             // SAFETY: the arguments are those of the C library's function of this name.
             unsafe { $body }
         }

@@ -21,6 +21,7 @@ mod binding;
 mod c;
 #[path = "../sys/c_text.rs"]
 mod c_text;
+mod cache;
 // The library uses the rest of this one, and of `relocation`.
 #[allow(dead_code)]
 #[path = "../sys/elf.rs"]
@@ -91,7 +92,7 @@ extern "C" fn on_load(_: c_int, arguments: *const *const c_char, environment: *m
     } else if name.starts_with(b"bazel") {
         c::keeping_errno(|| tell::any_bazel(name, arguments));
     } else if arguments.iter().any(|argument| argument.is(b"-c")) {
-        c::keeping_errno(|| tell::any_launch(arguments));
+        c::keeping_errno(|| tell::any_launch(arguments).and_then(|()| cache::ask(arguments)));
     }
 }
 

@@ -22,14 +22,15 @@ pub enum Obstacle {
 
 /// Reports a program that was asked to run a compiler's driver with `-c`, or that stands in for one.
 /// It may take the object from a cache, or have it compiled elsewhere.
-pub fn any_launch(arguments: List) {
+pub fn any_launch(arguments: List) -> Option<()> {
     let is_driver = |path: &[u8]| names::is_driver(names::file_name(path));
     let mut before_option = arguments.iter().take_while(|argument| !argument.is(b"-c"));
     if before_option.any(|argument| is_driver(argument.bytes()))
         && let Some(program) = Buffer::link(c"/proc/self/exe").filter(|it| !is_driver(it.bytes()))
     {
-        send_command(b"launch\0", c::getpid(), program.bytes(), arguments);
+        return send_command(b"launch\0", c::getpid(), program.bytes(), arguments);
     }
+    None
 }
 
 /// Spares `run` the search for a compiler that it will hear being opened.
@@ -106,6 +107,21 @@ pub fn is_run_alive() -> bool {
 
 /// `start` is the word and the field after it.
 fn send_command(start: &[u8], process: u32, program: &[u8], arguments: List) -> Option<()> {
+    with_command(start, process, program, arguments, send)
+}
+
+/// Of this process.
+pub fn ask_of_command(start: &[u8], program: &[u8], arguments: List) -> Option<Buffer> {
+    with_command(start, c::getpid(), program, arguments, ask)
+}
+
+fn with_command<T>(
+    start: &[u8],
+    process: u32,
+    program: &[u8],
+    arguments: List,
+    send: impl FnOnce([&[u8]; 8]) -> Option<T>,
+) -> Option<T> {
     let (folder, pages) = (Buffer::link(c"/proc/self/cwd")?, Pages::new(MAX_ARGUMENT_BYTES)?);
     // SAFETY: the pages are that long, and ours alone.
     let joined =
@@ -117,21 +133,42 @@ fn send_command(start: &[u8], process: u32, program: &[u8], arguments: List) -> 
 }
 
 fn send<const PARTS: usize>(parts: [&[u8]; PARTS]) -> Option<()> {
+    exchange(&parts.map(Part::from), &mut |_| {})
+}
+
+/// Sends, and waits for the answer.
+pub fn ask<const PARTS: usize>(parts: [&[u8]; PARTS]) -> Option<Buffer> {
+    let mut answer = None;
+    exchange(&parts.map(Part::from), &mut |socket| answer = Buffer::received(socket));
+    answer
+}
+
+fn exchange(parts: &[Part], listen: &mut dyn FnMut(c_int)) -> Option<()> {
     const AF_UNIX: u16 = 1;
     const DATAGRAMS_CLOSED_ON_EXEC: c_int = 2 | 0x8_0000;
     const SOL_SOCKET: c_int = 1;
-    const SO_SNDTIMEO: c_int = 21;
+    /// `SO_RCVTIMEO` and `SO_SNDTIMEO`, each with its seconds.
+    const TIMEOUTS: [(c_int, [i64; 2]); 2] = [(20, [30, 0]), (21, [1, 0])];
     let name = variable(c"DROPSTAT_LOSS_SOCKET")?;
     let address = Buffer::<128>::of(&[&AF_UNIX.to_ne_bytes(), b"\0", name])?;
     let socket = c::socket(AF_UNIX.into(), DATAGRAMS_CLOSED_ON_EXEC, 0);
-    let one_second = [1i64, 0];
     // SAFETY: each pointer comes with its own length. Without a socket, each call fails.
     unsafe {
-        let timeout = ptr::from_ref(&one_second).cast();
-        c::setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, timeout, size_of_val(&one_second) as u32);
+        for (option, time) in &TIMEOUTS {
+            c::setsockopt(
+                socket,
+                SOL_SOCKET,
+                *option,
+                ptr::from_ref(time).cast(),
+                size_of_val(time) as u32,
+            );
+        }
+        // With no name given, the kernel chooses one to answer to.
+        c::bind(socket, &AF_UNIX, size_of_val(&AF_UNIX) as u32);
         let is_sent = c::connect(socket, address.bytes().as_ptr(), address.bytes().len() as u32)
             == 0
-            && c::writev(socket, parts.map(Part::from).as_ptr(), PARTS as c_int) > 0;
+            && c::writev(socket, parts.as_ptr(), parts.len() as c_int) > 0;
+        is_sent.then(|| listen(socket));
         c::close(socket);
         is_sent.then_some(())
     }

@@ -8,3 +8,4 @@ pub mod remarks;
 pub mod size;
 pub mod stack;
 pub mod trace;
+pub mod work;

@@ -38,6 +38,8 @@ struct Share<'a> {
 impl Accumulator for Share<'_> {
     fn declare(&mut self, cursor: &Cursor, measure: &Measure) -> Option<Fields> {
         let queries = self.asker.queries(&measure.declaration).into_iter();
+        let queries =
+            queries.filter(|it| it.1.unless.is_none_or(|other| !cursor.process().has(other)));
         let groupings = queries.map(|(tag, query)| (tag, Grouping::new(measure, &query, cursor)));
         self.groupings.push(groupings.collect());
         self.groupings.last()?.iter().map(|(_, grouping)| grouping.needed).reduce(Fields::union)

@@ -16,7 +16,7 @@ const FORMS: &str = "expected MEASURE[/KEY]:DIRECTION:THRESHOLD, such as 'size:u
                      or vectorize:lost or inline:lost";
 
 /// What one `--fail-on` asks.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Demand {
     Limit(Rule),
     /// No loop or call may lose this optimization.
@@ -30,6 +30,12 @@ pub struct Rule {
     pub subject: Subject,
     direction: Direction,
     threshold: Threshold,
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
 }
 
 /// What a rule judges.
@@ -158,6 +164,15 @@ impl FromStr for Rule {
             format!("the threshold is like 10, 2.5%, 50ms or 4KiB, with no sign, not '{threshold}'")
         })?;
         Ok(Self { text: text.into(), subject, direction, threshold })
+    }
+}
+
+/// A size as a rule would give it: `4096` or `4KiB`.
+pub fn bytes(text: &str) -> Option<u64> {
+    match Threshold::parse(text)? {
+        Threshold::Plain(bytes) => Some(bytes),
+        Threshold::In(BYTES, bytes) => Some(bytes as u64),
+        _ => None,
     }
 }
 

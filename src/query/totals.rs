@@ -24,6 +24,8 @@ pub struct Query {
     pub is_inclusive: bool,
     /// Whether functions are kept apart by unit, which pairing them with another build's needs.
     pub is_for_pairing: bool,
+    /// It is not asked of a process that has declared this measure first.
+    pub unless: Option<&'static str>,
 }
 
 impl Query {
@@ -37,6 +39,7 @@ impl Query {
             counter_detail: Vec::new(),
             is_inclusive: true,
             is_for_pairing: false,
+            unless: None,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
+use super::causes::Cause;
 use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
@@ -17,7 +18,7 @@ pub struct Breach {
     pub labels: Vec<Label>,
     pub shift: Shift,
     /// The finer rows that moved most in the same way.
-    pub culprits: Vec<(Vec<Label>, Sum)>,
+    pub culprits: Vec<Cause>,
     /// The file that moved most in that way. It is empty if the rows do not say.
     pub file: Name,
 }
@@ -48,7 +49,7 @@ impl Rows<'_> {
         if !finer.is_empty() && finer.iter().all(has) {
             self.each_part(breaches, finer, |breach, labels, delta| {
                 if breach.culprits.len() < CULPRITS {
-                    breach.culprits.push((labels[self.keys.len()..].into(), delta));
+                    breach.culprits.push(Cause { labels: labels[self.keys.len()..].into(), delta });
                 }
             });
         }

@@ -4,8 +4,12 @@ use std::cell::OnceCell;
 use std::ops::Index;
 use std::path::Path;
 
+use foldhash::HashSet;
+
+use super::meters::{Meter, Meters};
 use super::remarks::{self, Remark};
 use crate::names::key::{self, Key};
+use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::query::gather::Sums;
 use crate::query::pairing::{Paired, Pairing};
@@ -123,6 +127,17 @@ impl Builds {
 
     pub fn inventories(&self) -> Pair<&Inventory> {
         self.sides.as_ref().map(|side| &side.inventory)
+    }
+
+    /// Of either side.
+    pub fn units(&self) -> HashSet<Name> {
+        let processes = self.inventories().into_iter().flat_map(|side| &side.processes);
+        processes.flat_map(|process| &process.units).copied().collect()
+    }
+
+    /// Why the sides' figures of a measure cannot be compared.
+    pub fn mismatch(&self, measure: &str) -> Option<Pair<Meter>> {
+        Meters::mismatch(self.inventories().map(|side| Meters::of(side, measure)).as_ref())
     }
 
     /// The ticket is that of [`remarks::query`].

@@ -6,6 +6,7 @@ use dropstat::record::fact;
 use foldhash::HashSet;
 
 use super::build::{Build, Builds};
+use super::meters::Meter;
 use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
@@ -14,7 +15,7 @@ use crate::query::totals::{Sum, Totals};
 use crate::read::filter::{Filter, Pattern};
 use crate::read::import::llvm;
 use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
-use crate::read::measures::COUNT;
+use crate::read::measures::{COUNT, CPU, TIME};
 use crate::read::notice::Notice;
 
 #[derive(Clone, PartialEq)]
@@ -35,6 +36,12 @@ pub enum Caveat {
     DifferentUnits(Pair<Vec<Name>>),
     /// What each side measured, under one name.
     Unlike(Pair<Name>),
+    Incomparable(Pair<Meter>),
+    /// A cache gave the objects of this many compiles, whose times are those of earlier runs.
+    Cached {
+        source: String,
+        compiles: usize,
+    },
     RenumberedInstances,
     /// Units hold different functions of these names, which a saved report cannot tell apart.
     MergedNamesakes(Vec<Name>),
@@ -128,7 +135,9 @@ impl Build {
         let has_no_passes = measure == COUNT
             && inventory.has_host(llvm::HOST)
             && inventory.processes.iter().all(|process| process.fact(LLVM_PASSES).is_none());
+        let cached = if [CPU, TIME].contains(&measure) { inventory.cached() } else { 0 };
         let caveats = [
+            (cached > 0).then(|| Caveat::Cached { source: source.clone(), compiles: cached }),
             (!compiles.is_empty()).then(|| Caveat::Lacking {
                 source: source.clone(),
                 measure,

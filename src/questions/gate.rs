@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use super::breach::{Breach, Rows};
 use super::build::{Builds, Plan, Ticket};
+use super::causes::Causes;
 use super::caveats::{self, Caveat, Unmatched};
 use super::refusal::Refusal;
 use super::remarks::{self, Turn};
@@ -18,7 +19,7 @@ use crate::query::pairing::Paired;
 use crate::query::rule::{Demand, Rule, Subject};
 use crate::query::totals::{Query, Table, Totals};
 use crate::read::filter::Filter;
-use crate::read::measures::{COUNT, NANOSECONDS, REMARKS, TIME};
+use crate::read::measures::{COUNT, CPU, NANOSECONDS, REMARKS, TIME, WORK};
 
 pub struct Gate<'a> {
     /// Each with what it may be about: the first measure that has rows for it counts.
@@ -26,6 +27,8 @@ pub struct Gate<'a> {
     /// The optimizations that must not be lost.
     pub kept: Vec<&'static str>,
     pub remarks: Option<Ticket>,
+    /// For the measures whose usual keys do not tell what moved a total.
+    causes: Vec<(&'static str, Causes)>,
 }
 
 #[derive(Default)]
@@ -69,10 +72,16 @@ impl Verdict<'_> {
 impl<'a> Gate<'a> {
     /// Adds to the plan what the rules need. `shown` is the measure of the table beside them.
     pub fn new(demands: &'a [Demand], shown: &str, plan: &mut Plan) -> Self {
-        let mut gate = Self { limits: Vec::new(), kept: Vec::new(), remarks: None };
+        let mut gate =
+            Self { limits: Vec::new(), kept: Vec::new(), remarks: None, causes: Vec::new() };
         for demand in demands {
             match demand {
                 Demand::Limit(rule) => {
+                    if let Subject::Measure { name: name @ (CPU | WORK), keys } = &rule.subject
+                        && keys.is_empty()
+                    {
+                        gate.causes.push((name, Causes::new(name, plan)));
+                    }
                     let queries = queries(rule, shown).into_iter();
                     gate.limits
                         .push((rule, queries.map(|it| (it.measure, plan.compare(it))).collect()));
@@ -113,7 +122,21 @@ impl<'a> Gate<'a> {
             let first = judged.next().expect("a rule has a query");
             let judged = if first.has_rows() { first } else { judged.next().unwrap_or(first) };
             judged.add_to(&mut verdict, builds, filter).map_err(of_rule(&rule.text))?;
+            // Figures that cannot be compared have not tripped anything.
+            if builds.mismatch(judged.measure).is_some() {
+                verdict.trips.retain(|trip| trip.rule != *rule);
+            }
             measures.push(judged.measure);
+        }
+        for Trip { amounts, breaches, .. } in &mut verdict.trips {
+            let causes = self.causes.iter().find(|it| it.0 == amounts.measure);
+            if let (Some((_, causes)), [total]) = (causes, &mut breaches[..])
+                && total.labels.is_empty()
+            {
+                let found = causes.find(builds, total.shift.delta());
+                total.culprits =
+                    if found.is_empty() { std::mem::take(&mut total.culprits) } else { found };
+            }
         }
         for &measure in &measures {
             verdict

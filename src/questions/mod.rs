@@ -3,10 +3,13 @@
 pub mod advice;
 pub mod breach;
 pub mod build;
+pub mod causes;
 pub mod caveats;
 pub mod diff;
 pub mod fit;
 pub mod gate;
+pub mod history;
+pub mod meters;
 pub mod refusal;
 pub mod remarks;
 pub mod report;

@@ -7,7 +7,7 @@ use crate::query::totals::Totals;
 use crate::read::filter::Filter;
 use crate::read::import::{baseline, llvm, saved};
 use crate::read::inventory::Process;
-use crate::read::measures::{COUNT, CPU, MEMORY, REMARKS, SIZE, STACK, TIME, VARYING};
+use crate::read::measures::{COUNT, CPU, MEMORY, REMARKS, SIZE, STACK, TIME, VARYING, WORK};
 
 #[derive(Debug)]
 pub enum Refusal {
@@ -77,14 +77,14 @@ impl Build {
             TIME if any(&Process::took_dump_route) => Lack::DumpRoute,
             TIME if inventory.has_host(llvm::HOST) => Lack::NoClangTimers,
             _ if inventory.has_host(saved::HOST) => Lack::Saved,
-            COUNT | SIZE | STACK | MEMORY | CPU | TIME | REMARKS
+            COUNT | SIZE | STACK | MEMORY | CPU | WORK | TIME | REMARKS
                 if inventory.has_only_runtimes() =>
             {
                 Lack::NoCompiler
             }
             TIME | REMARKS => Lack::NeedsOption(measure),
             _ if any(&|process| process.was_asked_for(measure)) => Lack::NoMachineCode,
-            COUNT | SIZE | STACK | MEMORY | CPU => Lack::NotRecorded,
+            COUNT | SIZE | STACK | MEMORY | CPU | WORK => Lack::NotRecorded,
             _ => Lack::Unknown(held),
         })
     }

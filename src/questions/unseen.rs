@@ -7,9 +7,10 @@ use dropstat::record::fact;
 use foldhash::HashSet;
 
 use super::build::Builds;
+use super::meters::Meter;
 use crate::names::escape;
 use crate::names::name::Name;
-use crate::pair::Side;
+use crate::pair::{Pair, Side};
 use crate::read::inventory::{Inventory, Process, is_probe};
 use crate::read::measures::{REMARKS, SIZE, STACK, TIME};
 use crate::read::notice::Notice;
@@ -29,6 +30,7 @@ pub enum Unseen {
     OneSided(&'static str, BTreeSet<Name>),
     /// These units leave their code to a link that is not recorded.
     NotLinked(BTreeSet<Name>),
+    Incomparable(Pair<Meter>),
 }
 
 /// Of a build as a whole. One that is judged alone is the new side.
@@ -73,6 +75,7 @@ pub fn in_comparison(builds: &Builds, measures: &[&'static str]) -> BTreeSet<Uns
             add(sides.into_iter().flat_map(not_linked).collect(), &Unseen::NotLinked);
         }
     }
+    unseen.extend(measures.iter().filter_map(|it| builds.mismatch(it)).map(Unseen::Incomparable));
     unseen
 }
 

@@ -1,5 +1,6 @@
 //! Reads the files under the paths that the user gave, in parallel, and each one once.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 
 use super::collector::{Collector, Needs};
 use super::filter::Filter;
+use super::import::baseline::Interest;
 use super::import::{self, Error, Format};
 use super::inventory::{Failure, Inventory, Process};
 use super::search::{Search, Source};
@@ -48,15 +50,20 @@ impl<'a> Input<'a> {
         let advance = |bytes| (self.progress)(done.fetch_add(bytes, Relaxed) + bytes, all);
         let read_one = |(index, source): (usize, &Source)| {
             // Only a baseline holds more than one process.
-            let mut walks = Vec::<Walk>::new();
+            let (mut walks, interest) = (Vec::<Walk>::new(), Cell::new(Interest::Fields));
             let result = read_file(
                 source,
                 &advance,
+                &interest,
                 #[inline(always)]
                 |record| match (record, walks.last_mut()) {
                     (Record::Origin(origin), _) => {
                         let accumulators = collectors.iter().map(|it| it.start()).collect();
                         walks.push(Walk::new(origin, self.filter, needs, accumulators));
+                    }
+                    (Record::Measure(_), Some(walk)) => {
+                        walk.step(record);
+                        interest.set(walk.interest());
                     }
                     (_, walk) => walk.expect("every reader starts with an origin").step(record),
                 },
@@ -95,12 +102,13 @@ impl<'a> Input<'a> {
 fn read_file(
     source: &Source,
     advance: &dyn Fn(u64),
+    interest: &Cell<Interest>,
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
     let input = Watched { file: File::open(&source.path)?, advance };
     match source.is_partial() {
         true => Format::Recording.read(input, b"", visit),
-        false => import::read(&source.path, input, &source.unit(), visit),
+        false => import::read(&source.path, input, &source.unit(), interest, visit),
     }
 }
 

@@ -141,9 +141,14 @@ impl Process {
         self.why_absent(measure).or(unowed)
     }
 
-    /// When it started and ended, in nanoseconds since 1970.
+    /// Whether it ran in an earlier build, and a cache has given its object to this one.
+    pub fn is_cached(&self) -> bool {
+        self.fact(fact::CACHED).is_some()
+    }
+
+    /// When it started and ended in this build, in nanoseconds since 1970.
     pub fn span(&self) -> Option<(u64, u64)> {
-        let moment = |name| self.fact(name)?.parse().ok();
+        let moment = |name| self.fact(name).filter(|_| !self.is_cached())?.parse().ok();
         Some((moment(fact::START)?, moment(fact::END)?))
     }
 }
@@ -157,6 +162,11 @@ impl Inventory {
     /// The processes that did not, unless the filter leaves their units out.
     pub fn missing(&self) -> impl Iterator<Item = &Process> + Clone {
         self.processes.iter().filter(|process| process.is_missing && process.is_admitted)
+    }
+
+    /// How many of those ran in an earlier build.
+    pub fn cached(&self) -> usize {
+        self.compiles().filter(|process| process.is_admitted && process.is_cached()).count()
     }
 
     pub fn units(&self) -> HashSet<Name> {

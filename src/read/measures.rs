@@ -5,6 +5,7 @@ use dropstat::record::{Combine, Key, KeyKind, Measure};
 pub const COUNT: &str = "count";
 pub const TIME: &str = "time";
 pub const CPU: &str = dropstat::measure::cpu::CPU.name;
+pub const WORK: &str = dropstat::measure::work::WORK.name;
 pub const SIZE: &str = dropstat::measure::size::SIZE.name;
 pub const STACK: &str = dropstat::measure::stack::STACK.name;
 pub const MEMORY: &str = dropstat::measure::memory::MEMORY.name;

@@ -10,6 +10,7 @@ use super::cursor::{Counter, Cursor, Measure, Pass};
 use super::declaration::{Declaration, Fields};
 use super::dictionary::Dictionary;
 use super::filter::Filter;
+use super::import::baseline::Interest;
 use super::import::llvm;
 use super::inventory::{LLVM_PASSES, Process, is_probe};
 use super::measures::{self, Noise};
@@ -76,6 +77,16 @@ impl<'a> Walk<'a> {
 
     pub fn process(&self) -> &Process {
         &self.cursor.process
+    }
+
+    /// In the rows of the measure that was last declared.
+    pub fn interest(&self) -> Interest {
+        let Some(Measure { needed: Some(needed), declaration, .. }) = self.cursor.measures.last()
+        else {
+            return Interest::Nothing;
+        };
+        let mut fields = declaration.fields.iter().enumerate().filter(|it| it.1.0 != Key::UNIT);
+        if fields.any(|(place, _)| needed.has(place)) { Interest::Fields } else { Interest::Values }
     }
 
     /// Hands each accumulator its end, and adds to `tried` the names that the filter was tried on.

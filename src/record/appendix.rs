@@ -26,20 +26,21 @@ impl Appendix {
         Some(Self { bytes, end: (file.len() - FRAME_HEAD_BYTES) as u64, checksum })
     }
 
+    /// As the writer has it.
     pub fn fact(&mut self, name: &str, value: &[u8]) -> Option<()> {
         self.record(kind::FACT, named(name.as_bytes()).chain(named(value)))
     }
 
-    pub fn text(&mut self, text: &[u8]) -> Option<()> {
+    pub(crate) fn text(&mut self, text: &[u8]) -> Option<()> {
         self.record(kind::TEXTS, named(text))
     }
 
-    pub fn frame(&mut self, parent: FrameId, name: TextId) -> Option<()> {
+    pub(crate) fn frame(&mut self, parent: FrameId, name: TextId) -> Option<()> {
         self.record(kind::FRAMES, number(parent.0.into()).chain(number(name.0.into())))
     }
 
     /// A row of a measure whose keys are all texts and chains, given by their numbers.
-    pub fn row(&mut self, measure: MeasureId, fields: &[u32], value: i64) -> Option<()> {
+    pub(crate) fn row(&mut self, measure: MeasureId, fields: &[u32], value: i64) -> Option<()> {
         let ids = std::iter::once(&measure.0).chain(fields).map(|&id| id.into());
         self.record(kind::ROWS, ids.chain([zigzag(value)]).flat_map(number))
     }

@@ -16,6 +16,8 @@ pub const START: &str = "start";
 pub const END: &str = "end";
 /// Present if the process left a child running, whose time is then no part of [`COMMAND_CPU`].
 pub const DETACHED: &str = "detached";
+/// Present if the file is that of an earlier compile, whose object a cache has given again.
+pub const CACHED: &str = "cached";
 /// The absolute folder that the unit's name starts from.
 pub const ROOT: &str = "root";
 /// What the process made. It tells two compiles of one source apart.
@@ -32,6 +34,8 @@ pub const COMMAND_START: &str = "command_start";
 pub const COMMAND_END: &str = "command_end";
 /// Its CPU time with that of all its children, in decimal nanoseconds.
 pub const COMMAND_CPU: &str = "command_cpu";
+/// The Git commit that was built, with `-dirty` after it if tracked files had been changed.
+pub const COMMIT: &str = "commit";
 /// A warning for whoever reads the recording, where none of the next four fits.
 pub const NOTICE: &str = "notice";
 /// How a build ended that did not succeed: `exit status: 2`.
@@ -44,5 +48,7 @@ pub const TWICE: &str = "twice";
 pub const AMBIGUOUS: &str = "ambiguous";
 /// A pass and one of its counters, with a NUL between, of which only the largest value counts.
 pub const MAXIMUM: &str = "maximum";
+/// The version of the weights behind `work`. Figures from two models are not comparable.
+pub const WORK_MODEL: &str = "work_model";
 /// What the sizes of functions in timings count, if that is not statements.
 pub const SIZE_NAME: &str = "size_name";

@@ -11,7 +11,8 @@ mod reader;
 mod wire;
 mod writer;
 
-pub(crate) use appendix::Appendix;
+#[doc(hidden)]
+pub use appendix::Appendix;
 #[doc(hidden)]
 pub use cell::Cell;
 #[doc(hidden)]

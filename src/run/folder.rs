@@ -4,8 +4,8 @@ use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use anyhow::ensure;
 use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer};
@@ -101,7 +101,7 @@ pub fn mark(folder: &Path, host: &str, unit: &[u8], facts: Facts) -> io::Result<
         writer.unit(unit);
     }
     facts.iter().for_each(|(name, value)| writer.fact(name, value));
-    let (path, mut file) = create(folder, host)?;
+    let (path, mut file) = create(folder, format!("{host}-{:032x}", random()))?;
     file.write_all(&writer.finish()).or_else(|_| file.set_len(0))?;
     Ok(path)
 }
@@ -117,12 +117,28 @@ pub fn note(folder: &Path, facts: Facts) {
     }
 }
 
-fn create(folder: &Path, host: &str) -> io::Result<(PathBuf, File)> {
-    // The build may have cleaned the folder away.
-    fs::create_dir_all(folder)?;
-    git::ignore_recording(folder);
-    let path = folder.join(format!("{host}-{:032x}.{PARTIAL_EXTENSION}", random()));
-    File::create_new(&path).map(|file| (path, file))
+/// Adds a copy of a file of another recording. It gets a name of its own, but for the first half of
+/// its id, by which a link knows the sizes of a fat object.
+pub fn copy(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {
+    let parts =
+        name.rsplit_once('.').filter(|_| has_our_name(name.as_ref()) && !name.contains('/'));
+    let (stem, extension) = parts.ok_or(io::ErrorKind::InvalidFilename)?;
+    let (partial, mut file) =
+        create(folder, format!("{}{:016x}", &stem[..stem.len() - 16], random() as u64))?;
+    let whole = partial.with_extension(extension);
+    let written = file.write_all(bytes).and_then(|()| fs::rename(&partial, &whole));
+    written.map(|()| whole).inspect_err(|_| remove([partial]))
+}
+
+fn create(folder: &Path, stem: String) -> io::Result<(PathBuf, File)> {
+    let path = folder.join(format!("{stem}.{PARTIAL_EXTENSION}"));
+    let file = File::create_new(&path).or_else(|_| {
+        // The build may have cleaned the folder away.
+        fs::create_dir_all(folder)?;
+        git::ignore_recording(folder);
+        File::create_new(&path)
+    });
+    Ok((path, file?))
 }
 
 fn writer(host: &str) -> Writer {
@@ -167,6 +183,12 @@ pub fn is_unfinished_run(file: &Path) -> bool {
 
 pub fn is_partial(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == PARTIAL_EXTENSION)
+}
+
+/// Our folder among the user's caches.
+pub fn users_cache() -> Option<PathBuf> {
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
+    Some(chosen.or_else(|| Some(env::home_dir()?.join(".cache")))?.join("dropstat"))
 }
 
 pub fn random() -> u128 {

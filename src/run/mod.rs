@@ -1,5 +1,6 @@
 //! Runs a build, and keeps the folder that it records into.
 
+mod cache;
 mod child;
 mod entry;
 pub mod folder;
@@ -28,6 +29,7 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::Context;
 
+use self::cache::Cache;
 pub use self::child::exit_like;
 use self::goal::Goal;
 pub use self::mode::Mode;
@@ -73,7 +75,14 @@ impl Run {
         let mut settings = Settings::all_but_preload(&folder);
         hints.variables().into_iter().for_each(|(name, value)| settings.set(name, value));
         let goal = Goal::of(request.command, &hints);
-        let watch = Watch::start(folder, hints, request.command)
+        let setting = format!(
+            "{} {:?} {:?}",
+            *preload::VERSION,
+            request.measures,
+            [&hints.root, &hints.start]
+        );
+        let cache = Cache::new(folder.clone(), setting.into())?;
+        let watch = Watch::start(folder, hints, request.command, cache)
             .context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
         settings.set("DROPSTAT_MEASURES", request.measures.join(","));

@@ -1,12 +1,17 @@
 //! The files in which `run` says something of the whole recording.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use dropstat::record::fact;
 
 use super::entry::{Entry, TEMPORARY};
 use super::folder::{self, Folder};
 use super::mode::Mode;
 use super::unfinished::Success;
-use super::update;
+use super::{git, update};
 use crate::read::notice::Notice;
 
 pub fn read(folder: &Folder) -> Vec<Entry> {
@@ -31,6 +36,15 @@ pub fn post_temporary(folder: &Folder, new: &[Entry]) {
         &folder.path,
         units.difference(&noted).map(|&unit| (TEMPORARY, unit.into())).collect(),
     );
+}
+
+/// Notes the commit of the tree that was compiled.
+pub fn post_commit(folder: &Folder, new: &[Entry]) {
+    let roots = new.iter().filter(|it| it.is_real() && !it.is_missing()).filter_map(Entry::root);
+    let roots =
+        BTreeSet::from_iter(roots).into_iter().map(|root| Path::new(OsStr::from_bytes(root)));
+    let commit = roots.into_iter().find(|root| git::is_in_checkout(root)).and_then(git::commit);
+    folder::note(&folder.path, Vec::from_iter(commit.map(|id| (fact::COMMIT, id.into()))));
 }
 
 /// Removes the notes of failed, killed and stale builds that a run's success has made untrue.

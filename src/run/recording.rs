@@ -114,6 +114,7 @@ impl Recording {
         let stale = recorded.kept_previous.then_some(Notice::Stale);
         notes::post(&self.folder, recorded.unit_notices.iter().copied().chain(stale).collect());
         notes::post_temporary(&self.folder, &new);
+        notes::post_commit(&self.folder, &new);
         remove(&self.mark);
         recorded.files = new.into_iter().map(|entry| entry.file).collect();
         recorded

@@ -52,7 +52,8 @@ pub fn outdated<'a>(earlier: &'a [Entry], new: &[Entry]) -> Outdated<'a> {
         }
         Some(notice @ (Notice::Twice(_) | Notice::Ambiguous(_))) => !possible.contains(&notice),
         // No one command has made what the folder now holds.
-        _ => note.facts(fact::COMMAND_CPU).count() > 0,
+        _ if note.facts(fact::COMMAND_CPU).count() > 0 => true,
+        _ => note.facts(fact::COMMIT).count() > 0 && new.iter().any(Entry::is_real),
     };
     files.extend(notes.into_iter().filter(is_untrue).map(|note| &*note.file));
     Outdated { files, orphans: names }

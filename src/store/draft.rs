@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::ticket::{self, Line};
 use crate::record::{Origin, PARTIAL_EXTENSION, Writer, extension_of, fact};
 use crate::sys::log::{Fate, tell_fate, warning};
 use crate::sys::thread::uncancellable;
@@ -48,6 +49,7 @@ impl Draft {
             }
             draft.explain(UNFINISHED);
             tell_fate(Fate::Begun, &draft.partial, unit);
+            ticket::add(Line::Figures, &draft.complete_path());
             Some(draft)
         })
     }
@@ -69,6 +71,10 @@ impl Draft {
 
     pub fn path(&self) -> &Path {
         &self.partial
+    }
+
+    fn complete_path(&self) -> PathBuf {
+        self.partial.with_extension(extension_of(self.origin.host))
     }
 
     /// What the file holds at first.
@@ -106,7 +112,7 @@ impl Draft {
                 self.create()?;
             }
             files::overwrite(&self.partial, &bytes)?;
-            fs::rename(&self.partial, self.partial.with_extension(extension_of(self.origin.host)))
+            fs::rename(&self.partial, self.complete_path())
         };
         if let Err(error) = uncancellable(write) {
             warning!("cannot write \"{}\": {error}", self.partial.display());

@@ -4,6 +4,7 @@ mod draft;
 mod life;
 pub mod selection;
 pub mod step;
+pub mod ticket;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::ticket::{self, Line};
 use crate::record::{PARTIAL_EXTENSION, STEP_EXTENSION, Writer};
 use crate::sys::files;
 use crate::sys::log::warning;
@@ -15,6 +16,7 @@ pub fn path(host: &[u8], id: u128) -> Option<PathBuf> {
 /// Gives the file its name only once it is whole.
 pub fn put(host: &[u8], id: u128, writer: Writer) {
     let Some(path) = path(host, id) else { return };
+    ticket::add(Line::Figures, &path);
     let partial = path.with_extension(PARTIAL_EXTENSION);
     if let Err(error) = write(&partial, writer).and_then(|()| fs::rename(&partial, &path)) {
         warning!("cannot write \"{}\": {error}", path.display());

@@ -31,6 +31,19 @@ pub fn map(bytes: usize, flags: c_int) -> Option<NonNull<c_void>> {
     NonNull::new(start).filter(|_| start != libc::MAP_FAILED)
 }
 
+/// A new page in the first free place of a few below this address.
+pub fn map_below(address: usize) -> Option<NonNull<c_void>> {
+    const STEP: usize = 1 << 16;
+    let access = libc::PROT_READ | libc::PROT_WRITE;
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
+    (1..=16).find_map(|steps| {
+        let place = ptr::without_provenance_mut((address / STEP).checked_sub(steps)? * STEP);
+        // SAFETY: nothing is replaced. A kernel that lacks the flag takes the place as a hint.
+        let start = unsafe { libc::mmap64(place, page_bytes(), access, flags, -1, 0) };
+        NonNull::new(start).filter(|_| start != libc::MAP_FAILED)
+    })
+}
+
 /// Zeroed words that stay one and the same in this process and in those that it forks.
 pub fn shared_with_children<const N: usize>() -> Option<&'static [AtomicU64; N]> {
     // SAFETY: a new mapping is zeroed and aligned, and this one is never removed.

@@ -7,6 +7,7 @@ pub mod arch;
 #[allow(dead_code)]
 mod c_text;
 pub mod clock;
+pub mod detour;
 #[allow(dead_code)]
 mod elf;
 pub mod files;

@@ -86,7 +86,7 @@ fn handle(layout: Layout) -> ! {
     }
     // A host that is written in Rust shares the function with us, and gets it back.
     // SAFETY: the bytes go back where they came from, and this thread has left them.
-    match unsafe { patch::restore(handle_alloc_error as *const () as usize, code) } {
+    match unsafe { patch::replace(handle_alloc_error as *const () as usize, code) } {
         Ok(()) => handle_alloc_error(layout),
         Err(_) => std::process::abort(),
     }

@@ -65,17 +65,17 @@ pub unsafe fn redirect_export(library: &Image, name: &[u8], ours: *const ()) {
     }
 }
 
-/// Puts back the bytes that a jump replaced.
+/// Writes other code, or puts back the bytes that a jump replaced.
 ///
 /// # Safety
 /// As for [`redirect`].
-pub unsafe fn restore(site: usize, code: [u8; JUMP_BYTES]) -> io::Result<()> {
+pub unsafe fn replace<const N: usize>(site: usize, code: [u8; N]) -> io::Result<()> {
     // SAFETY: the caller's promise.
     unsafe { overwrite([(site, code)].into_iter()) }
 }
 
-unsafe fn overwrite(
-    changes: impl Iterator<Item = (usize, [u8; JUMP_BYTES])> + Clone,
+unsafe fn overwrite<const N: usize>(
+    changes: impl Iterator<Item = (usize, [u8; N])> + Clone,
 ) -> io::Result<()> {
     let sites = || changes.clone().map(|(site, _)| site);
     let (Some(first), Some(last)) = (sites().min(), sites().max()) else { return Ok(()) };
@@ -85,7 +85,7 @@ unsafe fn overwrite(
         let pages = ptr::with_exposed_provenance_mut(start);
         // SAFETY: the pages are code, and stay executable throughout. A system that
         // forbids new executable code thus refuses the first call, while nothing has changed.
-        match unsafe { libc::mprotect(pages, last + JUMP_BYTES - start, protection) } {
+        match unsafe { libc::mprotect(pages, last + N - start, protection) } {
             0 => Ok(()),
             _ => Err(io::Error::last_os_error()),
         }
@@ -93,8 +93,8 @@ unsafe fn overwrite(
     protect(usual | libc::PROT_WRITE)?;
     for (site, bytes) in changes {
         // SAFETY: the site is writable now, and long enough by the caller's promise.
-        unsafe { ptr::with_exposed_provenance_mut::<[u8; JUMP_BYTES]>(site).write(bytes) };
-        code::flush(site..site + JUMP_BYTES);
+        unsafe { ptr::with_exposed_provenance_mut::<[u8; N]>(site).write(bytes) };
+        code::flush(site..site + N);
     }
     // The code is in place, and works whether or not the pages become read-only again.
     let _ = protect(usual);

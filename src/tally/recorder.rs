@@ -6,7 +6,7 @@ use crate::record::{CounterId, Effort, Origin, PassId, Timing, Writer};
 
 /// A function of a unit.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct ScopeId(u32);
+pub struct ScopeId(pub u32);
 
 /// What GCC counts for a small function.
 const TYPICAL_ROWS: usize = 32;

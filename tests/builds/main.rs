@@ -5,9 +5,11 @@ mod common;
 #[path = "../common/firm.rs"]
 mod firm;
 
+mod cache;
 mod clang;
 mod cleared;
 mod command_lines;
+mod commits;
 mod counted_once;
 mod folder;
 mod jit;

@@ -150,7 +150,7 @@ fn a_hit_in_any_cache_is_named() {
     }
 }
 
-fn free_port() -> String {
+pub fn free_port() -> String {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port().to_string()
 }
 

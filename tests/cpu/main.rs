@@ -1,4 +1,4 @@
-//! The `cpu` measure in real compilers. Each expected time comes from the compiler itself.
+//! The `cpu` and `work` measures in real compilers. Each expected figure comes from the compiler itself.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -12,3 +12,4 @@ mod headers;
 mod planted;
 mod project;
 mod unfinished;
+mod work;

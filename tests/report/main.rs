@@ -9,10 +9,12 @@ mod counters;
 mod damage;
 mod diff;
 mod formats;
+mod history;
 mod imports;
 mod measures;
 mod page;
 mod renames;
+mod settings;
 mod totals;
 mod unseen;
 

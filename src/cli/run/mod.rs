@@ -12,7 +12,7 @@ use crate::read::input::DEFAULT_FOLDER;
 use crate::run::preload::DEFAULT_MEASURES;
 use crate::run::{self, Mode, Outcome, Request, Run};
 
-const MEASURES: [&str; 7] = ["count", "size", "stack", "memory", "cpu", "time", "remarks"];
+const MEASURES: [&str; 8] = ["count", "size", "stack", "memory", "cpu", "work", "time", "remarks"];
 const MAX_WARNINGS: usize = 10;
 const UNITS_NAMED: usize = 5;
 
@@ -43,7 +43,7 @@ pub struct Arguments {
     /// Also record which loops and calls were optimised, and why the others were not
     #[arg(long)]
     remarks: bool,
-    /// Record these measures instead of count, size, stack, memory and cpu
+    /// Record these measures instead of count, size, stack, memory, cpu and work
     #[arg(long, value_name = "MEASURE,...", value_delimiter = ',', value_parser = MEASURES)]
     only: Vec<String>,
     /// Name units by their path from this folder [default: where the build runs]

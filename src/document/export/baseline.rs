@@ -8,7 +8,7 @@ use anyhow::ensure;
 use dropstat::record::{KeyKind, fact};
 use foldhash::HashMap;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::document::caveats::NO_REASON;
 use crate::names::key::{self, Key};
@@ -27,7 +27,9 @@ use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
 use crate::read::measures::VARYING;
 
 /// The facts that are the same wherever and whenever a build runs.
-const LASTING_FACTS: [&str; 12] = [
+const LASTING_FACTS: [&str; 14] = [
+    fact::COMMIT,
+    fact::WORK_MODEL,
     fact::COMPILER,
     fact::VERSION,
     fact::TARGET,
@@ -102,7 +104,7 @@ impl Part {
             for row in table.rows() {
                 let fields =
                     row.labels().iter().skip(1).zip(keys).map(|(&label, key)| field(label, key.1));
-                let cells = fields.chain([row.narrow_sum(name)?.into()]).map(|it| it.to_string());
+                let cells = fields.chain([vec![row.narrow_sum(name)?.to_string()]]);
                 rows.entry(row.name(Key::UNIT)).or_default().push(Vec::from_iter(cells));
             }
             // With no rows it is a true zero, which must still be declared.
@@ -110,30 +112,38 @@ impl Part {
                 rows.insert(cursor.process().unit(), Vec::new());
             }
             rows.into_iter()
-                .for_each(|(unit, rows)| units.entry(unit).or_default().push((name, rows)));
+                .for_each(|(unit, rows)| units.entry(unit).or_default().push((name, keys, rows)));
         }
         for (unit, measures) in units {
             if !unit.is_empty() {
                 part.push(&Entry::Unit(unit.to_string()));
             }
-            for (measure, mut rows) in measures {
+            for (measure, keys, mut rows) in measures {
                 part.push(&Entry::Rows(measure.into()));
                 rows.sort_unstable();
                 for (at, row) in rows.iter().enumerate() {
                     let repeats_first = at > 0 && row.len() > 2 && row[0] == rows[at - 1][0];
                     let start = if repeats_first { "  [" } else { "[" };
-                    part.lines +=
-                        &format!("{start}{}],\n", row[usize::from(repeats_first)..].join(","));
+                    let spell = |(place, cell): (usize, &Cell)| match keys.get(place) {
+                        Some((_, KeyKind::Chain)) => {
+                            chain(cell, at.checked_sub(1).map_or(&[], |it| &rows[it][place]))
+                        }
+                        _ => cell.concat(),
+                    };
+                    let cells = row.iter().enumerate().skip(repeats_first.into()).map(spell);
+                    part.lines += &format!("{start}{}],\n", Vec::from_iter(cells).join(","));
                 }
             }
         }
         if answers.iter().any(|totals| totals.fields(KeyKind::Chain).next().is_some()) {
-            let names = |chain: Label| chain.frames().iter().map(Name::to_string).collect();
-            let links = cursor
-                .dictionary
-                .links()
-                .map(|[frame, parent]| Entry::Link(names(frame), names(parent)));
-            BTreeSet::from_iter(links).iter().for_each(|link| part.push(link));
+            let links =
+                cursor.dictionary.links().map(|link| link.map(|it| field(it, KeyKind::Chain)));
+            let mut before = <[Cell; 2]>::default();
+            for link in BTreeSet::from_iter(links) {
+                let [frame, parent] = [0, 1].map(|end| chain(&link[end], &before[end]));
+                part.lines += &format!("{{\"link\":[{frame},{parent}]}},\n");
+                before = link;
+            }
         }
         Ok(part)
     }
@@ -144,13 +154,27 @@ impl Part {
     }
 }
 
-fn field(label: Label, kind: KeyKind) -> Value {
-    match kind {
+/// A field as JSON, or each name of a chain.
+type Cell = Vec<String>;
+
+fn field(label: Label, kind: KeyKind) -> Cell {
+    let value = match kind {
+        KeyKind::Chain => {
+            return label.frames().iter().map(|it| json!(it.as_str()).to_string()).collect();
+        }
         KeyKind::Number => json!(label.number()),
         KeyKind::Flag => json!(label == true.into()),
-        KeyKind::Chain => label.frames().iter().map(|name| name.as_str()).collect(),
-        _ => label.name().as_str().into(),
-    }
+        _ => json!(label.name().as_str()),
+    };
+    vec![value.to_string()]
+}
+
+/// A number stands for the names that it shares with the one above it.
+fn chain(names: &[String], above: &[String]) -> String {
+    let shared = names.iter().zip(above).take_while(|it| it.0 == it.1).count();
+    let parts =
+        (shared > 0).then(|| shared.to_string()).into_iter().chain(names[shared..].iter().cloned());
+    format!("[{}]", Vec::from_iter(parts).join(","))
 }
 
 fn declare(declared: &Declaration) -> Declared {

@@ -15,6 +15,7 @@ use super::why::words;
 use crate::names::key;
 use crate::questions::advice::Survey;
 use crate::questions::summary::{Aside, Row, Section, Summary};
+use crate::read::measures::WORK;
 
 /// How many decisions explain a change in size, if there are more than one beyond that.
 const DECISIONS: usize = 2;
@@ -82,8 +83,14 @@ impl<'a> Worded<'a> {
 
 fn ranking(section: &Section, commands: &Commands) -> Ranking {
     let is_change = section.rows.iter().any(|row| row.value.shift.is_some());
+    let is_work = section.topic.measure == WORK;
     let [alone, compared] = match section.topic.id {
         "unfinished" => ["Compiles that did not finish"; 2],
+        "phases" if is_work => ["Where the work went", "Work by phase"],
+        "units" if is_work => ["Costliest units", "Work by unit"],
+        "headers" if is_work => ["Costliest headers", "Work by header"],
+        "templates" if is_work => ["Costliest templates", "Work by template"],
+        "functions" if is_work => ["Costliest functions", "Work by function"],
         "phases" => ["Where the time went", "Time by phase"],
         "units" => ["Slowest units", "Time by unit"],
         "memory" => ["Hungriest units", "Memory by unit"],

@@ -2,10 +2,10 @@
 
 use super::commands::Commands;
 use crate::document::amounts::percent;
-use crate::document::diff;
 use crate::document::text::{self, counted};
+use crate::document::{caveats, diff};
 use crate::questions::summary::{Context, Extent, Figure, Note, Summary};
-use crate::read::measures::{CPU, MEMORY, NANOSECONDS, SIZE, STACK};
+use crate::read::measures::{CPU, MEMORY, NANOSECONDS, SIZE, STACK, WORK};
 
 /// `32 units, compiled by GCC 12.2.0`.
 pub fn extent(extent: &Extent) -> String {
@@ -29,17 +29,24 @@ pub fn extent(extent: &Extent) -> String {
     }
 }
 
-pub fn figure(Figure { amounts, value }: &Figure) -> String {
+pub fn figure(Figure { amounts, value, is_outranked, cached }: &Figure) -> String {
     let subject = match amounts.measure {
         SIZE => "Size",
         STACK => "Largest stack frame",
         CPU => "Time",
+        WORK => "Work",
         MEMORY => "Peak memory",
         _ => "Time in passes",
     };
     let amount = amounts.phrase(value.sum);
     let rest = match (value.shift, amounts.about.first()) {
         (Some((shift, _)), _) if shift.delta() == 0 => format!("{amount}, as before"),
+        (Some((shift, _)), _) if *is_outranked => {
+            format!(
+                "{}, which also moves with the machine and its load; go by work",
+                amounts.span(shift)
+            )
+        }
         (Some((shift, true)), _) => format!("{} ({})", amounts.span(shift), percent(shift)),
         (Some((shift, false)), _) => format!("{}, which is within the noise", amounts.span(shift)),
         (None, None) => amount,
@@ -50,7 +57,9 @@ pub fn figure(Figure { amounts, value }: &Figure) -> String {
             None => format!("{amount} ({about})"),
         },
     };
-    format!("{subject}: {rest}.")
+    let cached =
+        if *cached > 0 { format!("; {}", caveats::cached(*cached)) } else { String::new() };
+    format!("{subject}: {rest}{cached}.")
 }
 
 pub fn context(context: &Context) -> String {
@@ -107,6 +116,7 @@ fn note(note: &Note, commands: &Commands) -> String {
         Note::NothingDiffers => "Nothing differs by more than noise.".into(),
         Note::SpreadOut => "The change is spread over many rows, and no one of them stands out.".into(),
         Note::Renamed(names) => diff::renames(names).unwrap_or_default(),
+        Note::Incomparable(meters) => format!("This goes by time, since {}.", caveats::mismatch(*meters)),
         Note::Probes(probes) => {
             format!("Left out: {} of the configure step. See {}", counted(*probes, "probe", "probes"), commands.of_probes())
         }

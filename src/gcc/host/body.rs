@@ -9,6 +9,53 @@ use std::iter::successors;
 use super::layout::{self, BasicBlock, ControlFlowGraph, Instruction};
 use super::word;
 
+/// A function as a pass finds it.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Size {
+    pub blocks: u32,
+    pub edges: u32,
+    pub statements: u32,
+}
+
+/// Counting a function's statements visits each one. So later passes share a count for as long as
+/// the function cannot have grown by much.
+#[derive(Default)]
+pub struct Sizer {
+    function: Option<u32>,
+    size: Size,
+    allocated_bytes: u64,
+    uses: u32,
+}
+
+impl Sizer {
+    /// A new statement takes about 100 bytes with its operands.
+    const BYTES_FOR_EACH_STATEMENT: u64 = 16;
+
+    /// `function` is any number that tells it from the others. Deleting statements leaves no trace,
+    /// hence `most_uses`.
+    #[inline]
+    pub fn size(
+        &mut self,
+        function: u32,
+        body: Body,
+        allocated_bytes: u64,
+        most_uses: u32,
+    ) -> Size {
+        let (blocks, edges) = (body.blocks(), body.edges());
+        let holds = self.function == Some(function)
+            && self.uses < most_uses
+            && self.size.blocks.abs_diff(blocks) <= blocks / 8
+            && allocated_bytes - self.allocated_bytes
+                <= Self::BYTES_FOR_EACH_STATEMENT * u64::from(self.size.statements);
+        if !holds {
+            let size = Size { blocks, edges, statements: body.statements() };
+            *self = Self { function: Some(function), size, allocated_bytes, uses: 0 };
+        }
+        self.uses += 1;
+        Size { blocks, edges, ..self.size }
+    }
+}
+
 /// A live flow graph, between two passes.
 #[derive(Clone, Copy)]
 pub struct Body<'a>(pub(super) &'a ControlFlowGraph);
@@ -25,7 +72,8 @@ impl<'a> Body<'a> {
 
     /// GIMPLE statements or RTL instructions, without labels, PHI nodes, notes and what is there
     /// only for debuggers. This visits each one.
-    pub fn statements(self) -> u32 {
+    #[inline(never)]
+    fn statements(self) -> u32 {
         let count =
             self.real_blocks().next().and_then(|first| match first.flags & layout::BB_RTL {
                 0 => self.real_blocks().map(|it| Some(gimple_statements(it)?.count() as u32)).sum(),

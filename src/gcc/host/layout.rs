@@ -49,7 +49,8 @@ pub struct Context {
 /// `opt_pass`
 #[repr(C)]
 pub struct OptPass {
-    _vtable_and_type: [usize; 2],
+    _vtable: usize,
+    pub kind: c_int,
     pub name: *const c_char,
     _properties_and_links: [usize; 6],
     pub static_pass_number: c_int,

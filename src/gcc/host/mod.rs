@@ -13,7 +13,7 @@ mod version;
 use std::ffi::{CStr, c_int, c_void};
 use std::ptr::{self, NonNull};
 
-pub use body::Body;
+pub use body::{Body, Size, Sizer};
 pub use function::{Function, Id, Identity};
 pub use version::Version;
 
@@ -50,6 +50,7 @@ pub struct Host {
     dump_flags: NonNull<u32>,
     dump_file: NonNull<*mut libc::FILE>,
     cfun: NonNull<*const layout::Function>,
+    declaration: NonNull<Tree>,
     context: NonNull<*const Context>,
 }
 
@@ -68,6 +69,7 @@ impl Host {
             dump_flags: dump_flags()?,
             dump_file: dump_file()?,
             cfun: current_function()?,
+            declaration: current_declaration()?,
             context: context()?,
         })
     }
@@ -101,6 +103,13 @@ impl Host {
     pub fn with_current_function<T>(self, work: impl FnOnce(Function) -> T) -> T {
         // SAFETY: `cfun` is null or live, and no call that `work` can make through us frees it.
         work(unsafe { Function::new(self.cfun.read()) })
+    }
+
+    /// The address of the current function's declaration, or 0 if there is no such function.
+    #[inline(always)]
+    pub fn current_declaration(self) -> usize {
+        // SAFETY: they are GCC's variables, and GCC has one thread.
+        unsafe { if self.cfun.read().is_null() { 0 } else { self.declaration.read().addr() } }
     }
 
     /// All that GCC has ever taken from its garbage collector.
@@ -207,6 +216,10 @@ impl Pass {
     pub fn name(self) -> &'static [u8] {
         // SAFETY: every pass has a name, which lasts as long as it does.
         unsafe { CStr::from_ptr(self.0.name) }.to_bytes()
+    }
+
+    pub fn is_rtl(self) -> bool {
+        self.0.kind as u64 == offsets::RTL_PASS
     }
 
     pub fn as_printed(self) -> tally::Pass<'static> {

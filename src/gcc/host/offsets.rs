@@ -124,6 +124,8 @@ pub struct Lines {
     pub macros: Maps,
     pub ad_hoc: usize,
     pub ad_hoc_bytes: usize,
+    /// Two counts of the ranges that it has been given.
+    pub ranges: usize,
     /// Fields of an ordinary map.
     pub reason: usize,
     pub column_bits: usize,
@@ -186,6 +188,7 @@ impl Layout {
                 },
                 ad_hoc: since(15, 136, 104),
                 ad_hoc_bytes: since(15, 40, since(13, 32, 24)),
+                ranges: since(16, 168, since(15, 160, since(12, 120, 124))),
                 reason: since(15, 8, 4),
                 column_bits: since(15, 10, since(9, 6, 25)),
                 file: since(15, 24, 8),

@@ -83,6 +83,15 @@ exported! {
     tree_code_name: unsafe extern "C" fn(c_int) -> Text = "_Z18get_tree_code_name9tree_code";
 }
 
+// The functions that the meter wraps.
+exported! {
+    instantiate_declaration: Address = "_Z16instantiate_declP9tree_nodebb";
+    instantiate_class: Address = "_Z26instantiate_class_templateP9tree_node";
+    fold_binary: Address =
+        "_Z15fold_binary_locj9tree_codeP9tree_nodeS1_S1_",
+        "_Z15fold_binary_locm9tree_codeP9tree_nodeS1_S1_";
+}
+
 // Remarks. Where a location has 32 bits, the upper half of the argument is ignored.
 exported! {
     symbol_table: Address = "symtab";

@@ -93,7 +93,7 @@ extern "C" fn blame_only_real_plugins() {
         for &number in heard.iter() {
             (events.unregister)(NAME.as_ptr(), number);
         }
-        if patch::restore(events.blame as usize, events.blame_code).is_ok() {
+        if patch::replace(events.blame as usize, events.blame_code).is_ok() {
             (events.blame)();
         }
     }

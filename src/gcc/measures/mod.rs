@@ -1,6 +1,6 @@
 //! What is recorded of a compile besides its counts.
 
-pub(super) mod cpu;
+pub(super) mod activity;
 mod events;
 mod partitions;
 mod remarks;
@@ -33,8 +33,8 @@ pub fn start(draft: &Draft) {
     if selection.has("remarks") {
         remarks::start();
     }
-    if selection.has("cpu") {
-        cpu::start(draft);
+    if activity::is_wanted(&selection) {
+        activity::start(draft);
     }
 }
 
@@ -65,8 +65,8 @@ pub fn finish(writer: &mut Writer) {
     if selection.has("remarks") {
         remarks::finish(writer);
     }
-    if selection.has("cpu") {
-        cpu::finish(writer);
+    if activity::is_wanted(&selection) {
+        activity::finish(writer, &selection);
     }
     facts::write_unit(writer, unit, &selection);
     facts::write_times(writer, START.get().copied().unwrap_or_else(SystemTime::now));

@@ -7,18 +7,19 @@ use foldhash::HashSet;
 use super::findings::{Figure, Note, Row, Section, Summary, Value};
 use super::topics::{self, *};
 use super::{context, single};
+use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::{Change, Comparison, Shift};
 use crate::query::counters::{self, counter_of};
 use crate::query::pairing::Paired;
-use crate::query::totals::Totals;
+use crate::query::totals::{Sum, Totals};
 use crate::questions::build::{Builds, Plan, Ticket};
 use crate::questions::caveats::{self, Caveat};
 use crate::questions::{remarks, setting, why};
 use crate::read::filter::Filter;
-use crate::read::measures::{CPU, MEMORY, SIZE, STACK, TIME};
+use crate::read::measures::{CPU, MEMORY, SIZE, STACK, TIME, WORK};
 
 /// The exact measures come first: they are the same on any machine.
 const TOPICS: [Topic; 11] = [
@@ -34,7 +35,12 @@ const TOPICS: [Topic; 11] = [
     PEAKS,
     COUNTERS,
 ];
-const FIGURES: [&str; 5] = [SIZE, STACK, CPU, TIME, MEMORY];
+/// Less work than this comes and goes with a folder's name, or with a row's earning a name.
+const LEAST_WORK: Sum = 1_000_000;
+/// Work does not see the assembler and the linker. Their time is shown if it has moved by this
+/// factor more than that of the whole build.
+const BEYOND_THE_MACHINE: f64 = 1.5;
+const FIGURES: [&str; 6] = [WORK, SIZE, STACK, CPU, TIME, MEMORY];
 /// How many changes in size are explained, unless the user asks for more rows.
 const EXPLAINED: usize = 3;
 
@@ -45,7 +51,8 @@ pub struct Changes {
 
 impl Changes {
     pub fn new(plan: &mut Plan) -> Self {
-        let tickets = TOPICS.map(|topic| (topic, plan.compare(topic.query()))).into();
+        let tickets =
+            OF_WORK.into_iter().chain(TOPICS).map(|it| (it, plan.compare(it.query()))).collect();
         Self { tickets, remarks: plan.ask(remarks::query()) }
     }
 
@@ -71,20 +78,28 @@ impl Changes {
     ) -> Summary<'a> {
         let sides = self.sides(builds, filter);
         let has_cpu = sides.all(|side| side.of_measure(CPU).is_some());
-        let is_wanted = |measure| measure != TIME || !has_cpu;
-        let processes = builds.inventories().into_iter().flat_map(|side| &side.processes);
-        let units: HashSet<_> = processes.flat_map(|process| &process.units).copied().collect();
+        let has_work =
+            sides.all(|it| it.of_measure(WORK).is_some() && !it.build.inventory.is_short_of(WORK));
+        let mismatch = builds.mismatch(WORK).filter(|_| has_work);
+        // Work then says what time would, without the machine's part in it.
+        let goes_by_work = has_work && mismatch.is_none();
+        let is_wanted = |measure| match measure {
+            TIME => !has_cpu && !goes_by_work,
+            WORK => goes_by_work,
+            _ => true,
+        };
+        let is_said = |topic: Topic| goes_by_work && topic.measure == CPU && topic != PHASES;
+        let units = builds.units();
 
         let most = topics::rows_each(top, 1);
-        let topics = self
-            .tickets
-            .iter()
-            .filter(|(it, _)| is_wanted(it.measure) && sides.all(|side| side.get(*it).is_some()));
+        let topics = self.tickets.iter().filter(|(it, _)| {
+            is_wanted(it.measure) && !is_said(*it) && sides.all(|side| side.get(*it).is_some())
+        });
         let mut renamed = BTreeSet::new();
         let changed = topics.map(|&(topic, ticket)| {
             let paired = builds.paired(ticket);
             renamed.extend(&paired.renamed);
-            section(topic, builds, builds.answers(ticket), &paired, &units, most)
+            section(topic, builds, builds.answers(ticket), &paired, &units, most, goes_by_work)
         });
         let sections = single::unfinished(sides.new, most).into_iter().chain(changed);
         let mut sections: Vec<_> = sections.filter(|section| !section.rows.is_empty()).collect();
@@ -96,10 +111,22 @@ impl Changes {
             let (_, ticket) = self.tickets.iter().find(|(topic, _)| topic.measure == measure)?;
             let shift = Comparison::of(&builds.paired(*ticket).tables).whole();
             let amounts = Amounts::new(measure, totals);
-            shift
-                .values
-                .any(|it| it.is_some())
-                .then(|| Figure { value: value(shift, 1, &amounts), amounts })
+            shift.values.any(|it| it.is_some()).then(|| Figure {
+                value: Value {
+                    shift: Some((
+                        shift,
+                        is_real(shift, 1, measure) && !(goes_by_work && measure == CPU),
+                    )),
+                    ..value(shift, 1, &amounts)
+                },
+                amounts,
+                is_outranked: goes_by_work && measure == CPU,
+                cached: if measure == CPU {
+                    sides.into_iter().map(|it| it.build.inventory.cached()).sum()
+                } else {
+                    0
+                },
+            })
         };
         let figures: Vec<_> =
             FIGURES.into_iter().filter(|it| is_wanted(it)).filter_map(figure).collect();
@@ -107,6 +134,7 @@ impl Changes {
         let verdict = if has_moved { Note::SpreadOut } else { Note::NothingDiffers };
         let mut notes = Vec::from_iter(sections.is_empty().then_some(verdict));
         notes.extend((!renamed.is_empty()).then_some(Note::Renamed(renamed)));
+        notes.extend(mismatch.map(Note::Incomparable));
         notes.extend(context::notes(&[sides.old, sides.new]));
 
         match sections.iter_mut().find(|section| section.topic == SYMBOLS) {
@@ -132,6 +160,17 @@ impl Changes {
     }
 }
 
+fn is_real(shift: Shift, among: usize, measure: &str) -> bool {
+    shift.is_real(among) && (measure != WORK || shift.delta().abs() >= LEAST_WORK)
+}
+
+/// Whether it is the time of a tool that work does not see, and no busier machine explains it.
+fn is_beyond_work(change: Change, whole: Shift) -> bool {
+    let ratio = |shift: Shift| shift.sums().new as f64 / shift.sums().old as f64;
+    ["assemble", "link"].contains(&change.row().name(Key::PHASE).as_str())
+        && (ratio(change.own()) / ratio(whole)).ln().abs() > BEYOND_THE_MACHINE.ln()
+}
+
 fn value(shift: Shift, among: usize, amounts: &Amounts) -> Value {
     let error = amounts.is_sampled.then(|| shift.noise(among));
     Value {
@@ -149,6 +188,7 @@ fn section<'a>(
     paired: &Paired,
     units: &HashSet<Name>,
     most: usize,
+    goes_by_work: bool,
 ) -> Section<'a> {
     let amounts = Amounts::new(topic.measure, totals);
     let tables = paired.telling_rows(&topic.keys(totals.new));
@@ -160,7 +200,8 @@ fn section<'a>(
     let is_wanted = |change: Change| {
         // A compile that one side lacks has no peak there, and the warnings name it.
         let is_comparable = topic != PEAKS || change.rows.both().is_some();
-        shift(change).is_real(among)
+        is_real(shift(change), among, topic.measure)
+            && (!goes_by_work || topic != PHASES || is_beyond_work(change, comparison.whole()))
             && is_comparable
             && topic.is_worth_naming(change.row(), units)
             && one_sided.as_ref().is_none_or(|it| !it.contains(&counter_of(change.row())))

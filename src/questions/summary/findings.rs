@@ -9,6 +9,7 @@ use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::Shift;
 use crate::query::totals::{Sum, Totals};
+use crate::questions::meters::Meter;
 use crate::questions::refusal::Lack;
 use crate::questions::remarks;
 
@@ -38,6 +39,10 @@ pub struct Extent {
 pub struct Figure {
     pub amounts: Amounts,
     pub value: Value,
+    /// Whether it is a time that stands beside work, which tells more truly what changed.
+    pub is_outranked: bool,
+    /// How many compiles' times in it are from earlier runs.
+    pub cached: usize,
 }
 
 pub enum Context {
@@ -115,6 +120,7 @@ pub enum Note {
     /// A total differs, but no one row by more than its own noise.
     SpreadOut,
     Renamed(BTreeSet<Pair<Name>>),
+    Incomparable(Pair<Meter>),
     Probes(usize),
     HasSamples,
     /// Each of these builds lacks each of these measures.

@@ -23,15 +23,20 @@ use crate::read::collector::{Collector, OnlyProbes};
 use crate::read::filter::Filter;
 use crate::read::input::Input;
 use crate::read::inventory::Process;
-use crate::read::measures::{COUNT, CPU, SIZE, STACK, TIME};
+use crate::read::measures::{COUNT, CPU, SIZE, STACK, TIME, WORK};
 
-const ALL: [Topic; 12] = [
+const ALL: [Topic; 17] = [
     PHASES,
     UNITS,
     PEAKS,
     HEADERS,
     TEMPLATES,
     FUNCTIONS,
+    OF_WORK[0],
+    OF_WORK[1],
+    OF_WORK[2],
+    OF_WORK[3],
+    OF_WORK[4],
     PASSES,
     PASS_FUNCTIONS,
     SECTIONS,
@@ -92,7 +97,12 @@ impl Single {
         surveyor: Option<&Surveyor>,
         wants_page: bool,
     ) -> Self {
-        let query = |topic: Topic| Query { detail: topic.detail().into(), ..topic.query() };
+        let query = |topic: Topic| Query {
+            detail: topic.detail().into(),
+            // One question is enough for the total.
+            unless: OF_WORK[1..].contains(&topic).then_some(CPU),
+            ..topic.query()
+        };
         let tickets: Vec<_> = topics.iter().map(|&topic| (topic, plan.ask(query(topic)))).collect();
         let start = || (Sums::new(&plan.queries), wants_page.then(|| Slicer::new(None)));
         let (own, probes, parts_probes) = (start(), start(), !input.filter.selects(Key::UNIT));
@@ -151,8 +161,11 @@ impl Single {
     pub fn summarise(&self, top: Option<usize>) -> Summary<'static> {
         let answers = self.answers();
         let has_phases = answers.get(PHASES).is_some();
-        let topics =
-            self.tickets.iter().map(|it| it.0).filter(|it| !has_phases || !STAND_INS.contains(it));
+        let has_work = answers.of_measure(WORK).is_some();
+        let topics = self.tickets.iter().map(|it| it.0).filter(|it| match it.measure {
+            WORK => !has_phases,
+            _ => !has_phases && !has_work || !STAND_INS.contains(it),
+        });
         let topics: Vec<_> =
             topics.filter_map(|topic| Some((topic, answers.get(topic)?))).collect();
         let most = topics::rows_each(top, topics.len());
@@ -165,13 +178,23 @@ impl Single {
         let figure = |measure| {
             let totals = answers.of_measure(measure)?;
             let value = Value { sum: totals.table.whole(), ..Value::default() };
-            Some(Figure { amounts: Amounts::new(measure, [totals]), value })
+            let cached = if measure == CPU { self.build.inventory.cached() } else { 0 };
+            Some(Figure {
+                amounts: Amounts::new(measure, [totals]),
+                value,
+                is_outranked: false,
+                cached,
+            })
         };
+        let work = figure(WORK).filter(|_| !has_phases || !self.build.inventory.is_short_of(WORK));
         let context =
             [context::whole_command(answers, self.time_of_probes), context::zeroed_data(answers)];
         Summary {
             extent,
-            figures: figure(CPU).or_else(|| figure(TIME)).into_iter().chain(figure(SIZE)).collect(),
+            figures: [figure(CPU).or_else(|| figure(TIME)), work, figure(SIZE)]
+                .into_iter()
+                .flatten()
+                .collect(),
             context: context.into_iter().flatten().collect(),
             sections: sections.filter(|section| !section.rows.is_empty()).collect(),
             notes: context::notes(&[answers]),

@@ -8,7 +8,7 @@ use crate::query::counters::{self, is_bookkeeping};
 use crate::query::totals::{Query, Row, Totals};
 use crate::questions::build::{Build, Ticket};
 use crate::read::filter::Filter;
-use crate::read::measures::{COUNT, CPU, MEMORY, SIZE, STACK, TIME};
+use crate::read::measures::{COUNT, CPU, MEMORY, SIZE, STACK, TIME, WORK};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Topic {
@@ -35,8 +35,15 @@ pub const SECTIONS: Topic = topic("sections", SIZE, Key::SECTION);
 pub const SYMBOLS: Topic = topic("size", SIZE, Key::SOURCE);
 pub const FRAMES: Topic = topic("stack", STACK, Key::SOURCE);
 pub const COUNTERS: Topic = Topic { id: "counters", measure: COUNT, key: None };
+pub const OF_WORK: [Topic; 5] =
+    [PHASES.of(WORK), UNITS.of(WORK), HEADERS.of(WORK), TEMPLATES.of(WORK), FUNCTIONS.of(WORK)];
 
 impl Topic {
+    /// The same question, of another measure that has its key.
+    pub const fn of(self, measure: &'static str) -> Self {
+        Self { measure, ..self }
+    }
+
     pub fn query(self) -> Query {
         Query::for_people(self.measure, self.key.as_slice())
     }
@@ -59,7 +66,7 @@ impl Topic {
     /// Whether a row names something that a person could act on. `units` are the build's.
     pub fn is_worth_naming(self, row: Row, units: &HashSet<Name>) -> bool {
         let name = row.labels().first().map(|label| label.name()).unwrap_or_default();
-        match self {
+        match if self.measure == WORK { self.of(CPU) } else { self } {
             COUNTERS => !is_bookkeeping(row) && row.labels().iter().any(|it| !it.is_empty()),
             _ if name.is_empty() => false,
             HEADERS => !units.contains(&name) && !is_internal_header(name.as_str()),

@@ -1,6 +1,6 @@
 //! A baseline: the exact part of a recording as one JSON document. `docs/format.md` specifies it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::io::Read;
 
 use bstr::ByteSlice;
@@ -9,6 +9,7 @@ use dropstat::record::{
     Record,
 };
 use foldhash::HashMap;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -49,12 +50,29 @@ pub enum Entry {
     Unit(String),
     /// Names the measure of the rows that follow.
     Rows(String),
-    Link(Vec<String>, Vec<String>),
+    Link(Vec<Part>, Vec<Part>),
     Function(String),
     Columns(Vec<String>, Vec<String>),
     Sample(Vec<i64>, Vec<i64>),
     /// Lets every other entry end in a comma, so that adding one changes one line.
     End,
+}
+
+/// Of a chain.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Part {
+    /// So many names from the start of the chain above it.
+    Shared(usize),
+    Name(String),
+}
+
+/// What the reader wants of the rows of the measure that was last declared.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Interest {
+    Nothing,
+    Values,
+    Fields,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -72,11 +90,15 @@ pub fn starts_baseline(text: &[u8]) -> bool {
     text.starts_with(b"{") && text.contains_str(format!("\"{SIGNATURE}\""))
 }
 
-pub fn read(input: impl Read, mut visit: impl FnMut(Record)) -> Result<(), Error> {
+pub fn read(
+    input: impl Read,
+    interest: &Cell<Interest>,
+    mut visit: impl FnMut(Record),
+) -> Result<(), Error> {
     let mut has_processes = false;
     Stream::new(input).document(|stream, key| match key {
         SIGNATURE => check_version(stream.value(|text| prefix(text))?),
-        ENTRIES => read_entries(stream, |record| {
+        ENTRIES => read_entries(stream, interest, |record| {
             has_processes = true;
             visit(record)
         }),
@@ -94,10 +116,16 @@ fn check_version(version: u32) -> Result<(), Error> {
     )))
 }
 
-fn read_entries(stream: &mut Stream<impl Read>, visit: impl FnMut(Record)) -> Result<(), Error> {
-    let (visit, mut declared, mut process) = (RefCell::new(visit), HashMap::default(), None);
+fn read_entries(
+    stream: &mut Stream<impl Read>,
+    interest: &Cell<Interest>,
+    visit: impl FnMut(Record),
+) -> Result<(), Error> {
+    let (visit, mut declared, mut process) =
+        (RefCell::new(visit), HashMap::default(), None::<Process<_>>);
     stream.list(*b"[]", |stream| {
         let line = stream.value(|text| match text {
+            _ if let Some(skimmed) = process.as_ref().and_then(|it| it.skim(text)) => Ok(skimmed),
             [b'[', ..] => prefix(text).map(|(row, length)| (Line::Row(row), length)),
             _ => prefix(text).map(|(entry, length)| (Line::Entry(entry), length)),
         })?;
@@ -112,7 +140,10 @@ fn read_entries(stream: &mut Stream<impl Read>, visit: impl FnMut(Record)) -> Re
                     Some(Process::new(Output::of(origin, |it: Record| visit.borrow_mut()(it))));
             }
             (_, None) => return Err(fault("this entry belongs to no process")),
-            (Line::Entry(entry), Some(process)) => process.add(entry, &declared).map_err(fault)?,
+            (Line::Entry(entry), Some(process)) => {
+                process.add(entry, &declared, interest).map_err(fault)?
+            }
+            (Line::Skimmed(value), Some(process)) => process.add_value(value),
             (Line::Row(row), Some(process)) => process.add_row(row).map_err(fault)?,
         }
         Ok(())
@@ -122,15 +153,22 @@ fn read_entries(stream: &mut Stream<impl Read>, visit: impl FnMut(Record)) -> Re
 enum Line {
     Entry(Entry),
     Row(Vec<Value>),
+    /// With its value, if that is wanted.
+    Skimmed(Option<i64>),
 }
 
 struct Process<F> {
     output: Output<F>,
-    measures: HashMap<String, MeasureId>,
+    measures: HashMap<String, (MeasureId, Interest)>,
     /// The measure of the rows that follow, with the kinds of its keys.
     current: Option<(MeasureId, Vec<KeyKind>)>,
     /// Those of the row before.
     fields: Vec<Field>,
+    /// Its chains by their places, or those of the link before. Each has all its frames.
+    chains: Vec<Vec<FrameId>>,
+    /// In those rows, and the most in any.
+    interest: Interest,
+    most_interest: Interest,
     columns: Option<[usize; 2]>,
 }
 
@@ -143,23 +181,60 @@ impl<F: FnMut(Record)> Process<F> {
             measures: HashMap::default(),
             current: None,
             fields: Vec::new(),
+            chains: vec![Vec::new(); MAX_KEYS + 2],
+            interest: Interest::Fields,
+            most_interest: Interest::Nothing,
             columns: None,
         }
     }
 
-    fn add(&mut self, entry: Entry, declared: &HashMap<String, Declared>) -> Added {
+    /// Takes a row or a link whose names nobody wants, if it is one line as we write it.
+    #[inline]
+    fn skim(&self, text: &[u8]) -> Option<(Line, usize)> {
+        let is_link = self.most_interest < Interest::Fields && text.starts_with(b"{\"link\":[[");
+        (is_link || self.interest < Interest::Fields && text.starts_with(b"[")).then_some(())?;
+        let line = text[..memchr::memchr(b'\n', text)?].trim_ascii_end().strip_suffix(b",")?;
+        if is_link {
+            return (line.ends_with(b"]]}") && !line.contains_str("},"))
+                .then_some((Line::Skimmed(None), line.len()));
+        }
+        let body = line[1..].strip_suffix(b"]")?;
+        let value = &body[body.iter().rposition(|&byte| byte == b',').map_or(0, |at| at + 1)..];
+        let value = str::from_utf8(value).ok()?.parse().ok()?;
+        // Several rows on one line have the end of a list between them.
+        let is_one = memchr::memchr(b']', body).is_none()
+            || serde_json::from_slice::<IgnoredAny>(line).is_ok();
+        is_one.then_some((
+            Line::Skimmed((self.interest == Interest::Values).then_some(value)),
+            line.len(),
+        ))
+    }
+
+    fn add_value(&mut self, value: Option<i64>) {
+        if let Some((value, (id, _))) = value.zip(self.current.as_ref()) {
+            self.output.row(*id, &self.fields, value);
+        }
+    }
+
+    fn add(
+        &mut self,
+        entry: Entry,
+        declared: &HashMap<String, Declared>,
+        interest: &Cell<Interest>,
+    ) -> Added {
         match entry {
             Entry::Fact(name, value) => self.output.fact(&name, &decode(&value)),
             Entry::Absent(measure, why) => {
                 self.output.add(Record::Absent { measure: &measure, why: &why })
             }
             Entry::Unit(name) => self.output.unit(&decode(&name)),
-            Entry::Rows(name) => {
-                self.begin_rows(declared.get(&name).ok_or("no measure of that name is declared")?)?
-            }
+            Entry::Rows(name) => self.begin_rows(
+                declared.get(&name).ok_or("no measure of that name is declared")?,
+                interest,
+            )?,
             Entry::Link(frame, parent) => {
-                let [frame, parent] =
-                    [frame, parent].map(|it| self.chain(it.iter().map(String::as_str)));
+                let (frame, parent) =
+                    (self.chain(MAX_KEYS, frame)?, self.chain(MAX_KEYS + 1, parent)?);
                 self.output.add(Record::Link { frame, parent });
             }
             Entry::Function(name) => self.output.add(Record::Function(&decode(&name))),
@@ -179,7 +254,7 @@ impl<F: FnMut(Record)> Process<F> {
         Ok(())
     }
 
-    fn begin_rows(&mut self, declared: &Declared) -> Added {
+    fn begin_rows(&mut self, declared: &Declared, interest: &Cell<Interest>) -> Added {
         fn named<T: Copy>(all: &[(T, &str)], name: &str) -> Result<T, &'static str> {
             all.iter()
                 .find(|it| it.1 == name)
@@ -198,15 +273,30 @@ impl<F: FnMut(Record)> Process<F> {
             Measure { name, unit, about, combine, sampling_period: 0, default_keys, keys };
         // A file is free to declare a name twice, and then each declaration has its own rows.
         let whole = serde_json::to_string(declared).expect("it has only strings");
-        let id = *self.measures.entry(whole).or_insert_with(|| self.output.measure(measure));
+        let (id, interest) = *self
+            .measures
+            .entry(whole)
+            .or_insert_with(|| (self.output.measure(measure), interest.get()));
+        self.interest = interest;
+        if interest > self.most_interest {
+            self.most_interest = interest;
+        }
         self.current = Some((id, keys.iter().map(|key| key.kind).collect()));
         self.fields.clear();
+        if interest < Interest::Fields {
+            self.fields.extend(keys.iter().map(|_| Field::Number(None)));
+        }
         Ok(())
     }
 
     /// A row with one field too few has the first of the row before.
     fn add_row(&mut self, row: Vec<Value>) -> Added {
         const MISFIT: &str = "the row does not fit its measure's keys";
+        if self.interest < Interest::Fields {
+            let value = row.last().and_then(Value::as_i64).ok_or(MISFIT)?;
+            self.add_value((self.interest == Interest::Values).then_some(value));
+            return Ok(());
+        }
         let (id, kinds) = self.current.take().ok_or("a row comes before its measure is named")?;
         let (value, own) = row.split_last().ok_or(MISFIT)?;
         let kept =
@@ -220,8 +310,9 @@ impl<F: FnMut(Record)> Process<F> {
                 (Value::Null, KeyKind::Number) => Field::Number(None),
                 (_, KeyKind::Number) => Field::Number(Some(value.as_i64().ok_or(MISFIT)?)),
                 (Value::Bool(is_set), KeyKind::Flag) => Field::Flag(*is_set),
-                (Value::Array(names), KeyKind::Chain) if names.iter().all(Value::is_string) => {
-                    Field::Chain(self.chain(names.iter().filter_map(Value::as_str)))
+                (_, KeyKind::Chain) => {
+                    let parts = Vec::deserialize(value).map_err(|_| MISFIT)?;
+                    Field::Chain(self.chain(self.fields.len(), parts)?)
                 }
                 _ => return Err(MISFIT),
             };
@@ -233,10 +324,23 @@ impl<F: FnMut(Record)> Process<F> {
         Ok(())
     }
 
-    fn chain<'a>(&mut self, names: impl Iterator<Item = &'a str>) -> FrameId {
-        names.fold(FrameId::default(), |parent, name| {
+    fn chain(&mut self, place: usize, parts: Vec<Part>) -> Result<FrameId, &'static str> {
+        let frames = &mut self.chains[place];
+        let (shared, names) = match &parts[..] {
+            [Part::Shared(count), names @ ..] => (*count, names),
+            names => (0, names),
+        };
+        frames.truncate(shared);
+        for part in names {
+            let Part::Name(name) = part else {
+                return Err("only the start of a chain can be a number");
+            };
             let name = self.output.text(&decode(name));
-            self.output.frame(parent, name)
-        })
+            frames.push(self.output.frame(frames.last().copied().unwrap_or_default(), name));
+        }
+        let is_whole = frames.len() == shared + names.len();
+        is_whole
+            .then(|| frames.last().copied().unwrap_or_default())
+            .ok_or("the chain above is not that long")
     }
 }

@@ -17,11 +17,13 @@ pub mod saved;
 mod stack;
 mod trace;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::{error, fmt};
 
+use self::baseline::Interest;
 use dropstat::record::{self, ReadError, Record};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -115,7 +117,7 @@ impl Format {
             Self::FirmEvents => firm::read(text(input), unit, visit),
             Self::LlvmStats => llvm::read(text(input), unit, visit),
             Self::SavedReport => saved::read(text(input), visit),
-            Self::Baseline => baseline::read(text(input), visit),
+            Self::Baseline => baseline::read(text(input), &Cell::new(Interest::Fields), visit),
             Self::ComplexityData => complexity::read(text(input), unit, None, visit),
             Self::StackUsage => stack::read(text(input), unit, visit),
             Self::ClangTrace => trace::read(text(input), None, unit, visit),
@@ -129,6 +131,7 @@ pub fn read(
     path: &Path,
     mut input: impl Read,
     unit: &[u8],
+    interest: &Cell<Interest>,
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
     let format = match Format::of_name(path) {
@@ -150,6 +153,7 @@ pub fn read(
             objects::read_elf(path, unit, visit)
         }
         Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
+        Format::Baseline => baseline::read(text(head.chain(input)), interest, visit),
         Format::ClangTrace => trace::read(text(head.chain(input)), Some(path), unit, visit),
         format => format.read(head.chain(input), unit, visit),
     }
@@ -174,7 +178,7 @@ fn head(input: impl Read) -> io::Result<Vec<u8>> {
 }
 
 /// Drops a byte-order mark and decodes UTF-16. Other bytes pass unchanged.
-fn text(input: impl Read) -> impl Read {
+pub fn text(input: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 

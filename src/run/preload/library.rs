@@ -8,6 +8,7 @@ use std::io::{ErrorKind, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, bail, ensure};
 use rustix::fs::{StatVfsMountFlags, statvfs};
@@ -15,6 +16,7 @@ use rustix::process::geteuid;
 
 use super::platform::CPU;
 use super::{elf32, user};
+use crate::run::folder;
 
 const LIBRARY: &[u8] = include_bytes!(concat!(env!("DROPSTAT_LIBRARIES"), "/libdropstat.so"));
 const LIBRARY_FILE: &str = "libdropstat.so";
@@ -35,13 +37,10 @@ fn platform_folder(platform: &str) -> String {
 
 /// The loader's entry for `LD_PRELOAD`.
 pub fn preload_entry() -> anyhow::Result<PathBuf> {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache")));
     let private = format!("dropstat-{}", user::id_outside());
     let shared =
         [env::temp_dir(), "/var/tmp".into(), "/tmp".into()].map(|folder| folder.join(&private));
-    let mut homes: Vec<_> =
-        cache.map(|cache| cache.join("dropstat")).into_iter().chain(shared).collect();
+    let mut homes: Vec<_> = folder::users_cache().into_iter().chain(shared).collect();
     // Root's build may go on as another user, whose programs must be able to load the loader.
     if geteuid().is_root() {
         homes.sort_by_key(|home| !is_open_to_all(home));
@@ -60,14 +59,18 @@ fn is_open_to_all(folder: &Path) -> bool {
     folder.ancestors().filter_map(|above| above.metadata().ok()).all(|it| it.mode() & 0o001 != 0)
 }
 
-fn unpack(home: &Path) -> anyhow::Result<PathBuf> {
+/// Tells this build of the two from any other.
+pub static VERSION: LazyLock<String> = LazyLock::new(|| {
     let checksum = crc32fast::hash(LIBRARY) ^ crc32fast::hash(LOADER);
-    let version = format!("{}-{checksum:08x}", env!("CARGO_PKG_VERSION"));
+    format!("{}-{checksum:08x}", env!("CARGO_PKG_VERSION"))
+});
+
+fn unpack(home: &Path) -> anyhow::Result<PathBuf> {
     let true_home = trusted_folder(home)?;
     for own in [home, &true_home] {
         ensure!(is_safe(own, Role::Ours)?, "others can change it");
     }
-    let folder = trusted_folder(&true_home.join(version))?;
+    let folder = trusted_folder(&true_home.join(&*VERSION))?;
     let flags = statvfs(&folder)?.f_flag;
     ensure!(!flags.contains(StatVfsMountFlags::NOEXEC), "it is mounted noexec");
     place(&folder.join(LIBRARY_FILE), LIBRARY)?;

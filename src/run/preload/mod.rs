@@ -13,7 +13,12 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-pub const DEFAULT_MEASURES: [&str; 5] = ["count", "size", "stack", "memory", "cpu"];
+pub use self::library::VERSION;
+
+pub const DEFAULT_MEASURES: [&str; 6] = ["count", "size", "stack", "memory", "cpu", "work"];
+
+/// These make ccache and sccache compile what they hold already.
+pub const RECACHE: [&str; 2] = ["CCACHE_RECACHE", "SCCACHE_RECACHE"];
 
 /// The variables that turn recording on. `LD_PRELOAD` holds our entry alone.
 pub struct Settings(Vec<(OsString, OsString)>);
@@ -39,9 +44,8 @@ impl Settings {
         settings.set("DROPSTAT_DIR", folder);
         let chosen = env::var_os("DROPSTAT_MEASURES").filter(|measures| !measures.is_empty());
         settings.set("DROPSTAT_MEASURES", chosen.unwrap_or(DEFAULT_MEASURES.join(",").into()));
-        // A cache hit would run no compiler. Unlike turning a cache off, this keeps its command lines.
-        settings.set("CCACHE_RECACHE", "1");
-        settings.set("SCCACHE_RECACHE", "1");
+        // A hit would run no compiler. The loader takes these back where `run` has kept the figures.
+        RECACHE.iter().for_each(|variable| settings.set(variable, "1"));
         settings
     }
 

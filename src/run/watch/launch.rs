@@ -52,6 +52,21 @@ pub fn parse(command: &Command, obstacle: Option<Obstacle>) -> Vec<Launch> {
     sources(&driver).filter_map(launch).collect()
 }
 
+/// What a launcher asks of the driver, and that driver's program, if it is to compile one file.
+pub fn single(command: &Command) -> Option<(Invocation, PathBuf)> {
+    let driver = driver(command, true)?;
+    let files = driver.inputs().filter(|input| command.folder.join(input).is_file()).count();
+    let name = &driver.arguments[0];
+    let path = if name.as_bytes().contains(&b'/') {
+        command.folder.join(name).into()
+    } else {
+        name.clone()
+    };
+    // A link to the launcher leads to the next program of its name.
+    let program = on_path(&path).or_else(|| on_path(Path::new(name).file_name()?))?;
+    (files == 1).then_some((driver, program))
+}
+
 /// The part of the command that asks GCC or clang for code.
 fn driver(command: &Command, is_launcher: bool) -> Option<Invocation> {
     // Our own command sees to its compiles.

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use dropstat::record::{EXTENSION, PROBE_PREFIX};
+use dropstat::record::{EXTENSION, PARTIAL_EXTENSION, PROBE_PREFIX};
 use dropstat::toolchain::names;
 use dropstat::unit::{Hints, Place, Process};
 use rustix::time::{ClockId, clock_gettime};
@@ -113,7 +113,7 @@ impl Ledger {
                 self.rejected
                     .extend(self.begun.remove(file).filter(|unit| !unit.starts_with(b"<")));
             }
-            Message::Starting(_) => {}
+            Message::Starting(_) | Message::Ticket(..) | Message::Settle(_) => {}
             Message::Launch(command) => self.await_objects(&command, None),
             Message::UnreachedCompiler(command, obstacle) => self.miss_compile(command, obstacle),
             Message::UnreachedDriver(command, obstacle) => {
@@ -121,6 +121,13 @@ impl Ledger {
             }
             Message::BazelClient => self.has_bazel_client = true,
             Message::BazelServer => self.has_bazel_server = true,
+        }
+    }
+
+    /// Takes the files that the cache has added as it would a compiler's word of them.
+    pub(super) fn restored(&mut self, files: &[PathBuf], unit: &[u8]) {
+        for file in files.iter().filter(|it| it.extension().is_some_and(|it| it == EXTENSION)) {
+            self.hear(Message::Begun { file: &file.with_extension(PARTIAL_EXTENSION), unit });
         }
     }
 
@@ -147,7 +154,7 @@ impl Ledger {
         }
     }
 
-    fn place(&self, command: &Command) -> Place {
+    pub(super) fn place(&self, command: &Command) -> Place {
         Place::new(command.process, command.folder.clone(), &self.hints)
     }
 

@@ -1,4 +1,4 @@
-//! The datagrams of `src/sys/log.rs` and `src/loader/tell.rs`: a word, then fields, with NULs between.
+//! The datagrams of `src/sys/log.rs` and `src/loader`: a word, then fields, with NULs between.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -27,6 +27,10 @@ pub enum Message<'a> {
     Starting(&'a Path),
     /// A program was asked to run a compiler's driver.
     Launch(Command),
+    /// A launcher asks for a ticket, and records into this folder.
+    Ticket(Command, &'a Path),
+    /// It has done its work.
+    Settle(&'a Path),
     /// A compiler proper will not have the library.
     UnreachedCompiler(Command, Obstacle),
     /// Nor will a driver or a launcher.
@@ -63,6 +67,8 @@ impl<'a> Message<'a> {
             b"withdrawn" => Self::Withdrawn { file },
             b"starting" => Self::Starting(file),
             b"launch" => Self::Launch(Command::parse(fields)?),
+            b"ticket" => Self::Ticket(Command::parse(fields)?, file),
+            b"settle" => Self::Settle(file),
             b"compiler" => Self::UnreachedCompiler(Command::parse(fields)?, obstacle()?),
             b"driver" => Self::UnreachedDriver(Command::parse(fields)?, obstacle()?),
             b"bazel" if text == b"server" => Self::BazelServer,

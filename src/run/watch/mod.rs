@@ -16,7 +16,7 @@ use std::io::{self, PipeReader, PipeWriter};
 use std::os::fd::AsFd;
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -25,9 +25,10 @@ use rustix::event::{PollFd, PollFlags, poll};
 
 use self::compilers::Compilers;
 pub use self::ledger::{Account, Ledger, Missing};
-use self::message::Message;
+use self::message::{Command, Message};
 use self::processes::Processes;
 use self::reach::Obstacle;
+use super::cache::{Cache, Compile, Settlement};
 use super::{folder, git};
 
 /// From the opening of a compiler to the look at it. The shortest compile takes several times this.
@@ -47,7 +48,12 @@ pub struct Watch {
 
 impl Watch {
     /// Listens on an abstract socket, which works on a full disk and leaves nothing behind.
-    pub fn start(folder: PathBuf, hints: Hints, command: &[OsString]) -> io::Result<Self> {
+    pub fn start(
+        folder: PathBuf,
+        hints: Hints,
+        command: &[OsString],
+        cache: Cache,
+    ) -> io::Result<Self> {
         let address = format!("dropstat-{:032x}", folder::random());
         let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(&address)?)?;
         socket.set_nonblocking(true)?;
@@ -59,6 +65,7 @@ impl Watch {
             compilers: Compilers::installed(),
             processes: Processes::from_now(),
             ledger,
+            cache,
             folder,
             is_in_checkout: None,
             announced: 0,
@@ -83,6 +90,7 @@ struct Watcher {
     compilers: Compilers,
     processes: Processes,
     ledger: Ledger,
+    cache: Cache,
     folder: PathBuf,
     /// Whether the folder is, as of the first compile.
     is_in_checkout: Option<bool>,
@@ -124,13 +132,14 @@ impl Watcher {
             }
             self.ledger.check_recent_outputs();
             if has_stopped {
+                self.cache.close();
                 return self.ledger;
             }
         }
     }
 
     fn read_messages(&mut self, buffer: &mut [u8]) {
-        while let Ok(length) = self.socket.recv(buffer) {
+        while let Ok((length, sender)) = self.socket.recv_from(buffer) {
             let Some(message) = Message::parse(&buffer[..length]) else { continue };
             if let Message::Starting(program) = message {
                 self.announced += usize::from(self.compilers.watch(program));
@@ -141,8 +150,31 @@ impl Watcher {
                 // The build may have removed the folder, which that compile has then made anew.
                 git::ignore_recording(&self.folder);
             }
+            let answer = match &message {
+                Message::Ticket(command, folder) => Some(self.issue_ticket(command, folder)),
+                Message::Settle(ticket) => Some(self.settle_ticket(ticket)),
+                _ => None,
+            };
+            // The launcher may have been killed.
+            answer.map(|answer| self.socket.send_to_addr(&answer.unwrap_or_default(), &sender));
             self.ledger.hear(message);
         }
+    }
+
+    fn issue_ticket(&mut self, command: &Command, recording: &Path) -> Option<Vec<u8>> {
+        let (driver, program) = launch::single(command).filter(|_| recording == self.folder)?;
+        let unit = self.ledger.place(command).name(driver.source()?);
+        let compile = Compile { driver: &driver, folder: &command.folder, program, unit };
+        let (ticket, is_kept) = self.cache.issue(&compile)?;
+        Some([if is_kept { b"y" } else { b"n" }, ticket.as_os_str().as_encoded_bytes()].concat())
+    }
+
+    fn settle_ticket(&mut self, ticket: &Path) -> Option<Vec<u8>> {
+        match self.cache.settle(ticket)? {
+            Settlement::Restored(files, unit) => self.ledger.restored(&files, &unit),
+            Settlement::CompileAgain => return Some(b"again".into()),
+        }
+        None
     }
 
     fn look(&mut self) {

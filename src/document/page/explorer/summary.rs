@@ -8,7 +8,7 @@ use crate::document::text::printable;
 use crate::questions::summary::{Figure, Row, Section};
 
 pub fn describe(worded: &Worded) -> Value {
-    let figure = |(Figure { amounts, value }, text): (&Figure, &String)| json!({ "measure": amounts.measure, "text": printable(text), "unit": amounts.unit, "sum": value.sum as f64 });
+    let figure = |(Figure { amounts, value, .. }, text): (&Figure, &String)| json!({ "measure": amounts.measure, "text": printable(text), "unit": amounts.unit, "sum": value.sum as f64 });
     let advice = worded.advice.iter().map(|advice| {
         let steps = advice
             .steps

@@ -9,6 +9,7 @@ use super::program;
 use crate::sys::arch::{Code, Flag, Guard};
 
 pub const JUMP_BYTES: usize = 20;
+pub const NEAR_JUMP_BYTES: usize = 4;
 
 /// A guard ends within this many instructions of its function's start.
 const MAX_GUARD_STEPS: usize = 32;
@@ -19,6 +20,27 @@ const SCRATCH: Range<usize> = 3..18;
 pub fn jump_to(target: usize) -> [u8; JUMP_BYTES] {
     let words = [BTI_C, 0x5800_0050, 0xd61f_0200, target as u32, (target >> 32) as u32];
     std::array::from_fn(|at| words[at / 4].to_le_bytes()[at % 4])
+}
+
+/// `None` if it is too far.
+pub fn near_jump(from: usize, to: usize) -> Option<[u8; NEAR_JUMP_BYTES]> {
+    let steps = to.wrapping_sub(from) as isize / 4;
+    let word = 0x1400_0000 | steps as u32 & 0x03ff_ffff;
+    (-1 << 25..1 << 25).contains(&steps).then(|| word.to_le_bytes())
+}
+
+/// The first instruction of a function, if it means the same in another place.
+pub fn moved(code: &[u8], from: usize, _to: usize) -> Option<Vec<u8>> {
+    let bytes = *code.first_chunk()?;
+    let is_literal_load = u32::from_le_bytes(bytes) & 0x3b00_0000 == 0x1800_0000;
+    match Instruction::decode(bytes, from) {
+        _ if is_literal_load => None,
+        Instruction::Nothing
+        | Instruction::Add { .. }
+        | Instruction::Load { .. }
+        | Instruction::Other(_) => Some(bytes.into()),
+        _ => None,
+    }
 }
 
 /// Makes every core forget the instructions that were at these addresses.

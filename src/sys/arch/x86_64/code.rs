@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::sys::arch::{Code, Flag, Guard};
 
 pub const JUMP_BYTES: usize = 12;
+pub const NEAR_JUMP_BYTES: usize = 5;
 
 const ENDBR64: &[u8] = &[0xf3, 0x0f, 0x1e, 0xfa];
 const JE: u8 = 4;
@@ -19,6 +20,57 @@ pub fn jump_to(target: usize) -> [u8; JUMP_BYTES] {
     let mut jump = [0x48, 0xb8, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xe0];
     jump[2..10].copy_from_slice(&target.to_le_bytes());
     jump
+}
+
+/// `None` if it is too far.
+pub fn near_jump(from: usize, to: usize) -> Option<[u8; NEAR_JUMP_BYTES]> {
+    let distance = i32::try_from(to.wrapping_sub(from + NEAR_JUMP_BYTES) as isize).ok()?;
+    let [a, b, c, d] = distance.to_le_bytes();
+    Some([0xe9, a, b, c, d])
+}
+
+/// The first instructions of a function, as many as a near jump covers, as they must read in another
+/// place. `None` unless they are of the few kinds that functions begin with.
+pub fn moved(code: &[u8], from: usize, to: usize) -> Option<Vec<u8>> {
+    let mut copy = Vec::new();
+    while copy.len() < NEAR_JUMP_BYTES {
+        let rest = &code[copy.len()..];
+        let prefix = usize::from(rest.first()? & 0xf0 == 0x40);
+        let (opcode, immediate) = match *rest.get(prefix..)? {
+            _ if rest.starts_with(ENDBR64) => (ENDBR64.len(), None),
+            // push
+            [0x50..=0x57, ..] => (1, None),
+            // xor, cmp, movsxd, test, mov and lea
+            [0x31 | 0x39 | 0x3b | 0x63 | 0x85 | 0x88..=0x8b | 0x8d, ..] => (1, Some(0)),
+            // movzx
+            [0x0f, 0xb6 | 0xb7, ..] => (2, Some(0)),
+            // Arithmetic with a constant.
+            [0x80 | 0x83, ..] => (1, Some(1)),
+            [0x81, ..] => (1, Some(4)),
+            _ => return None,
+        };
+        let (start, operands) = (copy.len(), prefix + opcode);
+        let Some(immediate) = immediate else {
+            copy.extend(rest.get(..operands)?);
+            continue;
+        };
+        let (mode, base) = rest.get(operands).map(|byte| (byte >> 6, byte & 7))?;
+        let has_index = mode != 3 && base == 4;
+        let base_of_index = rest.get(operands + 1)? & 7;
+        let displacement = match mode {
+            0 if base == 5 || has_index && base_of_index == 5 => 4,
+            1 => 1,
+            2 => 4,
+            _ => 0,
+        };
+        copy.extend(rest.get(..operands + 1 + usize::from(has_index) + displacement + immediate)?);
+        if (mode, base) == (0, 5) {
+            let field = copy[start + operands + 1..].first_chunk_mut()?;
+            let distance = i32::from_le_bytes(*field) as isize + from.wrapping_sub(to) as isize;
+            *field = i32::try_from(distance).ok()?.to_le_bytes();
+        }
+    }
+    Some(copy)
 }
 
 /// The CPU notices changed code by itself.
@@ -94,5 +146,29 @@ impl Code<'_> {
 
     fn after(&self, at: usize, expected: &[u8]) -> Option<usize> {
         self.from(at)?.starts_with(expected).then_some(at + expected.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::moved;
+
+    /// The bytes are GNU as's.
+    #[test]
+    fn whole_instructions_move_and_still_reach_their_variables() {
+        let moved = |code: &[u8]| moved(&[code, &[0xcc; 8]].concat(), 0x2000, 0x1000);
+        // push %r15; push %r14; mov %rdi,%r14
+        let pushes = [0x41, 0x57, 0x41, 0x56, 0x49, 0x89, 0xfe];
+        assert_eq!(moved(&pushes).unwrap(), pushes);
+        // endbr64; mov 0x108(%rsp),%rax
+        let load = [0xf3, 0x0f, 0x1e, 0xfa, 0x48, 0x8b, 0x84, 0x24, 0x08, 0x01, 0, 0];
+        assert_eq!(moved(&load).unwrap(), load);
+        // cmpl $0x1,0x10(%rip)
+        assert_eq!(
+            moved(&[0x83, 0x3d, 0x10, 0, 0, 0, 1]).unwrap(),
+            [0x83, 0x3d, 0x10, 0x10, 0, 0, 1]
+        );
+        // test %rdi,%rdi; je .+16
+        assert_eq!(moved(&[0x48, 0x85, 0xff, 0x74, 0x0e]), None);
     }
 }

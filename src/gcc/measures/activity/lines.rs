@@ -2,6 +2,8 @@
 //!
 //! GCC's own functions for this update a cache, and expect the table to be whole.
 
+use std::ops::Range;
+
 use super::peek::Peek;
 use crate::gcc::host::offsets::{Lines, Maps};
 
@@ -45,6 +47,44 @@ impl LineTable<'_> {
         Some((index, self.peek.number(map, layout.line, 4)?.wrapping_add(lines) as u32))
     }
 
+    pub fn locations_in(self, map: Map) -> Option<Range<u64>> {
+        let start = |map| self.location_at(self.map(self.layout.ordinary, map)?, 0);
+        let end = match map + 1 < self.count() {
+            true => start(map + 1)?,
+            false => self.location_at(self.address, self.layout.highest_location)? + 1,
+        };
+        Some(start(map)?..end)
+    }
+
+    /// The addresses of its three growing arrays.
+    pub fn arrays(self) -> [Option<usize>; 3] {
+        let Lines { ordinary, macros, ad_hoc, .. } = *self.layout;
+        [ordinary.array, macros.array, ad_hoc].map(|field| self.peek.pointer(self.address, field))
+    }
+
+    /// How many tokens macros have given. Each has taken a location.
+    pub fn expanded_tokens(self) -> Option<u64> {
+        let macros = self.layout.macros;
+        let start = |index| self.location_at(self.map(macros, index)?, 0);
+        let last = self.location_at(self.address, macros.used)?.checked_sub(1)?;
+        start(0)?.checked_sub(start(last as usize)?)
+    }
+
+    /// How many have been read, going by the ranges that the table has been given.
+    pub fn tokens(self) -> Option<u64> {
+        let count = |nth| {
+            self.location_at(self.address, self.layout.ranges + nth * self.layout.location_bytes)
+        };
+        Some(count(0)? + count(1)?)
+    }
+
+    pub fn lines_in(self, map: Map) -> Option<u64> {
+        let Range { start, end } = self.locations_in(map)?;
+        let bits =
+            self.peek.number(self.map(self.layout.ordinary, map)?, self.layout.column_bits, 1)?;
+        end.checked_sub(start)?.checked_shr(bits as u32)
+    }
+
     /// The address of the file's name.
     pub fn file(self, map: Map) -> Option<usize> {
         self.peek.pointer(self.map(self.layout.ordinary, map)?, self.layout.file)
@@ -63,7 +103,7 @@ impl LineTable<'_> {
         (includer < map).then_some(includer)
     }
 
-    fn outside_macros(self, mut location: u64) -> Option<u64> {
+    pub fn outside_macros(self, mut location: u64) -> Option<u64> {
         let layout = self.layout;
         let highest = self.location_at(self.address, layout.highest_location)?;
         for _ in 0..MAX_MACRO_DEPTH {

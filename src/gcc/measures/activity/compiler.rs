@@ -110,6 +110,17 @@ impl Compiler {
         Some((self.cplusplus.as_ref()?.instantiation)()).filter(|&level| level != 0)
     }
 
+    pub fn location(&self, peek: &Peek) -> u64 {
+        self.lines(peek).location_at(self.input_location, 0).unwrap_or(0)
+    }
+
+    /// What the outermost level instantiates, and where that was set off.
+    pub fn cause(&self, peek: &Peek) -> Option<(usize, u64)> {
+        let outer = |&level: &usize| peek.pointer(level, offsets::LEVEL_OUTER);
+        let level = std::iter::successors(self.instantiation(), outer).last()?;
+        Some((peek.pointer(level, offsets::LEVEL_SUBJECT)?, self.level_location(peek, level)?))
+    }
+
     /// Where a level was set off.
     pub fn level_location(&self, peek: &Peek, level: usize) -> Option<u64> {
         peek.number(level, self.layout.level_location, self.layout.lines.location_bytes)

@@ -54,6 +54,19 @@ impl<T> List<T> {
         items.into_iter().try_for_each(|item| self.push(item))
     }
 
+    pub fn append(&mut self, items: &[T]) -> Option<()>
+    where
+        T: Copy,
+    {
+        while self.capacity - self.length < items.len() {
+            self.grow()?;
+        }
+        // SAFETY: there is room for them.
+        unsafe { self.start.add(self.length).as_ptr().copy_from(items.as_ptr(), items.len()) };
+        self.length += items.len();
+        Some(())
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.length = self.length.min(length);
     }
@@ -107,6 +120,14 @@ pub struct Entry<K, V> {
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
         Self { buckets: List::default(), entries: List::default() }
+    }
+}
+
+impl<K: Hash + Eq> Table<K, u64> {
+    pub fn add(&mut self, key: K, amount: u64) {
+        if let Some(total) = self.intern(key, 0).and_then(|it| self.value_mut(it)) {
+            *total += amount;
+        }
     }
 }
 

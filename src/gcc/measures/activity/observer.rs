@@ -10,7 +10,7 @@ use super::peek::Peek;
 use super::phase::{self, Landmarks};
 use super::profile::{Activity, Profile};
 use super::stack::Unwinder;
-use super::templates::Templates;
+use super::templates::{Chain, Templates};
 use crate::gcc::host::offsets::{self, IDENTIFIER_TEXT};
 use crate::measure::cpu::Phase;
 use crate::record::TextId;
@@ -85,8 +85,7 @@ impl Observer {
         profile: &mut Profile,
         pass: usize,
     ) -> Activity {
-        let name =
-            peek.pointer(pass, offsets::PASS_NAME).into_iter().flat_map(|name| peek.text(name));
+        let name = peek.pointer(pass, offsets::PASS_NAME).map_or(&[][..], |name| peek.text(name));
         let name = profile.text(name);
         let is_rtl = peek.number(pass, offsets::PASS_KIND, 4) == Some(offsets::RTL_PASS);
         if is_rtl || self.otherwise == Phase::Parsing {
@@ -104,7 +103,7 @@ impl Observer {
         Activity { pass: name, ..self.on_function(peek, profile, phase) }
     }
 
-    fn on_function(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
+    pub fn on_function(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
         let mut activity = Activity::of(phase);
         let Some(function) = self.compiler.function(peek) else { return activity };
         let layout = &self.compiler.layout;
@@ -112,7 +111,8 @@ impl Observer {
         let name = names.into_iter().find_map(|field| peek.pointer(function, field));
         if let Some(text) = name.and_then(|name| peek.pointer(name, IDENTIFIER_TEXT)) {
             // GCC marks a name that came from `asm("...")`.
-            activity.function = profile.text(peek.text(text).skip_while(|&byte| byte == b'*'));
+            let text = peek.text(text);
+            activity.function = profile.text(text.strip_prefix(b"*").unwrap_or(text));
         }
         if let Some(chain) = self.templates.behind(&self.compiler, peek, profile, function) {
             (activity.template, activity.out_of_line) = (chain.all, chain.out_of_line);
@@ -122,7 +122,7 @@ impl Observer {
         activity
     }
 
-    fn in_front_end(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
+    pub fn in_front_end(&mut self, peek: &Peek, profile: &mut Profile, phase: Phase) -> Activity {
         let mut activity = Activity::of(phase);
         let (compiler, lines) = (&self.compiler, self.compiler.lines(peek));
         let mut cause = None;
@@ -131,7 +131,7 @@ impl Observer {
             cause = lines.location_at(call, offsets::EXPRESSION_LOCATION);
             if let Some(callee) = compiler.trees(peek).callee(call) {
                 let name = self.templates.names.of(compiler, peek, callee);
-                activity.function = profile.text(name.iter().copied());
+                activity.function = profile.text(name);
             }
         }
         if let Some(chain) = self.templates.current(compiler, peek, profile) {
@@ -155,14 +155,48 @@ impl Observer {
         activity
     }
 
+    /// For an instantiation that has just ended.
+    pub fn instantiation_of(&mut self, profile: &mut Profile, subject: usize) -> Activity {
+        let peek = &Peek::new();
+        let chain = self.templates.around(&self.compiler, peek, profile, Some(subject));
+        self.instantiation(peek, profile, chain.unwrap_or_default())
+    }
+
+    /// For all that one instance or template has set off.
+    pub fn instantiation_alone(
+        &mut self,
+        profile: &mut Profile,
+        subject: usize,
+        location: Option<u64>,
+    ) -> Activity {
+        let peek = &Peek::new();
+        let chain = self.templates.alone(&self.compiler, peek, profile, subject);
+        self.instantiation(peek, profile, Chain { location: location.unwrap_or(0), ..chain })
+    }
+
+    fn instantiation(&mut self, peek: &Peek, profile: &mut Profile, chain: Chain) -> Activity {
+        let lines = self.compiler.lines(peek);
+        let place = lines.place(chain.location);
+        Activity {
+            header: place
+                .and_then(|it| self.headers.frame(lines, profile, it.0))
+                .unwrap_or_default(),
+            template: chain.all,
+            out_of_line: chain.out_of_line,
+            site: self.site(peek, profile, place),
+            ..Activity::of(Phase::Instantiation)
+        }
+    }
+
     /// `file:line`
     fn site(&mut self, peek: &Peek, profile: &mut Profile, place: Option<(Map, u32)>) -> TextId {
         let Some((map, line)) = place else { return TextId::default() };
         let spelling = headers::spelling(self.compiler.lines(peek), profile, map);
         let file = profile.bytes(profile.file_name(spelling).unwrap_or(spelling));
         self.site.truncate(0);
-        self.site.extend(file.iter().chain(b":").copied());
-        self.site.extend(itoa::Buffer::new().format(line).bytes());
-        profile.text(self.site.iter().copied())
+        for part in [file, b":", itoa::Buffer::new().format(line).as_bytes()] {
+            self.site.append(part);
+        }
+        profile.text(&self.site)
     }
 }

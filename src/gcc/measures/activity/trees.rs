@@ -117,7 +117,7 @@ impl<'a> Trees<'a> {
         self.peek.number(self.follow(tree, &[], Kind::Integer)?, INTEGER_VALUE, 8)
     }
 
-    pub fn spelling(self, identifier: usize) -> Option<impl Iterator<Item = u8> + use<'a>> {
+    pub fn spelling(self, identifier: usize) -> Option<&'a [u8]> {
         Some(self.peek.text(self.peek.pointer(identifier, IDENTIFIER_TEXT)?))
     }
 
@@ -133,14 +133,22 @@ impl<'a> Trees<'a> {
             && self.peek.number(tree, byte, 1).is_some_and(|flags| flags & mask == 0)
     }
 
-    /// Nothing for a plain member of a template, which has only the arguments of its class.
-    pub fn instance(self, entity: usize) -> Option<Instance> {
+    fn info(self, entity: usize) -> Option<usize> {
         let path = match self.kind(entity) {
             Kind::Function | Kind::Variable => &self.layout.declaration_info[..],
             Kind::Class => self.layout.class_info,
             _ => return None,
         };
-        let info = self.follow(entity, path, Kind::TemplateInfo)?;
+        self.follow(entity, path, Kind::TemplateInfo)
+    }
+
+    pub fn template_of(self, entity: usize) -> Option<usize> {
+        self.peek.pointer(self.info(entity)?, INFO_TEMPLATE)
+    }
+
+    /// Nothing for a plain member of a template, which has only the arguments of its class.
+    pub fn instance(self, entity: usize) -> Option<Instance> {
+        let info = self.info(entity)?;
         let template = self.peek.pointer(info, INFO_TEMPLATE)?;
         let owner = self.peek.pointer(self.parameters(template)?, TYPE)?;
         let all = self.peek.pointer(info, INFO_ARGUMENTS).filter(|_| owner == template)?;

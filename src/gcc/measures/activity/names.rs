@@ -16,8 +16,6 @@ const ARGUMENT_LEVELS: [u32; 4] = [u32::MAX, 2, 1, 0];
 /// Bounds on the work, whatever the trees point to.
 const MAX_NESTING: u32 = 48;
 const MAX_VISITS: u32 = 1024;
-/// Enough of an identifier to tell whether GCC made it up.
-const START_BYTES: usize = 10;
 
 #[derive(Default)]
 pub struct Names(List<u8>);
@@ -53,7 +51,7 @@ struct Printer<'a> {
     visits: u32,
 }
 
-impl Printer<'_> {
+impl<'a> Printer<'a> {
     fn subject(&mut self, tree: usize) -> Option<()> {
         let tree = match self.trees.kind(tree) {
             Kind::List => self.peek.pointer(tree, LIST_PURPOSE)?,
@@ -139,7 +137,9 @@ impl Printer<'_> {
     fn scope(&mut self, context: Option<usize>) -> Option<()> {
         // The global namespace is named `::`, and the unit around it is of no kind that we know.
         let is_shown = |&context: &usize| match self.trees.kind(context) {
-            Kind::Namespace => self.name(context).is_none_or(|name| self.start(name)[0] != b':'),
+            Kind::Namespace => {
+                self.name(context).is_none_or(|name| !self.spelling(name).starts_with(b":"))
+            }
             kind => kind != Kind::Unknown,
         };
         let Some(context) = context.filter(is_shown) else { return Some(()) };
@@ -150,7 +150,7 @@ impl Printer<'_> {
     /// A declaration's name without its scope. GCC's names for the nameless differ between units.
     fn own_name(&mut self, declaration: usize, class: Option<usize>) -> Option<()> {
         let name = self.name(declaration);
-        let start = name.map_or([0; START_BYTES], |name| self.start(name));
+        let start = name.map_or(&[][..], |name| self.spelling(name));
         let starts = |prefixes: &[&str]| prefixes.iter().any(|it| start.starts_with(it.as_bytes()));
         if self.trees.kind(declaration) == Kind::Namespace
             && (name.is_none() || starts(&["_GLOBAL__N"]))
@@ -295,11 +295,8 @@ impl Printer<'_> {
         self.peek.pointer(declaration, self.trees.layout.declaration_name)
     }
 
-    fn start(&self, identifier: usize) -> [u8; START_BYTES] {
-        let mut start = [0; START_BYTES];
-        let text = self.trees.spelling(identifier).into_iter().flatten();
-        start.iter_mut().zip(text).for_each(|(to, byte)| *to = byte);
-        start
+    fn spelling(&self, identifier: usize) -> &'a [u8] {
+        self.trees.spelling(identifier).unwrap_or_default()
     }
 
     fn separate(&mut self, start: usize) -> Option<()> {
@@ -307,11 +304,11 @@ impl Printer<'_> {
     }
 
     fn put(&mut self, text: &str) -> Option<()> {
-        self.write(text.bytes())
+        self.write(text.as_bytes())
     }
 
-    fn write(&mut self, text: impl Iterator<Item = u8>) -> Option<()> {
-        self.text.extend(text).filter(|()| self.text.len() <= self.room)
+    fn write(&mut self, text: &[u8]) -> Option<()> {
+        self.text.append(text).filter(|()| self.text.len() <= self.room)
     }
 
     fn visit(&mut self) -> Option<()> {

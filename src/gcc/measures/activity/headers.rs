@@ -6,7 +6,7 @@ use super::profile::Profile;
 use crate::record::{FrameId, TextId};
 
 pub struct Headers {
-    main: FrameId,
+    pub main: FrameId,
     /// The address of the line table, which a precompiled header replaces.
     table: usize,
     /// The frame of each of the table's maps so far.
@@ -15,7 +15,7 @@ pub struct Headers {
 
 impl Headers {
     pub fn new(lines: LineTable, profile: &mut Profile, unit: &[u8]) -> Self {
-        let unit = profile.text(unit.iter().copied());
+        let unit = profile.text(unit);
         profile.name_file(unit, unit);
         // The unit's name is right even for a preprocessed copy under another.
         let spelling = spelling(lines, profile, 0);

@@ -49,14 +49,38 @@ impl Templates {
     /// What is being instantiated now. An instantiation that GCC put off to the end of the unit
     /// has the chain that asked for it.
     pub fn current(&mut self, compiler: &Compiler, peek: &Peek, to: &mut Profile) -> Option<Chain> {
+        compiler.instantiation()?;
+        self.around(compiler, peek, to, None)
+    }
+
+    /// The same with one more inside, which has just ended.
+    pub fn around(
+        &mut self,
+        compiler: &Compiler,
+        peek: &Peek,
+        to: &mut Profile,
+        inner: Option<usize>,
+    ) -> Option<Chain> {
         self.subjects.truncate(0);
-        let mut outermost = None;
+        self.subjects.extend(inner);
+        let mut location = Some(compiler.location(peek));
         for (level, subject) in levels(compiler, peek) {
             self.subjects.push(subject);
-            outermost = Some(level);
+            location = compiler.level_location(peek, level);
         }
-        let location = compiler.level_location(peek, outermost?)?;
-        Some(Chain { location, ..self.frames(compiler, peek, to) })
+        Some(Chain { location: location?, ..self.frames(compiler, peek, to) })
+    }
+
+    pub fn alone(
+        &mut self,
+        compiler: &Compiler,
+        peek: &Peek,
+        to: &mut Profile,
+        subject: usize,
+    ) -> Chain {
+        self.subjects.truncate(0);
+        self.subjects.push(subject);
+        self.frames(compiler, peek, to)
     }
 
     /// Remembers why a function exists, as its body is finished. Naming waits for a sample.
@@ -111,7 +135,7 @@ impl Templates {
         let (mut chain, mut last_name) = (Chain::default(), TextId::default());
         for subject in kept.map(|at| self.subjects[at]) {
             let (name, is_out_of_line) = self.named.value(&subject).copied().unwrap_or_else(|| {
-                let name = to.text(self.names.of(compiler, peek, subject).iter().copied());
+                let name = to.text(self.names.of(compiler, peek, subject));
                 let named = (name, compiler.trees(peek).is_out_of_line(subject));
                 self.named.intern(subject, named);
                 named

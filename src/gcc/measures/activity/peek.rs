@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ptr;
+use std::{ptr, slice};
 
 /// No machine has smaller pages, so a block of this size is readable as a whole or not at all.
 const BLOCK_BYTES: usize = 4096;
@@ -64,8 +64,19 @@ impl Peek {
     }
 
     /// The bytes of a C string, as far as they can be read.
-    pub fn text(&self, start: usize) -> impl Iterator<Item = u8> + Clone {
-        (0..).map_while(move |at| Some(self.number(start, at, 1)? as u8).filter(|&byte| byte != 0))
+    pub fn text(&self, start: usize) -> &[u8] {
+        let (first, mut length) = (ptr::with_exposed_provenance::<u8>(start), 0);
+        while start.checked_add(length).is_some_and(|address| self.admits(address)) {
+            let rest = BLOCK_BYTES - (start + length) % BLOCK_BYTES;
+            // SAFETY: the rest of the block is readable.
+            let found = unsafe { libc::strnlen(first.add(length).cast(), rest) };
+            length += found;
+            if found < rest {
+                break;
+            }
+        }
+        // SAFETY: all of it has been read, and nothing changes it during this look.
+        if length == 0 { &[] } else { unsafe { slice::from_raw_parts(first, length) } }
     }
 
     #[inline]
@@ -110,7 +121,7 @@ mod tests {
         };
         let peek = Peek::new();
         assert!(Peek::works());
-        assert_eq!(peek.text(end - 3).collect::<Vec<_>>(), b"xxx");
+        assert_eq!(peek.text(end - 3), b"xxx");
         for wild in [0, 8, end, end - 4, usize::MAX - 7] {
             assert_eq!(peek.pointer(wild, 0), None, "{wild:#x}");
         }

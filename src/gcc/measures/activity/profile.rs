@@ -50,21 +50,20 @@ impl Profile {
     pub fn new() -> Self {
         let mut profile = Self::default();
         for (_, name) in Phase::NAMES {
-            profile.text(name.bytes());
+            profile.text(name.as_bytes());
         }
         profile
     }
 
-    pub fn text(&mut self, text: impl IntoIterator<Item = u8>) -> TextId {
-        let (start, known) = (self.bytes.len(), self.texts.entries().len() as u32);
-        let fits = self.bytes.extend(text).filter(|()| self.bytes.len() > start);
-        let hash = FixedState::default().hash_one(&self.bytes[start..]);
-        let range = start as u32..self.bytes.len() as u32;
-        let number = fits.and_then(|()| self.texts.intern(hash, range)).unwrap_or(0);
-        if number <= known {
-            self.bytes.truncate(start);
-        }
-        TextId(number)
+    pub fn text(&mut self, text: &[u8]) -> TextId {
+        let hash = FixedState::default().hash_one(text);
+        let known = if text.is_empty() { Some(0) } else { self.texts.find(&hash) };
+        let add = || {
+            let start = self.bytes.len() as u32;
+            self.bytes.append(text)?;
+            self.texts.intern(hash, start..self.bytes.len() as u32)
+        };
+        TextId(known.or_else(add).unwrap_or(0))
     }
 
     pub fn bytes(&self, text: TextId) -> &[u8] {
@@ -93,9 +92,7 @@ impl Profile {
     }
 
     pub fn add(&mut self, activity: Activity, nanoseconds: u64) {
-        if let Some(total) = self.rows.intern(activity, 0).and_then(|it| self.rows.value_mut(it)) {
-            *total += nanoseconds;
-        }
+        self.rows.add(activity, nanoseconds);
     }
 
     /// How many texts and frames there are.
@@ -107,43 +104,58 @@ impl Profile {
         self.rows.entries().iter().map(|row| (row.key, row.value))
     }
 
-    /// Declares the measure, and writes the rows with the texts and frames that they need.
-    pub fn write(&self, writer: &mut Writer, period: u64, links: &[(FrameId, FrameId)]) {
-        let measure = writer.measure(Measure { sampling_period: period, ..CPU });
-        let mut copier = Copier { from: self, frames: vec![None; self.frames.entries().len() + 1] };
-        let rows = self.rows().filter(|&(activity, time)| time > 0 || activity.header.0 != 0);
-        let rows: Vec<_> =
-            rows.map(|(activity, time)| (copier.fields(writer, activity), time)).collect();
+    /// Writes the links, and returns what writes the rows.
+    pub fn copier<'a>(
+        &'a self,
+        writer: &'a mut Writer,
+        links: &[(FrameId, FrameId)],
+    ) -> Copier<'a> {
+        let (texts, frames) = self.counts();
+        let (texts, frames) = (vec![None; texts as usize + 1], vec![None; frames as usize + 1]);
+        let mut copier = Copier { from: self, writer, texts, frames };
         for &(frame, parent) in links {
-            let (frame, parent) = (copier.frame(writer, frame), copier.frame(writer, parent));
-            writer.link(frame, parent);
+            let (frame, parent) = (copier.frame(frame), copier.frame(parent));
+            copier.writer.link(frame, parent);
         }
-        for (fields, nanoseconds) in rows {
-            writer.row(measure, &fields, nanoseconds as i64);
-        }
+        copier
     }
 }
 
 /// Gives the profile's texts and frames their numbers in a file.
-struct Copier<'a> {
+pub struct Copier<'a> {
     from: &'a Profile,
+    writer: &'a mut Writer,
+    texts: Vec<Option<TextId>>,
     frames: Vec<Option<FrameId>>,
 }
 
 impl Copier<'_> {
-    fn fields(&mut self, writer: &mut Writer, activity: Activity) -> [Field; CPU.keys.len()] {
+    /// Declares the measure, and writes the rows with the texts and frames that they need.
+    pub fn write(&mut self, measure: Measure, rows: impl Iterator<Item = (Activity, u64)>) {
+        let measure = self.writer.measure(measure);
+        let rows = rows.filter(|&(activity, value)| value > 0 || activity.header.0 != 0);
+        for (fields, value) in Vec::from_iter(rows.map(|(it, value)| (self.fields(it), value))) {
+            self.writer.row(measure, &fields, value as i64);
+        }
+    }
+
+    fn fields(&mut self, activity: Activity) -> [Field; CPU.keys.len()] {
         let numbers = activity.fields();
         std::array::from_fn(|key| match CPU.keys[key].kind {
-            KeyKind::Chain => Field::Chain(self.frame(writer, FrameId(numbers[key]))),
-            _ => Field::Text(writer.text(self.from.bytes(TextId(numbers[key])))),
+            KeyKind::Chain => Field::Chain(self.frame(FrameId(numbers[key]))),
+            _ => Field::Text(self.text(TextId(numbers[key]))),
         })
     }
 
-    fn frame(&mut self, writer: &mut Writer, frame: FrameId) -> FrameId {
-        let Some((parent, name)) = self.from.frame_parts(frame) else { return frame };
+    fn text(&mut self, text: TextId) -> TextId {
+        *self.texts[text.0 as usize].get_or_insert_with(|| self.writer.text(self.from.bytes(text)))
+    }
+
+    fn frame(&mut self, frame: FrameId) -> FrameId {
         self.frames[frame.0 as usize].unwrap_or_else(|| {
-            let (parent, name) = (self.frame(writer, parent), writer.text(self.from.bytes(name)));
-            *self.frames[frame.0 as usize].insert(writer.frame(parent, name))
+            let Some((parent, name)) = self.from.frame_parts(frame) else { return frame };
+            let (parent, name) = (self.frame(parent), self.text(name));
+            *self.frames[frame.0 as usize].insert(self.writer.frame(parent, name))
         })
     }
 }

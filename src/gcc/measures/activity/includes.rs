@@ -82,7 +82,7 @@ impl Includes {
             let spelling = headers::spelling(lines, profile, map);
             if profile.file_name(spelling).is_none() {
                 let name = self.name(profile.bytes(spelling));
-                let name = profile.text(name);
+                let name = profile.text(&name);
                 profile.name_file(spelling, name);
             }
             if lines.starts_file(map)
