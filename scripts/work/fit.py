@@ -130,7 +130,7 @@ def main() -> None:
 
     lines = [
         "//! Written by `scripts/work/fit.py`, from Debian 12's GCC 12.2 on x86-64.\n",
-        "use super::weights::{Stretch, Weights, name};\n",
+        "use super::terms::{Stretch, Weights, name};\n",
         "#[inline(always)]\npub fn of_stretch(stretch: Stretch) -> &'static Weights {",
         "    match stretch {",
         *(f"        Stretch::{it} => &{spelt(rows[it], terms)}," for it, terms in STRETCHES.items()),

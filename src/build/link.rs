@@ -18,6 +18,9 @@ const UNWANTED_IMPORTS: [&str; 10] = [
     "statx",
 ];
 
+/// Only a program that links the archive can have these.
+const WRAPPED_ORIGINALS: [&str; 2] = ["__real_stat_is_active", "__real_stat_dump_snapshot"];
+
 /// The symbols of GCC that only the archive refers to. The shared library looks them up instead.
 fn linked_symbols() -> Vec<&'static str> {
     let (_, table) = include_str!("../gcc/host/symbols.rs").split_once("\nlinked! {").unwrap();
@@ -45,7 +48,7 @@ pub fn set_options(out: &Path) {
     println!("cargo::rustc-link-arg-cdylib=-Wl,-z,nodelete");
 
     let mut stubs = String::from(".section .note.GNU-stack, \"\", %progbits\n");
-    stubs += &leave_null(&linked_symbols());
+    stubs += &(leave_null(&linked_symbols()) + &leave_null(&WRAPPED_ORIGINALS));
     stubs += &(bind_lazily() + &leave_null(&UNWANTED_IMPORTS));
     stubs += &without_backtraces().unwrap_or_default();
     let file = out.join("imports.s");

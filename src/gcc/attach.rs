@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::{env, ptr};
 
 use super::host::{self, Host};
+use super::measures::activity;
 use super::shape::Shape;
 use super::{compile, dump_route, ffi};
 use crate::job::{NOTE, inputs};
@@ -63,6 +64,7 @@ fn attach() {
     };
     match outcome {
         Ok(how) => {
+            activity::prepare(program);
             verbose!("{}: route patch: redirected {how}", process::program_name().escape_ascii())
         }
         Err(why) => dump_route::start(&why),

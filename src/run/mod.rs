@@ -47,6 +47,8 @@ pub struct Request<'a> {
     pub measures: &'a [&'a str],
     /// The folder to name units from, if the user chose one.
     pub root: Option<&'a Path>,
+    /// The most bytes of figures to keep for hits in ccache and sccache.
+    pub cache_bytes: u64,
 }
 
 /// A build that is ready to start, with its folder locked.
@@ -81,7 +83,7 @@ impl Run {
             request.measures,
             [&hints.root, &hints.start]
         );
-        let cache = Cache::new(folder.clone(), setting.into())?;
+        let cache = Cache::new(folder.clone(), setting.into(), request.cache_bytes)?;
         let watch = Watch::start(folder, hints, request.command, cache)
             .context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());

@@ -15,7 +15,7 @@ fn script(project: &Project, script: &str) -> String {
 }
 
 fn exact(project: &Project, recording: &str) -> String {
-    project.plain(&format!("$DROPSTAT export {recording} --format baseline")).text()
+    project.plain(&format!("$DROPSTAT export {recording} --format baseline -o /dev/stdout")).text()
 }
 
 fn two_sources() -> Project {

@@ -33,7 +33,7 @@ export function pictureTests(visitor) {
     for (const { hash } of await visitor.links(".heading a, .ranking li:first-child a")) {
       await visitor.go(hash);
       assert.equal(await visitor.text("[role=alert]"), "", hash);
-      assert((await visitor.texts(".rows tbody tr")).length > 0, hash);
+      assert((await visitor.texts(".rows tbody tr, .stacked .whole")).length > 0, hash);
     }
   });
 

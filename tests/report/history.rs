@@ -74,9 +74,9 @@ fn a_failed_build_is_no_step_and_baselines_answer_as_recordings_do() {
     assert_eq!(having(&builds, "warning")[0].0, "failed");
     assert!(builds[3]["cause"].as_str().unwrap().contains("math.h"), "{builds}");
     for name in names {
-        let baseline = desk.run(&format!("export {name} --format baseline")).stdout;
+        desk.run(&format!("export {name} --format baseline -o baseline"));
         std::fs::remove_dir_all(desk.path(name)).unwrap();
-        desk.put(name, baseline);
+        std::fs::rename(desk.path("baseline"), desk.path(name)).unwrap();
     }
     assert_eq!(history(), builds);
 }

@@ -74,6 +74,13 @@ impl Arguments {
     }
 }
 
+fn cache_bytes() -> anyhow::Result<u64> {
+    const NAME: &str = "DROPSTAT_CACHE_SIZE";
+    let text = std::env::var_os(NAME).filter(|value| !value.is_empty()).unwrap_or("1GiB".into());
+    let bytes = text.to_str().and_then(crate::query::rule::bytes);
+    bytes.ok_or_else(|| anyhow::anyhow!("{NAME} is like 500MB or 2GiB, not {}", text.display()))
+}
+
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let run = Run::begin(&Request {
         command: &arguments.command,
@@ -81,6 +88,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         mode: arguments.mode(),
         measures: &arguments.measures(),
         root: arguments.root.as_deref(),
+        cache_bytes: cache_bytes()?,
     })?;
     for file in run.foreign_files() {
         let (file, folder) = (text::path(&file), text::path(&arguments.output));

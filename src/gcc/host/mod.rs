@@ -50,7 +50,8 @@ pub struct Host {
     dump_flags: NonNull<u32>,
     dump_file: NonNull<*mut libc::FILE>,
     cfun: NonNull<*const layout::Function>,
-    declaration: NonNull<Tree>,
+    /// Only the meter needs it.
+    declaration: Option<NonNull<Tree>>,
     context: NonNull<*const Context>,
 }
 
@@ -69,7 +70,7 @@ impl Host {
             dump_flags: dump_flags()?,
             dump_file: dump_file()?,
             cfun: current_function()?,
-            declaration: current_declaration()?,
+            declaration: current_declaration(),
             context: context()?,
         })
     }
@@ -109,7 +110,10 @@ impl Host {
     #[inline(always)]
     pub fn current_declaration(self) -> usize {
         // SAFETY: they are GCC's variables, and GCC has one thread.
-        unsafe { if self.cfun.read().is_null() { 0 } else { self.declaration.read().addr() } }
+        unsafe {
+            let declaration = self.declaration.filter(|_| !self.cfun.read().is_null());
+            declaration.map_or(0, |it| it.read().addr())
+        }
     }
 
     /// All that GCC has ever taken from its garbage collector.

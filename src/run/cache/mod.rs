@@ -69,9 +69,9 @@ pub enum Settlement {
 }
 
 impl Cache {
-    pub fn new(recording: PathBuf, setting: Vec<u8>) -> anyhow::Result<Self> {
+    pub fn new(recording: PathBuf, setting: Vec<u8>, most_bytes: u64) -> anyhow::Result<Self> {
         let (contents, open, refuted) = Default::default();
-        let store = Store::open()?;
+        let store = Store::open(most_bytes)?;
         Ok(Self { store, recording, setting, contents, lists: None, open, issued: 0, refuted })
     }
 

@@ -4,21 +4,17 @@
 use std::cmp::Reverse;
 use std::env;
 use std::fs::{self, DirBuilder, File};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
 use super::contents::{self, Hash, Input};
-use crate::query::rule;
 use crate::run::folder;
 
 const FOLDER: &str = "DROPSTAT_CACHE";
-const LIMIT: &str = "DROPSTAT_CACHE_SIZE";
-const USUAL_LIMIT: u64 = 1 << 30;
 /// One command keeps figures for this many states of its sources, as on so many branches.
 const MOST_VARIANTS: usize = 32;
 const EXTENSION: &str = "figures";
@@ -39,16 +35,12 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn open() -> anyhow::Result<Self> {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        let limit = variable(LIMIT).map(|text| {
-            let bytes = text.to_str().and_then(rule::bytes);
-            bytes.with_context(|| format!("{LIMIT} is like 500MB or 2GiB, not {}", text.display()))
-        });
-        let chosen = variable(FOLDER).map(std::path::absolute).transpose()?;
+    pub fn open(most_bytes: u64) -> io::Result<Self> {
+        let chosen = env::var_os(FOLDER).filter(|value| !value.is_empty());
+        let chosen = chosen.map(std::path::absolute).transpose()?;
         Ok(Self {
             folder: chosen.or_else(|| Some(folder::users_cache()?.join("figures"))),
-            most_bytes: limit.transpose()?.unwrap_or(USUAL_LIMIT),
+            most_bytes,
             has_grown: false,
         })
     }

@@ -45,6 +45,7 @@ use crate::record::Writer;
 use crate::store::Draft;
 use crate::store::selection::Selection;
 use crate::sys::arch::machine;
+use crate::sys::image::Image;
 use crate::sys::{guard, lock, thread};
 
 const NOT_ASKED_FOR: &str = "it was not asked for";
@@ -66,6 +67,13 @@ struct Watch {
 
 pub fn is_wanted(selection: &Selection) -> bool {
     selection.has(CPU.name) || selection.has(WORK.name)
+}
+
+/// Call it before a stock compiler starts.
+pub fn prepare(program: &Image) {
+    if Selection::current().has(WORK.name) {
+        meter::make_repeatable(program);
+    }
 }
 
 pub fn start(draft: &Draft) {

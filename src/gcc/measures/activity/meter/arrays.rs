@@ -7,8 +7,8 @@ use std::ptr;
 
 use super::super::lines::LineTable;
 use super::super::observer::Observer;
+use super::terms::Terms;
 use super::trusting;
-use super::weights::Terms;
 use crate::gcc::host::offsets::Lines;
 use crate::gcc::host::symbols;
 

@@ -1,6 +1,6 @@
 //! Written by `scripts/work/fit.py`, from Debian 12's GCC 12.2 on x86-64.
 
-use super::weights::{Stretch, Weights, name};
+use super::terms::{Stretch, Weights, name};
 
 #[inline(always)]
 pub fn of_stretch(stretch: Stretch) -> &'static Weights {

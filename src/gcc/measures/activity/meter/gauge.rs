@@ -4,7 +4,7 @@
 
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
-use super::weights::Terms;
+use super::terms::Terms;
 use crate::gcc::host::symbols;
 
 static NOTHING: usize = 0;

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::weights::Terms;
+use super::terms::Terms;
 use crate::sys::lock;
 
 static FILE: Mutex<Option<File>> = Mutex::new(None);

@@ -4,6 +4,7 @@
 //! `weights` turn what GCC counted in a stretch into instructions, which go to what it was doing.
 //! No clock is read, so the same compile gives the same rows.
 
+mod addresses;
 mod arrays;
 mod fitted;
 mod gauge;
@@ -11,13 +12,15 @@ mod gauge;
 mod log;
 mod passes;
 mod source;
+mod terms;
 mod weights;
 mod wrappers;
 
+pub use self::addresses::make_repeatable;
 use self::arrays::Arrays;
 use self::passes::Passes;
 use self::source::Source;
-use self::weights::{Stretch, Terms};
+use self::terms::{Stretch, Terms};
 use self::wrappers::Wrappers;
 use super::containers::Table;
 use super::observer::Observer;

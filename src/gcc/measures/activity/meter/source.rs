@@ -11,10 +11,13 @@ use super::super::phase;
 use super::super::profile::Activity;
 use super::arrays::Arrays;
 use super::gauge::{self, Reading};
-use super::weights::{Stretch, Terms};
-use super::{Context, LEAST_NAMED, trusting, wrappers};
+use super::terms::{Stretch, Terms};
+use super::{Context, LEAST_NAMED, trusting};
 use crate::measure::cpu::Phase;
 use crate::record::FrameId;
+
+/// After this many operations in a row, it is worth asking which call is being evaluated.
+pub const LONG_EVALUATION: u64 = 1024;
 
 const PHASES: [Phase; 4] =
     [Phase::Preprocessing, Phase::Parsing, Phase::Instantiation, Phase::ConstantEvaluation];
@@ -173,7 +176,7 @@ impl Source {
 
     /// In the middle of a long constant evaluation.
     pub fn evaluate(&mut self, context: &mut Context) {
-        let terms = Reading { operations: wrappers::LONG_EVALUATION, ..Reading::default() }.take();
+        let terms = Reading { operations: LONG_EVALUATION, ..Reading::default() }.take();
         let phase = Phase::ConstantEvaluation;
         let activity = context.observer.in_front_end(&Peek::new(), context.profile, phase);
         context.account.add(activity, Stretch::Parsing.work(terms));

@@ -7,15 +7,12 @@ use std::mem::transmute;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::gauge::{self, Reading};
-use super::source::Source;
-use super::weights::Stretch;
+use super::source::{LONG_EVALUATION, Source};
+use super::terms::Stretch;
 use super::{LEAST_NAMED, with_source};
 use crate::gcc::host::symbols;
 use crate::sys::detour::Detour;
 use crate::sys::guard;
-
-/// After this many operations in a row, it is worth asking which call is being evaluated.
-pub const LONG_EVALUATION: u64 = 1024;
 
 /// An instantiation that allocates less is left to the declaration that it is part of.
 const LEAST_BYTES: u64 = 2048;
