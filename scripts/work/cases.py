@@ -117,7 +117,10 @@ def for_fitting() -> list[Compile]:
         return f"int g(int); int f(int *p, int n) {{ {body} return n; }}"
 
     for count, options in [(150, "-O2"), (600, "-O2"), (1200, "-O0 -g"), (300, "-O2 -g")]:
-        for statement in ["if (p[@] > n) n = g(n + @);", "p[@] = p[n & 63] * @ + n; n ^= p[@ / 2];"]:
+        for statement in [
+            "if (p[@] > n) n = g(n + @);",
+            "p[@] = p[n & 63] * @ + n; n ^= p[@ / 2];",
+        ]:
             compiles.append(Compile(options=options, after=function(repeated(count, statement))))
     loop = "for (int i = 0; i < n; i++) p[i + @] += p[i] * @;"
     compiles += [Compile(options=it, after=function(repeated(40, loop))) for it in ("-O2", "-O3")]
@@ -170,7 +173,17 @@ def for_judging() -> list[Change]:
         new = replace(old, before=old.before + before, after=old.after + after)
         changes.append(Change(kind, what, old, new))
 
-    for name in ["cron", "crontab", "database", "do_command", "entry", "env", "misc", "popen", "user"]:
+    for name in [
+        "cron",
+        "crontab",
+        "database",
+        "do_command",
+        "entry",
+        "env",
+        "misc",
+        "popen",
+        "user",
+    ]:
         patched = Compile("cron", f"{name}.c", "-O2 -g")
         changes.append(Change("patch", "Debian's", replace(patched, is_patched=False), patched))
     for patched in [
@@ -203,7 +216,11 @@ def for_judging() -> list[Change]:
         (with_library, "a map", "int f(std::map<long, float> &m) { return m[1] + m.erase(2); }"),
         (optimised, "a map", "int f(std::map<long, float> &m) { return m[1] + m.erase(2); }"),
         (optimised, "a sort", "void f(float *a, int n) { std::stable_sort(a, a + n); }"),
-        (with_library, "a tuple", "auto f(std::tuple<int, char, long> t) { return tuple_cat(t, t); }"),
+        (
+            with_library,
+            "a tuple",
+            "auto f(std::tuple<int, char, long> t) { return tuple_cat(t, t); }",
+        ),
         (
             with_library,
             "a visit",
@@ -265,13 +282,33 @@ def for_judging() -> list[Change]:
     edit("include", "pthread.h", gzip, before=includes("pthread.h regex.h wchar.h"))
     edit("include", "chrono", frame, before=includes("chrono"))
     edit("include", "fstream", debug, before=includes("fstream"))
-    edit("template", "a set", debug, after="int f(std::set<short> s) { return s.insert(1).second; }")
-    edit("template", "pointers", debug, after=repeated(3, "struct P@ {}; auto p@ = std::make_shared<P@>();"))
-    edit("template", "closures", debug, after=repeated(15, "std::function<int()> g@ = [] { return @; };"))
+    edit(
+        "template", "a set", debug, after="int f(std::set<short> s) { return s.insert(1).second; }"
+    )
+    edit(
+        "template",
+        "pointers",
+        debug,
+        after=repeated(3, "struct P@ {}; auto p@ = std::make_shared<P@>();"),
+    )
+    edit(
+        "template",
+        "closures",
+        debug,
+        after=repeated(15, "std::function<int()> g@ = [] { return @; };"),
+    )
     edit("loops", "products", inflate, after=repeated(3, product))
     edit("constexpr", "primes", debug, after=PRIMES % 1500)
-    edit("data", "a table", gzip, after=f"const short table[] = {{ {repeated(30000, '@ & 15,')} }};")
-    edit("macros", "assertions", gzip, includes("assert.h"), f"void f(int *p) {{ {repeated(300, 'assert(p[@]);')} }}")
+    edit(
+        "data", "a table", gzip, after=f"const short table[] = {{ {repeated(30000, '@ & 15,')} }};"
+    )
+    edit(
+        "macros",
+        "assertions",
+        gzip,
+        includes("assert.h"),
+        f"void f(int *p) {{ {repeated(300, 'assert(p[@]);')} }}",
+    )
     for old, options in [(gzip, "-O2"), (inflate, "-O3"), (frame, "-O1 -g")]:
         changes.append(Change("options", options, old, replace(old, options=options)))
     return changes

@@ -18,7 +18,18 @@ from cases import CACHE, ROOT, Compile, for_fitting
 TARGET = ROOT / "src/gcc/measures/activity/meter/fitted.rs"
 VALGRIND = Path("/usr/lib/x86_64-linux-gnu/valgrind")
 SCALE = 16
-TERMS = "one bytes lines tokens expanded operations statements large blocks back".split()
+TERMS = [
+    "one",
+    "bytes",
+    "lines",
+    "tokens",
+    "expanded",
+    "operations",
+    "statements",
+    "large",
+    "blocks",
+    "back",
+]
 STRETCHES = {
     "StartUp": "bytes",
     "Target": "one",
@@ -50,8 +61,16 @@ def build_tools() -> None:
     options = "-O2 -fno-stack-protector -fno-builtin -static -nostdlib -u _start -DVGO_linux"
     options += " -DVGA_amd64 -DVGP_amd64_linux -isystem /usr/include/valgrind"
     libraries = [VALGRIND / f"lib{it}-amd64-linux.a" for it in ("coregrind", "vex", "gcc-sup")]
-    link = ["-Wl,-Ttext-segment=0x58000000", *libraries, "-lgcc", "-o", tool / "icount-amd64-linux"]
-    subprocess.run(["gcc", *options.split(), Path(__file__).with_name("icount.c"), *link], check=True)
+    link: list[str | Path] = [
+        "-Wl,-Ttext-segment=0x58000000",
+        *libraries,
+        "-lgcc",
+        "-o",
+        tool / "icount-amd64-linux",
+    ]
+    subprocess.run(
+        ["gcc", *options.split(), Path(__file__).with_name("icount.c"), *link], check=True
+    )
     for needed in ("vgpreload_core-amd64-linux.so", "default.supp"):
         (tool / needed).write_bytes((Path("/usr/libexec/valgrind") / needed).read_bytes())
     cargo = "cargo build --release --lib --no-default-features --features work-terms --target-dir"
@@ -83,7 +102,12 @@ def read(log: Path) -> dict[str, list[Row]]:
         name, *numbers = line.split("\t")
         row = [float(it) for it in numbers]
         size = int(log2(1 + row[1 + TERMS.index("statements")]) / 2)
-        key = (name, place // (16 if name in ("Parsing", "Instantiation") else 1) if name in STRETCHES else size)
+        key = (
+            name,
+            place // (16 if name in ("Parsing", "Instantiation") else 1)
+            if name in STRETCHES
+            else size,
+        )
         sums[key] = [a + b for a, b in zip(sums[key], row, strict=True)]
     total = sum(row[0] for row in sums.values())
     rows = defaultdict(list)
@@ -133,14 +157,20 @@ def main() -> None:
         "use super::terms::{Stretch, Weights, name};\n",
         "#[inline(always)]\npub fn of_stretch(stretch: Stretch) -> &'static Weights {",
         "    match stretch {",
-        *(f"        Stretch::{it} => &{spelt(rows[it], terms)}," for it, terms in STRETCHES.items()),
+        *(
+            f"        Stretch::{it} => &{spelt(rows[it], terms)},"
+            for it, terms in STRETCHES.items()
+        ),
         "    }\n}\n",
         f"pub static TREE_PASS: Weights = {of_kind('/t')};",
         f"pub static RTL_PASS: Weights = {of_kind('/r')};",
         f"pub static NAMELESS_PASS: Weights = {of_kind('*')};\n",
         "/// Each with whether it works on RTL.",
         f"pub static PASSES: [([u8; 24], bool, Weights); {len(own)}] = [",
-        *(f'    (name("{it[:-2]}"), {str(it[-1] == "r").lower()}, {spelt(rows[it])}),' for it in own),
+        *(
+            f'    (name("{it[:-2]}"), {str(it[-1] == "r").lower()}, {spelt(rows[it])}),'
+            for it in own
+        ),
         "];\n",
     ]
     TARGET.write_text("\n".join(lines))

@@ -35,14 +35,18 @@ def instructions(compile: Compile) -> int:
 
 def work(compile: Compile, dropstat: Path) -> int:
     with compile.command() as (command, folder, scratch):
-        run = [dropstat, "run", "--only", "work", "-o", scratch / "recording", "--", *command]
+        recording = str(scratch / "recording")
+        run = [str(dropstat), "run", "--only", "work", "-o", recording, "--", *command]
         subprocess.run(run, cwd=folder, check=True, capture_output=True)
-        report = [dropstat, "report", scratch / "recording", "--measure=work", "--format=json"]
-        return sum(int(row["work"]) for row in json.loads(subprocess.check_output(report)))
+        report = [str(dropstat), "report", recording, "--measure=work", "--format=json"]
+        rows: list[dict[str, int]] = json.loads(subprocess.check_output(report))
+        return sum(row["work"] for row in rows)
 
 
 def main() -> int:
-    dropstat = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "target/release/dropstat").resolve()
+    dropstat = Path(
+        sys.argv[1] if len(sys.argv) > 1 else ROOT / "target/release/dropstat"
+    ).resolve()
     changes = for_judging()
     compiles = list(dict.fromkeys(it for change in changes for it in (change.old, change.new)))
     for compile in compiles:
@@ -58,7 +62,9 @@ def main() -> int:
         if abs(truth) > LEAST:
             ratios.append(estimate / truth)
     signs, near = sum(it > 0 for it in ratios), sum(0.5 <= it <= 2 for it in ratios)
-    print(f"Of {len(ratios)} changes over 1%, {signs} have the right sign and {near} are within 2x.")
+    print(
+        f"Of {len(ratios)} changes over 1%, {signs} have the right sign and {near} are within 2x."
+    )
     for what, all in [("changes", ratios), ("totals", [ours[it] / true[it] for it in compiles])]:
         print(f"Ratio of {what}: {min(all):.2f} to {max(all):.2f}, median {median(all):.2f}")
     return int(signs < len(ratios) or near < 0.9 * len(ratios))

@@ -75,7 +75,10 @@ pub fn breach(
 
 /// `f -20, g -3`.
 pub fn causes(causes: &[Cause], amounts: &Amounts) -> Option<String> {
-    let describe = |Cause { labels, delta }: &Cause| {
+    let describe = |Cause { labels, delta, has_taken_over }: &Cause| {
+        if *has_taken_over {
+            return named(labels);
+        }
         format!(
             "{} {}{}",
             named(labels),

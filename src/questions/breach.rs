@@ -49,7 +49,11 @@ impl Rows<'_> {
         if !finer.is_empty() && finer.iter().all(has) {
             self.each_part(breaches, finer, |breach, labels, delta| {
                 if breach.culprits.len() < CULPRITS {
-                    breach.culprits.push(Cause { labels: labels[self.keys.len()..].into(), delta });
+                    breach.culprits.push(Cause {
+                        labels: labels[self.keys.len()..].into(),
+                        delta,
+                        has_taken_over: false,
+                    });
                 }
             });
         }

@@ -22,6 +22,8 @@ pub struct Cause {
     pub labels: Vec<Label>,
     /// For a header or a template, with all that lies inside it. So causes may overlap.
     pub delta: Sum,
+    /// Whether much of that has only moved into it, as a shared header does into a new includer.
+    pub has_taken_over: bool,
 }
 
 impl Causes {
@@ -45,7 +47,7 @@ impl Causes {
         let (mut causes, mut units) = (Vec::new(), Vec::new());
         for &(topic, ticket) in &self.0 {
             let list = if topic.id == UNITS.id { &mut units } else { &mut causes };
-            list.extend(largest(topic, ticket, builds, whole.signum()));
+            list.extend(largest(topic, ticket, builds, whole));
         }
         causes.sort_by_key(|cause| -cause.delta.abs());
         let is_notable = |cause: &Cause| LEAST_PART * cause.delta.abs() >= whole.abs();
@@ -61,7 +63,7 @@ impl Causes {
     }
 }
 
-fn largest(topic: Topic, ticket: Ticket, builds: &Builds, sign: Sum) -> Vec<Cause> {
+fn largest(topic: Topic, ticket: Ticket, builds: &Builds, whole: Sum) -> Vec<Cause> {
     let (answers, paired) = (builds.answers(ticket), builds.paired(ticket));
     let keys = topic.keys(answers.new);
     if !keys.iter().all(|&key| answers.all(|it| it.knows(key)))
@@ -75,7 +77,7 @@ fn largest(topic: Topic, ticket: Ticket, builds: &Builds, sign: Sum) -> Vec<Caus
     let among = rows.all().count();
     let is_behind = |change: &Change| {
         let shift = shift(*change);
-        shift.delta().signum() == sign
+        shift.delta().signum() == whole.signum()
             && shift.is_real(among)
             && topic.is_worth_naming(change.row(), &units)
     };
@@ -90,6 +92,10 @@ fn largest(topic: Topic, ticket: Ticket, builds: &Builds, sign: Sum) -> Vec<Caus
         }
     };
     changes.sort_by_key(|&change| -rank(change));
-    let cause = |it: &Change| Cause { labels: it.labels().into(), delta: shift(*it).delta() };
+    let cause = |it: &Change| {
+        let delta = shift(*it).delta();
+        let has_taken_over = amounts.is_inclusive && 10 * delta.abs() > 11 * whole.abs();
+        Cause { labels: it.labels().into(), delta, has_taken_over }
+    };
     changes.iter().take(if amounts.is_maximum { 1 } else { MOST_OF_A_KIND }).map(cause).collect()
 }

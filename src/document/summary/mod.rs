@@ -125,7 +125,9 @@ fn entry(Section { amounts, .. }: &Section, row: &Row, commands: &Commands) -> E
     );
     notes.extend(repeats.into_iter().map(aside));
     notes.extend(
-        shift.and_then(|it| it.values.both()).map(|sums| format!("now {}", amounts.text(sums.new))),
+        shift
+            .and_then(|it| it.values.both())
+            .map(|sums| format!("now {}", amounts.brief(sums.new))),
     );
     notes.extend(row.value.flags.iter().map(|flag| flag.name().replace('_', " ")));
 

@@ -1,5 +1,7 @@
 //! A baseline: the exact part of a recording as one JSON document. `docs/format.md` specifies it.
 
+mod skim;
+
 use std::cell::{Cell, RefCell};
 use std::io::Read;
 
@@ -9,7 +11,6 @@ use dropstat::record::{
     Record,
 };
 use foldhash::HashMap;
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -169,6 +170,7 @@ struct Process<F> {
     /// In those rows, and the most in any.
     interest: Interest,
     most_interest: Interest,
+    combine: Combine,
     columns: Option<[usize; 2]>,
 }
 
@@ -184,30 +186,23 @@ impl<F: FnMut(Record)> Process<F> {
             chains: vec![Vec::new(); MAX_KEYS + 2],
             interest: Interest::Fields,
             most_interest: Interest::Nothing,
+            combine: Combine::Sum,
             columns: None,
         }
     }
 
-    /// Takes a row or a link whose names nobody wants, if it is one line as we write it.
-    #[inline]
+    /// Takes a run of rows or links whose names nobody wants, if they are laid out as we write them.
     fn skim(&self, text: &[u8]) -> Option<(Line, usize)> {
-        let is_link = self.most_interest < Interest::Fields && text.starts_with(b"{\"link\":[[");
-        (is_link || self.interest < Interest::Fields && text.starts_with(b"[")).then_some(())?;
-        let line = text[..memchr::memchr(b'\n', text)?].trim_ascii_end().strip_suffix(b",")?;
-        if is_link {
-            return (line.ends_with(b"]]}") && !line.contains_str("},"))
-                .then_some((Line::Skimmed(None), line.len()));
+        if self.most_interest < Interest::Fields && text.starts_with(b"{\"link\"") {
+            return Some((Line::Skimmed(None), skim::links(text)?));
         }
-        let body = line[1..].strip_suffix(b"]")?;
-        let value = &body[body.iter().rposition(|&byte| byte == b',').map_or(0, |at| at + 1)..];
-        let value = str::from_utf8(value).ok()?.parse().ok()?;
-        // Several rows on one line have the end of a list between them.
-        let is_one = memchr::memchr(b']', body).is_none()
-            || serde_json::from_slice::<IgnoredAny>(line).is_ok();
-        is_one.then_some((
-            Line::Skimmed((self.interest == Interest::Values).then_some(value)),
-            line.len(),
-        ))
+        let (_, kinds) = self.current.as_ref().filter(|_| self.interest < Interest::Fields)?;
+        let lists = 1 + kinds.iter().filter(|&&kind| kind == KeyKind::Chain).count();
+        Some(match self.interest {
+            Interest::Nothing => (Line::Skimmed(None), skim::rows(text, lists)?),
+            _ => skim::values(text, lists, self.combine)
+                .map(|it| (Line::Skimmed(Some(it.0)), it.1))?,
+        })
     }
 
     fn add_value(&mut self, value: Option<i64>) {
@@ -277,7 +272,7 @@ impl<F: FnMut(Record)> Process<F> {
             .measures
             .entry(whole)
             .or_insert_with(|| (self.output.measure(measure), interest.get()));
-        self.interest = interest;
+        (self.interest, self.combine) = (interest, combine);
         if interest > self.most_interest {
             self.most_interest = interest;
         }
