@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::path::Path;
 
 use dropstat_fuzz::import::baseline::Interest;
-use dropstat_fuzz::{escape, import};
 use dropstat_fuzz::transcribe;
+use dropstat_fuzz::{escape, import};
 
 // A file whose name says nothing of its format, and the same bytes as a name in a saved report.
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
