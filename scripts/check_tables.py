@@ -99,7 +99,7 @@ def expect(what: str, found: object, reported: object) -> None:
 
 def check_table(run: Engine, builds: Sequence[Build], measure: str) -> None:
     for sample in run(f'SELECT * FROM "{measure}" LIMIT 1'):
-        value = next(name for name in ["nanoseconds", "bytes", "count"] if name in sample)
+        value = next(name for name in ["nanoseconds", "bytes", "count", "work"] if name in sample)
         every = [name for name in sample if name not in NOT_KEYS and name != value]
         for keys in [every, ["function" if "function" in every else "folder"]]:
             group = ", ".join(f'"{key}"' for key in ["package", *keys])
