@@ -19,7 +19,7 @@ Row = dict[str, Any]
 Engine = Callable[[str], list[Row]]
 
 MANUAL = Path(__file__).resolve().parent.parent / "docs" / "export.md"
-MAXIMA = {"stack", "memory"}
+MAXIMA = {"stack", "memory", "depth", "calls", "retained"}
 NOT_KEYS = {"package", "build", "compile", "identity", "variance"}
 
 
@@ -106,7 +106,8 @@ def check_table(run: Engine, builds: Sequence[Build], measure: str) -> None:
             combine = "max" if measure in MAXIMA else "sum"
             rows = f'"{measure}"'
             if "identity" in sample:
-                once = f'CASE WHEN identity IS NULL THEN sum("{value}") ELSE max("{value}") END'
+                void = f' WHEN min("{value}") = 0 THEN 0' if measure == "size" else ""
+                once = f'CASE WHEN identity IS NULL THEN sum("{value}"){void} ELSE max("{value}") END'
                 rows = (
                     f'(SELECT {group}, {once} AS "{value}" FROM {rows} GROUP BY {group}, identity)'
                 )

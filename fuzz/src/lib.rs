@@ -10,6 +10,9 @@ pub mod symbol;
 mod names {
     pub use crate::escape;
 }
+mod read {
+    pub use crate::import;
+}
 
 use std::io::{self, Read};
 

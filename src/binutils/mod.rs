@@ -1,6 +1,7 @@
-//! The assembler and the linker as hosts. They are only watched: each writes a file when it exits.
+//! The assembler and the linker as hosts. Each writes a file when it exits.
 
 mod assembler;
+mod image;
 mod worker;
 
 use std::ffi::c_int;
@@ -13,7 +14,7 @@ use self::worker::Worker;
 use crate::job::driver::{self, DEFAULT_OUTPUT};
 use crate::job::{NOTE, facts, handoff, identity, inputs, options, second_run};
 use crate::measure::cpu;
-use crate::record::{Origin, Writer, fact};
+use crate::record::{JIT_PREFIX, Origin, Writer, fact};
 use crate::store::selection::Selection;
 use crate::store::{self, Exit, Forks, Life};
 use crate::sys::image::Image;
@@ -47,6 +48,7 @@ struct Run {
     output_before: Option<Stamp>,
     /// The name under which a compile may have left word for an assembler.
     input: Option<handoff::Name>,
+    image: Option<image::Watch>,
 }
 
 type Stamp = (u64, u64, i64, i64);
@@ -65,7 +67,8 @@ extern "C" fn on_load() {
 #[cold]
 fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
     let selection = Selection::current();
-    let is_wanted = selection.has("cpu") || tool == Tool::Assembler && selection.has("size");
+    let own = if tool == Tool::Assembler { "size" } else { image::MEASURE };
+    let is_wanted = selection.has("cpu") || selection.has(own);
     if is_wanted
         && store::folder().is_some()
         && Image::is_first_with_note(NOTE)
@@ -77,6 +80,8 @@ fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
         let output_before = stamp(&output(&invocation));
         let is_clang = invocation.syntax() == Syntax::Driver;
         let process = std::process::id();
+        let has_image = tool == Tool::Linker && selection.has(own) && identity::is_linker();
+        let image = has_image.then(|| image::Watch::start(&invocation)).flatten();
         let run = RUN.get_or_init(|| Run {
             tool,
             is_clang,
@@ -86,6 +91,7 @@ fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
             invocation,
             output_before,
             input,
+            image,
         });
         LIFE.watch();
         inputs::watch();
@@ -102,20 +108,24 @@ fn watch(tool: Tool, invocation: impl FnOnce() -> Invocation) {
 /// lld and mold leave without running exit handlers. `ld` may be a link to either.
 fn watch_quick_linker() {
     match &identity::linker()[..] {
-        b"lld" => {}
-        b"mold" => worker::expect(),
-        _ => return,
+        // It ends with 1 when a region overflows.
+        b"lld" => quick_exit::before(|status| LIFE.at_exit(status), 1),
+        b"mold" => {
+            worker::expect();
+            quick_exit::before(|status| LIFE.at_exit(status), 0);
+        }
+        _ => {}
     }
-    quick_exit::before_success(|| LIFE.at_exit(0));
 }
 
 /// Says that the tool's measures are absent, since it is about to run without us.
 fn record_restart() {
     let Some(run) = RUN.get().filter(|run| run.is_real()) else { return };
     let output = &output(&run.invocation);
+    run.image.iter().for_each(image::Watch::clean_up);
     let (unit, measures) = match run.tool {
         Tool::Assembler => (assembler::unit(run, output), &["size", "cpu"][..]),
-        Tool::Linker => (Some(link_unit(output)), &["cpu"][..]),
+        Tool::Linker => (Some(link_unit(output)), &[image::MEASURE, "cpu"][..]),
     };
     if let Some(unit) = unit {
         let mut writer = run.writer(&unit);
@@ -133,12 +143,17 @@ fn settle(status: c_int) {
         return worker::note_exit();
     }
     let output = &output(&run.invocation);
+    run.image.iter().for_each(image::Watch::clean_up);
+    if let Some(image) = run.image.as_ref().filter(|_| status == 1) {
+        // If it failed for want of room, its map tells.
+        image.finish(&link_unit(output), output, true);
+    }
     if status != 0 || !output.exists() || output.is_file() && stamp(output) == run.output_before {
         return;
     }
     match run.tool {
         Tool::Assembler => assembler::record(run, output),
-        Tool::Linker if output.is_file() && identity::is_linker() => record_link(run, output),
+        Tool::Linker if output.is_file() && run.is_real() => record_link(run, output),
         Tool::Linker => {}
     }
 }
@@ -158,18 +173,28 @@ fn jit_unit(file: &Path) -> Option<Unit> {
 
 fn record_link(run: &Run, output: &Path) {
     let unit = link_unit(output);
-    match worker::find() {
-        Worker::Ended(time) => run.save(&unit, time, |_| {}),
-        Worker::Detached(time) => run.save(&unit, time, |it| it.fact(fact::DETACHED, b"")),
-        Worker::Restarted => {}
-    }
+    let (time, is_detached) = match worker::find() {
+        Worker::Ended(time) => (time, false),
+        Worker::Detached(time) => (time, true),
+        Worker::Restarted => return,
+    };
+    let is_shipped = !unit.is_probe() && !unit.name.starts_with(JIT_PREFIX.as_bytes());
+    let image = run.image.as_ref().filter(|_| is_shipped).map(|it| it.finish(&unit, output, false));
+    run.save(&unit, time, |writer| {
+        if is_detached {
+            writer.fact(fact::DETACHED, b"");
+        }
+        if image == Some(false) {
+            writer.absent(image::MEASURE, image::NO_RUN);
+        }
+    });
 }
 
 impl Run {
     fn is_real(&self) -> bool {
         match self.tool {
             Tool::Assembler => self.is_clang || identity::is_assembler(),
-            Tool::Linker => identity::is_linker(),
+            Tool::Linker => self.image.is_some() || identity::is_linker(),
         }
     }
 

@@ -238,9 +238,14 @@ impl Compile {
             Product::Bitcode if measures.has(SIZE.name) => writer.absent(SIZE.name, BITCODE),
             _ => {}
         }
+        let has_red_zone = *product == Product::Object
+            && self.job.target().is_some_and(|it| it.as_encoded_bytes().starts_with(b"x86_64"));
+        let write_frames = |writer: &mut Writer, file: &Path| {
+            write_frames(writer, file, arguments.output().filter(|_| has_red_zone))
+        };
         let side_files = [
-            (STACK.name, &self.frames, write_frames as fn(&mut Writer, &Path) -> _),
-            (REMARKS.name, &self.remarks, remarks::write),
+            (STACK.name, &self.frames, &write_frames as &dyn Fn(&mut Writer, &Path) -> _),
+            (REMARKS.name, &self.remarks, &remarks::write),
         ];
         for (name, file, write) in
             side_files.into_iter().filter(|it| measures.has(it.0) && *product != Product::NoCode)
@@ -261,11 +266,13 @@ impl Compile {
     }
 }
 
-fn write_frames(writer: &mut Writer, file: &Path) -> Option<()> {
+/// `object` is given if its functions may use a red zone.
+fn write_frames(writer: &mut Writer, file: &Path, object: Option<&Path>) -> Option<()> {
     // clang makes the file at its first function.
     let text = if file.exists() { fs::read(file).ok()? } else { Vec::new() };
     let lines = text.split(|&byte| byte == b'\n').filter(|line| !line.is_empty());
-    let frames: Vec<_> = lines.map(Frame::split).collect::<Option<_>>()?;
+    let mut frames: Vec<_> = lines.map(Frame::split).collect::<Option<_>>()?;
+    object.and_then(|object| super::red_zone::mark(&mut frames, object));
     let stack = writer.measure(STACK);
     for Frame { function, bytes, is_lower_bound } in frames {
         Cell::write_row(writer, stack, &[Cell::Text(function), Cell::Flag(is_lower_bound)], bytes);

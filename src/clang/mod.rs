@@ -9,5 +9,6 @@ mod frames_option;
 mod job;
 mod llvm;
 mod profile;
+mod red_zone;
 mod remarks;
 mod ticks;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::input;
 use super::options::{Options, RuleOptions, formats_but};
+use super::settings::Settings;
 use crate::document::blocks::Block;
 use crate::document::format::Format;
 use crate::document::page::{Explorer, Opening};
@@ -16,8 +17,9 @@ use crate::query::totals::Query;
 use crate::questions::build::{Builds, Plan, Ticket};
 use crate::questions::caveats::Caveat;
 use crate::questions::diff::{Diff, ForPeople};
-use crate::questions::gate::{Gate, Verdict};
+use crate::questions::gate::Gate;
 use crate::questions::remarks::{self, Turn};
+use crate::questions::verdict::Verdict;
 use crate::questions::{caveats, refusal, setting};
 use crate::read::filter::Filter;
 use crate::read::inventory::Inventory;
@@ -50,7 +52,8 @@ pub struct Arguments {
 
 pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result<ExitCode> {
     let (filter, query, format) = (options.filter.build(), options.query()?, options.format);
-    let (mut plan, fail_on) = (Plan::default(), rules.all()?);
+    let Settings { rules: fail_on, calls } = rules.settings()?;
+    let mut plan = Plan::new(&calls);
     let mut shown = (query.measure, plan.compare(query.clone()));
     let gate = Gate::new(&fail_on, query.measure, &mut plan);
     let remarks =
@@ -89,7 +92,7 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
     let mismatches = [
         builds.different_units(),
         caveats::renumbered_instances(answers),
-        caveats::unlike(answers),
+        builds.unlike(answers),
         builds.mismatch(measure).map(Caveat::Incomparable),
     ];
     let mut mismatches = Vec::from_iter(mismatches.into_iter().flatten());

@@ -11,6 +11,7 @@ use dropstat::record::{Combine, MAGIC};
 
 use super::input;
 use super::options::{self, FilterOptions};
+use super::settings::SettingsOption;
 use crate::document::caveats::{sentences, warn};
 use crate::document::export::baseline::Baseline;
 use crate::document::export::tables::{self, Labels};
@@ -24,9 +25,10 @@ use crate::query::totals::Totals;
 use crate::questions::build::{Build, Plan};
 use crate::questions::caveats::{self, Caveat};
 use crate::questions::refusal;
+use crate::read::depth::Assumptions;
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::{CPU, NANOSECONDS, SIZE, STACK};
+use crate::read::measures::{CALLS, CPU, DEPTH, NANOSECONDS, SIZE, STACK};
 
 const DEFAULT_MAX_SPANS: u32 = 200_000;
 
@@ -65,6 +67,8 @@ pub struct Arguments {
     #[arg(long, value_name = "LABEL", value_parser = NonEmptyStringValueParser::new())]
     build: Option<String>,
     #[command(flatten)]
+    settings: SettingsOption,
+    #[command(flatten)]
     filter: FilterOptions,
 }
 
@@ -83,8 +87,18 @@ enum Format {
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     arguments.check()?;
     let measures = key::union(&options::keys(&arguments.measure), &[]);
-    let measures = measures.into_iter().map(Key::name).collect();
-    let job = Job { filter: arguments.filter.build(), measures, arguments };
+    // A baseline holds the calls, so that its depths follow the settings of the day.
+    let is_baseline = arguments.format == Format::Baseline;
+    let measures = measures
+        .into_iter()
+        .map(|it| if is_baseline && it.name() == DEPTH { CALLS } else { it.name() })
+        .collect();
+    let job = Job {
+        filter: arguments.filter.build(),
+        calls: arguments.settings.read()?.calls,
+        measures,
+        arguments,
+    };
     let build = match job.arguments.format {
         Format::Baseline => job.baseline()?,
         Format::Trace => job.trace()?,
@@ -132,6 +146,7 @@ impl Arguments {
 struct Job {
     arguments: Arguments,
     filter: Filter,
+    calls: Assumptions,
     /// Those that were named.
     measures: Vec<&'static str>,
 }
@@ -215,7 +230,7 @@ impl Job {
         );
         let spool = Spool::new(&self.measures);
         let build =
-            input::read(&self.plan(&[CPU, SIZE, STACK]), paths, &self.filter, Some(&spool))?;
+            input::read(&self.plan(&[CPU, SIZE, STACK, DEPTH]), paths, &self.filter, Some(&spool))?;
         let tables = spool.finish()?;
         self.measures.iter().try_for_each(|measure| build.require_measure(measure))?;
         self.require(
@@ -243,7 +258,7 @@ impl Job {
     fn plan(&self, usual: &[&'static str]) -> Plan {
         Plan {
             sought: if self.measures.is_empty() { usual } else { &self.measures }.into(),
-            ..Plan::default()
+            ..Plan::new(&self.calls)
         }
     }
 

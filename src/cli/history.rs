@@ -10,6 +10,7 @@ use tempfile::NamedTempFile;
 
 use super::input;
 use super::options::{FilterOptions, formats_but};
+use super::settings::SettingsOption;
 use crate::document::format::Format;
 use crate::document::history::{Worded, write_page};
 use crate::document::page::Page;
@@ -47,6 +48,8 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
     #[command(flatten)]
+    settings: SettingsOption,
+    #[command(flatten)]
     filter: FilterOptions,
 }
 
@@ -59,7 +62,7 @@ fn part(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { builds, measure, step, top, format, html, filter } = arguments;
+    let Arguments { builds, measure, step, top, format, html, settings, filter } = arguments;
     let (asked, names) = (filter.build(), Vec::from_iter(builds.iter().map(|it| text::path(it))));
     let filter =
         &Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
@@ -73,6 +76,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         paths: &Vec::from_iter(builds.iter().zip(&copies).map(readable)),
         measure: key::word(&measure),
         filter,
+        calls: &settings.read()?.calls,
         least_step: step,
         describe_setting: caveats::setting,
     };

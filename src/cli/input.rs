@@ -9,12 +9,13 @@ use anstyle::AnsiColor;
 use anyhow::{bail, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::document::{caveats, messages, text, verdict};
-use crate::pair::Pair;
+use crate::document::{caveats, depth, messages, text, verdict};
+use crate::pair::{Pair, Side};
 use crate::query::slices::Slicer;
 use crate::questions::build::{Build, Builds, Plan};
 use crate::questions::caveats::{Caveat, missing};
-use crate::questions::gate::Verdict;
+use crate::questions::unknowns::{self, Unknowns};
+use crate::questions::verdict::Verdict;
 use crate::read::collector::Collector;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
@@ -53,6 +54,7 @@ pub fn read(
     let also = Vec::from_iter(also.map(|it| it as &dyn Collector));
     let build = with_progress(paths, filter, |input| plan.read(input, &also));
     check(&build.inventory)?;
+    unknowns::require_matches(&plan.calls, &build.inventory)?;
     Ok(build)
 }
 
@@ -63,7 +65,15 @@ pub fn read_both(
     page: Option<&Pair<Slicer>>,
 ) -> anyhow::Result<Builds> {
     plan.read_both(paths.map(PathBuf::as_path), |plan, side| {
-        read(plan, slice::from_ref(paths[side]), filter, page.map(|page| &page[side]))
+        let also = Vec::from_iter(page.map(|page| &page[side] as &dyn Collector));
+        let build =
+            with_progress(slice::from_ref(paths[side]), filter, |input| plan.read(input, &also));
+        check(&build.inventory)?;
+        // The settings are the new build's, and may name what the old one lacks.
+        if side == Side::New {
+            unknowns::require_matches(&plan.calls, &build.inventory)?;
+        }
+        Ok(build)
     })
 }
 
@@ -108,7 +118,17 @@ pub fn require_sound(inventory: &Inventory) -> anyhow::Result<()> {
 pub fn conclude(verdict: &Verdict, is_sound: bool) -> ExitCode {
     verdict::trips(verdict).iter().for_each(|trip| messages::say("tripped", AnsiColor::Red, trip));
     verdict.faults.iter().map(verdict::fault).for_each(messages::error);
+    name_unknowns(&verdict::unknowns(verdict), usize::MAX);
     status(is_sound && verdict.faults.is_empty(), verdict.has_tripped())
+}
+
+pub fn name_unknowns(unknowns: &Unknowns, limit: usize) {
+    if !unknowns.is_empty() {
+        messages::note(depth::introduction(unknowns));
+        depth::settings(unknowns, limit)
+            .iter()
+            .for_each(|line| messages::indented(&text::printable(line)));
+    }
 }
 
 /// An error outranks a gate that tripped.

@@ -6,7 +6,7 @@ use anyhow::ensure;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::settings::SettingsOption;
+use super::settings::{Settings, SettingsOption};
 use crate::document::format::Format;
 use crate::document::shell::NAMED_FILTERS;
 use crate::names::key::{self, Key};
@@ -29,7 +29,7 @@ pub fn keys(names: &[String]) -> Vec<Key> {
 /// Those of `report` and `diff`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// What to show: count, size, stack, memory, cpu, work, time or remarks [default: count]
+    /// What to show: count, size, image, stack, depth, memory, cpu, work, time or remarks [default: count]
     #[arg(long, value_name = "MEASURE")]
     measure: Option<String>,
     /// The same as --measure time: what `dropstat run --time` recorded of each pass
@@ -39,6 +39,7 @@ pub struct Options {
     ///
     /// Every measure has unit and folder. Most have function, and source, which is the function as
     /// written, with its clones. Counts have pass, instance, counter and value; size has section;
+    /// image has program, region, section, library, object, inlined and file;
     /// cpu and work have phase, header, template, family and namespace. A wrong key lists the right ones.
     #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
     by: Vec<String>,
@@ -75,13 +76,14 @@ impl Options {
 
 #[derive(clap::Args)]
 pub struct RuleOptions {
-    /// Exit with 1 if something moves by more than a threshold. The rules of dropstat.toml count too
+    /// Exit with 1 if something moves too far, or is over its budget. The rules of dropstat.toml count too
     ///
     /// MEASURE:DIRECTION:THRESHOLD judges a measure's total, as in size:up:2% or work:up:2%.
     /// MEASURE/KEY:DIRECTION:THRESHOLD judges each row by that key, as in stack/function:up:256.
     /// PASS:COUNTER:DIRECTION:THRESHOLD judges each counter that matches, with wildcards; a pass's
     /// time goes as the counter `time`.
     /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
+    /// KEY=NAME picks rows, and max sets a budget, which needs only one build: image/region=FLASH:max:64KiB.
     /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimized.
     #[arg(long, value_name = "RULE")]
     fail_on: Vec<Demand>,
@@ -94,12 +96,19 @@ impl RuleOptions {
         !self.fail_on.is_empty() || self.settings.is_given()
     }
 
-    pub fn all(&self) -> anyhow::Result<Vec<Demand>> {
-        let mut rules = self.fail_on.clone();
-        rules.extend(
-            self.settings.read()?.rules.into_iter().filter(|it| !self.fail_on.contains(it)),
-        );
-        Ok(rules)
+    /// The project's, after the rules that were given here.
+    pub fn settings(&self) -> anyhow::Result<Settings> {
+        let mut settings = self.settings.read()?;
+        settings.rules.retain(|it| !self.fail_on.contains(it));
+        settings.rules.splice(..0, self.fail_on.iter().cloned());
+        Ok(settings)
+    }
+
+    /// Fails if one of those needs two builds.
+    pub fn require_budgets(&self, command: &str) -> anyhow::Result<()> {
+        let are_budgets = self.fail_on.iter().all(|it| matches!(it, Demand::Budget(_)));
+        ensure!(are_budgets, "rules on changes need two builds: `dropstat {command} OLD NEW`");
+        Ok(())
     }
 }
 

@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::ensure;
+use dropstat::record::fact;
 
 use super::input;
-use super::options::Options;
+use super::options::{Options, RuleOptions};
+use super::settings::Settings;
 use crate::document::blocks::Block;
 use crate::document::page::{Explorer, Opening};
 use crate::document::{self, messages, text};
@@ -14,12 +16,16 @@ use crate::names::key::Key;
 use crate::pair::Side;
 use crate::query::amounts::Amounts;
 use crate::query::pairing::Pairing;
+use crate::query::rule::Demand;
 use crate::query::slices::{self, Slicer};
+use crate::questions::budget::Budgets;
 use crate::questions::build::Plan;
 use crate::questions::report::{self, Report};
-use crate::questions::{caveats, refusal, unseen};
+use crate::questions::verdict::Verdict;
+use crate::questions::{caveats, refusal, unknowns, unseen};
+use crate::read::import::saved;
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::TIME;
+use crate::read::measures::{DEPTH, SIZE, TIME};
 
 /// Add up one measure across a build
 #[derive(clap::Args)]
@@ -29,8 +35,10 @@ Examples:
   dropstat report --by function --pass vect            where the vectoriser was at work
   dropstat report --measure cpu --by header            the headers that take longest to read
   dropstat report --measure size --by source           the largest functions, with their clones
-  dropstat report --measure size firmware.elf          the same of a linked file
-  dropstat report --measure stack                      the largest stack frames")]
+  dropstat report --measure stack                      the largest stack frames
+  dropstat report --measure image --by region,library  what fills each memory of a linked program
+  dropstat report --measure depth firmware.elf         the most stack that each function can use
+  dropstat report --fail-on image/region=FLASH:max:64KiB")]
 pub struct Arguments {
     /// Recordings, or the compilers' own dumps, traces and objects, as files or folders
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
@@ -38,6 +46,8 @@ pub struct Arguments {
     /// The order of the rows
     #[arg(long, value_enum, default_value_t, value_name = "ORDER")]
     sort: Order,
+    #[command(flatten)]
+    rules: RuleOptions,
     #[command(flatten)]
     options: Options,
 }
@@ -55,17 +65,31 @@ enum Order {
     Key,
 }
 
-pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<ExitCode> {
+pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Result<ExitCode> {
     let (filter, mut query, format) = (options.filter.build(), options.query()?, options.format);
+    rules.require_budgets("diff")?;
+    let Settings { rules: mut demands, calls } = rules.settings()?;
+    let mut measures = demands
+        .iter()
+        .filter_map(|it| if let Demand::Budget(rule) = it { rule.measure() } else { None });
+    if let Some(measure) = measures.next().filter(|_| options.is_open() && rules.are_given()) {
+        query.measure = measure;
+    }
     let (measure, by) = (query.measure, query.by.clone());
+    // Unless rules are asked for, the project's budgets are judged where their whole measure is shown.
+    demands.retain(|it| {
+        rules.are_given()
+            || filter.patterns.is_empty()
+                && matches!(it, Demand::Budget(rule) if rule.measure() == Some(measure))
+    });
     // Values of unrelated histograms make no distribution.
     let counters_apart =
         by.is_empty() || by.contains(&Key::COUNTER) || filter.selects(Key::COUNTER);
     if sort == Order::Max || format.is_for_people() && counters_apart {
         query.counter_detail.push(Key::VALUE);
     }
-    let mut plan = Plan::default();
-    let ticket = plan.ask(query);
+    let mut plan = Plan::new(&calls);
+    let (ticket, budgets) = (plan.ask(query), Budgets::new(&demands, &mut plan));
     let slicer = options.page.html.as_ref().map(|_| Slicer::new(Some(measure)));
     let mut build = input::read(&plan, &paths, &filter, slicer.as_ref())?;
     let amounts = Amounts::new(measure, [&build[ticket]]);
@@ -75,6 +99,8 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
     );
     build.require(ticket, measure, &filter)?;
     refusal::require_filter_keys(&filter, [&build[ticket]])?;
+    let mut verdict = Verdict::default();
+    budgets.judge(&build, &filter, &mut verdict)?;
     let shortfalls = build.shortfalls(measure);
     document::caveats::warn(
         &[&shortfalls[..], &caveats::unmatched(&filter, [&build.inventory])].concat(),
@@ -90,16 +116,40 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
         Order::Max => report::Order::HighestInHistogram,
         Order::Key => report::Order::Key,
     };
-    let report =
+    let mut report =
         Report::new(build.answers.remove(0), amounts, order, &filter, format.is_for_people());
+    if filter.keys().iter().all(|key| [Key::PROGRAM, Key::REGION].contains(key)) {
+        report.find_capacities(&build.inventory);
+    }
     let (inventory, limit) = (&build.inventory, format.row_limit(options.top));
     let warnings = document::caveats::sentences(&[caveats::gaps(inventory), shortfalls].concat());
+    let shown = report
+        .rows
+        .iter()
+        .take(limit)
+        .filter(|_| measure == DEPTH)
+        .map(|it| report.table.row(it.0));
+    let unknowns = unknowns::behind(shown, inventory);
     if format.is_for_people() {
         let rows = document::report::for_people(&report, limit, &text::extent(inventory));
-        format.print([Block::Warnings(warnings.clone())].into_iter().chain(rows).collect())?;
+        let opening = Block::Warnings(
+            warnings.iter().cloned().chain(document::verdict::warnings(&verdict)).collect(),
+        );
+        format.print(
+            [opening]
+                .into_iter()
+                .chain(rows)
+                .chain(document::depth::unknowns(&unknowns, limit))
+                .collect(),
+        )?;
     } else {
-        let is_whole = unseen::in_build(inventory, Side::Old).is_empty();
-        document::report::print_for_programs(&report, format, limit, is_whole)?;
+        let marks = [
+            (!unseen::in_build(inventory, Side::Old).is_empty(), saved::INCOMPLETE),
+            (measure == SIZE && inventory.counts_all_bytes(), fact::ALL_BYTES),
+        ];
+        let marks = Vec::from_iter(marks.into_iter().filter(|it| it.0).map(|it| it.1));
+        document::report::print_for_programs(&report, format, limit, &marks)?;
+        input::name_unknowns(&unknowns, limit);
     }
     if let Some((path, slicer)) = options.page.html.zip(slicer) {
         Explorer {
@@ -123,5 +173,5 @@ pub fn main(Arguments { paths, sort, options }: Arguments) -> anyhow::Result<Exi
             );
         }
     }
-    Ok(input::status(inventory.is_sound(), false))
+    Ok(input::conclude(&verdict, inventory.is_sound()))
 }

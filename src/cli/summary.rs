@@ -7,6 +7,7 @@ use anyhow::ensure;
 
 use super::input;
 use super::options::{FilterOptions, PageOptions, RuleOptions, formats_but};
+use super::settings::Settings;
 use crate::document;
 use crate::document::caveats::warn;
 use crate::document::format::Format;
@@ -15,13 +16,16 @@ use crate::document::summary::{Commands, Worded};
 use crate::names::key::Key;
 use crate::pair::{Pair, Side};
 use crate::query::pairing::Pairing;
+use crate::query::rule::Demand;
 use crate::query::slices::{self, Sliced, Slicer};
 use crate::questions::advice::Survey;
+use crate::questions::budget::Budgets;
 use crate::questions::build::Plan;
 use crate::questions::caveats::{self, Caveat};
-use crate::questions::gate::{Gate, Verdict};
-use crate::questions::refusal;
+use crate::questions::gate::Gate;
 use crate::questions::summary::{Changes, Single, Summary};
+use crate::questions::verdict::Verdict;
+use crate::questions::{refusal, unknowns};
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
@@ -51,8 +55,8 @@ pub struct Arguments {
     /// How to print the summary
     #[arg(long, value_parser = formats_but(&[Format::Csv, Format::Sarif]), default_value = "table")]
     format: Format,
-    /// With NEW, also judge the rules of dropstat.toml as `diff` does, and say so at the top
-    #[arg(long, requires = "new")]
+    /// Also judge the rules of dropstat.toml, and say so at the top. One build is judged by the budgets
+    #[arg(long)]
     gate: bool,
     #[command(flatten)]
     rules: RuleOptions,
@@ -80,14 +84,29 @@ struct Findings<'a> {
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let (asked, wants_page) = (arguments.filter.build(), arguments.page.html.is_some());
     let paths: Vec<_> = [&arguments.path].into_iter().chain(&arguments.new).cloned().collect();
+    let Settings { mut rules, calls } = arguments.rules.settings()?;
+    let is_gated = arguments.gate || arguments.rules.are_given();
+    rules.retain(|it| is_gated && (paths.len() == 2 || matches!(it, Demand::Budget(_))));
+    if paths.len() == 1 {
+        arguments.rules.require_budgets("summary")?;
+    }
+    let example = if paths.len() == 1 { "image/region=FLASH:max:64KiB" } else { "work:up:2%" };
+    ensure!(
+        !arguments.gate || !rules.is_empty(),
+        "there is no rule to judge: put `rules = [\"{example}\"]` in dropstat.toml"
+    );
+    let mut plan = Plan::new(&calls);
     let [old, new] = &paths[..] else {
-        ensure!(!arguments.rules.are_given(), "rules need two builds: `dropstat summary OLD NEW`");
+        let budgets = Budgets::new(&rules, &mut plan);
         let mut single =
-            input::with_progress(&paths, &asked, |input| Single::read(input, wants_page));
+            input::with_progress(&paths, &asked, |input| Single::read(input, plan, wants_page));
         let for_page = single.slicer.take().map(|it| slices::finish(vec![it], &Pairing::default()));
         let Single { build, filter, survey, .. } = &single;
         input::check(&build.inventory)?;
         refusal::require_filter_keys(&asked, &build.answers)?;
+        unknowns::require_matches(&calls, &build.inventory)?;
+        let mut verdict = Verdict::default();
+        budgets.judge(build, filter, &mut verdict)?;
         warn(&[caveats::unmatched(&asked, [&build.inventory]), single.shortfalls()].concat());
         let findings = Findings {
             source: build.source.clone(),
@@ -96,7 +115,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
             summarise: &|top| single.summarise(top),
             setting: Vec::new(),
             caveats: [caveats::gaps(&build.inventory), single.shortfalls()].concat(),
-            verdict: None,
+            verdict: (!rules.is_empty()).then_some(verdict),
             survey,
             for_page,
         };
@@ -106,14 +125,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     // Probes are no part of what a build makes, so they are left out unless the user chose the units.
     let mut filter =
         Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
-    let mut plan = Plan::default();
     let changes = Changes::new(&mut plan);
-    let is_gated = arguments.gate || arguments.rules.are_given();
-    let rules = if is_gated { arguments.rules.all()? } else { Vec::new() };
-    ensure!(
-        !is_gated || !rules.is_empty(),
-        "there is no rule to judge: put `rules = [\"work:up:2%\"]` in dropstat.toml"
-    );
     let gate = Gate::new(&rules, COUNT, &mut plan);
     let slicers = wants_page.then(|| Side::BOTH.map(|_| Slicer::new(None)));
     let builds = input::read_both(plan, Pair { old, new }, &filter, slicers.as_ref())?;
@@ -133,7 +145,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         &asked,
         builds.sides.as_ref().into_iter().flat_map(|it| &it.answers),
     )?;
-    let verdict = is_gated.then(|| gate.judge(&builds, &filter)).transpose()?;
+    let verdict = (!rules.is_empty()).then(|| gate.judge(&builds, &filter)).transpose()?;
     let mut mismatches = changes.mismatches(&builds, &filter);
     mismatches.extend(verdict.iter().flat_map(|verdict| verdict.caveats.iter().cloned()));
     warn(&[&caveats::unmatched(&asked, inventories)[..], &mismatches].concat());

@@ -4,39 +4,42 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::slice;
 
-use anyhow::anyhow;
+use anyhow::{anyhow, bail};
 
 use super::input;
 use super::options::formats_but;
+use super::settings::SettingsOption;
 use crate::document::blocks::Block;
 use crate::document::format::Format;
 use crate::document::sarif::{self, Finding};
 use crate::document::why::listing::Listing;
 use crate::document::why::sources::Sources;
-use crate::document::why::{rows, words};
+use crate::document::why::{linked, rows, words};
 use crate::document::{self, messages, text};
 use crate::pair::Pair;
 use crate::query::slices::Slicer;
 use crate::questions::build::{Build, Builds, Plan};
 use crate::questions::caveats;
+use crate::questions::keepers::Keepers;
 use crate::questions::remarks::{self, Remark, Subject};
 use crate::questions::why::{self, Tickets};
-use crate::read::filter::Filter;
+use crate::read::filter::{Filter, Pattern};
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
-use crate::read::measures::REMARKS;
+use crate::read::measures::{REMARKS, RETAINED};
 
-/// Explain what the optimizer decided about a function's loops and calls, or what changed
+/// Explain a function: the optimizer's decisions on it, what keeps it linked, and its deepest calls
 #[derive(clap::Args)]
 #[command(after_help = "\
-Record the build with `dropstat run --remarks -- COMMAND`.
+Record the build with `dropstat run --remarks --image -- COMMAND`, or with either option.
 
 Examples:
   dropstat why luaV_execute          each loop and call in a function, with its verdict
   dropstat why lvm.c:1210            those on one line
-  dropstat why luaY_parser old new   the decisions that changed, and the change in bytes")]
+  dropstat why luaY_parser old new   the decisions that changed, and the change in bytes
+  dropstat why malloc firmware.elf   what keeps it linked, and the stack that it can use")]
 pub struct Arguments {
-    /// A function, a file or FILE:LINE. Scopes, parameters and folders are optional; * and ? are wildcards
+    /// A symbol, a file or FILE:LINE. Scopes, parameters and folders are optional; * and ? are wildcards
     #[arg(value_name = "FUNCTION|FILE[:LINE]")]
     subject: String,
     /// The recording, or the build before
@@ -50,11 +53,16 @@ pub struct Arguments {
     /// Keep the remarks on code in system headers
     #[arg(long)]
     system_headers: bool,
+    #[command(flatten)]
+    settings: SettingsOption,
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { ref subject, ref path, ref new, format, system_headers } = arguments;
-    let (filter, mut plan) = (Filter { system_headers, ..Filter::default() }, Plan::default());
+    let Arguments { ref subject, ref path, ref new, format, system_headers, .. } = arguments;
+    let (filter, mut plan) = (
+        Filter { system_headers, ..Filter::default() },
+        Plan::new(&arguments.settings.read()?.calls),
+    );
     let tickets = Tickets::new(&mut plan);
     let find = |sides: &[(&Build, &[Remark])]| {
         for (build, _) in sides {
@@ -71,9 +79,39 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         })
     };
     let Some(new) = new else {
+        let (keepers, depths) = (Keepers::new(&mut plan), Keepers::ask_depths(&mut plan));
         let build = input::read(&plan, slice::from_ref(path), &filter, None::<&Slicer>)?;
-        let remarks = remarks::read(&build[tickets.remarks]);
-        show_verdicts(&find(&[(&build, &remarks)])?, &build, &remarks, tickets, format)?;
+        let (remarks, pattern) =
+            (remarks::read(&build[tickets.remarks]), Pattern::from(&**subject));
+        let (linked, found) = (keepers.find(&pattern, &build, depths), find(&[(&build, &remarks)]));
+        if format == Format::Table {
+            format.print(linked.iter().flat_map(linked::blocks).collect())?;
+        }
+        match found {
+            // What only a library has was not compiled here, so the compiler has nothing to say of it.
+            Ok(subject) if linked.is_empty() || tickets.is_compiled(&subject, &build, &remarks) => {
+                show_verdicts(&subject, &build, &remarks, tickets, format)?
+            }
+            Err(_)
+                if linked.is_empty()
+                    && build.inventory.has(RETAINED)
+                    && !build.inventory.has(REMARKS) =>
+            {
+                let nearest = pattern
+                    .nearest(keepers.symbols(&build))
+                    .map(|name| format!("; did you mean '{name}'?"));
+                bail!(
+                    "no linked symbol matches '{subject}'{}",
+                    nearest.unwrap_or("; it may have been inlined, or left out of the link".into())
+                );
+            }
+            Err(error) if linked.is_empty() => return Err(error),
+            _ if format == Format::Markdown => {
+                format.print(linked.iter().flat_map(linked::blocks).collect())?
+            }
+            _ if format != Format::Table => linked::print_rows(format, &linked)?,
+            _ => {}
+        }
         return Ok(input::status(build.inventory.is_sound(), false));
     };
     let builds = input::read_both(plan, Pair { old: path, new }, &filter, None)?;
@@ -113,7 +151,14 @@ fn show_verdicts(
     }
     let (sections, mut sources) = (why::sections(subject, entries), Sources::new(&build.inventory));
     let is_brief = !matches!(subject, Subject::Files { line: Some(_), .. });
-    let figures = |function| words::figures(tickets.figures(build, function));
+    let figures = |function| {
+        let mut figures = tickets.figures(build, function);
+        // What is only ever called has its code in a library.
+        figures.bytes.take_if(|bytes| {
+            *bytes == 0 && !remarks.iter().any(|it| it.is_done && it.target() == function)
+        });
+        words::figures(figures)
+    };
     messages::print(|output| {
         Listing::new(output, &figures).verdicts(&sections, &mut sources, is_brief)
     })?;

@@ -2,6 +2,7 @@
 
 use anstyle::AnsiColor;
 
+use super::depth;
 use super::table::{Cell, Column};
 use super::text::{self, counted};
 use crate::names::key::{self, Key};
@@ -10,6 +11,7 @@ use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::Shift;
 use crate::query::totals::{Detail, Sum, Table};
+use crate::read::import::saved;
 use crate::read::measures::{BYTES, NANOSECONDS, WORK};
 
 impl Amounts {
@@ -79,7 +81,11 @@ impl Amounts {
         ];
         let names = optional.into_iter().filter(|column| column.0).map(|column| column.1);
         let names = names.chain(self.flags.iter().map(Key::to_string));
-        names.map(|name| Column::number(key::word(&format!("{side}{name}")))).collect()
+        let word = |name: &str| key::word(&format!("{side}{name}"));
+        names
+            .map(|name| Column::number(word(&name)))
+            .chain(self.has_paths.then(|| Column::text(word(saved::PATH))))
+            .collect()
     }
 
     /// The cells under [`machine_columns`](Self::machine_columns).
@@ -96,7 +102,10 @@ impl Amounts {
             (self.has_copies, detail.repeated),
         ];
         let numbers = optional.into_iter().filter(|cell| cell.0).map(|cell| Cell::Integer(cell.1));
-        numbers.chain(self.flags.iter().map(move |&flag| Cell::Flag(detail.flags.has(flag))))
+        let flags = self.flags.iter().map(move |&flag| Cell::Flag(detail.flags.has(flag)));
+        numbers
+            .chain(flags)
+            .chain(self.has_paths.then(|| Cell::Text(depth::path(detail.deepest.1).into())))
     }
 
     pub(super) fn key_columns(&self, table: &Table) -> Vec<Column> {

@@ -83,6 +83,10 @@ fn describe(caveat: &Caveat) -> Vec<String> {
             counted(*rows, "change is", "changes are"),
             text::phrase(*noise, unit)
         ),
+        Caveat::OnlySymbols => "one side's sizes count only symbols, so strings and tables are left out of both; record or save it again".into(),
+        Caveat::LowerBounds { rule, rows } => {
+            format!("rule '{rule}' sees only a part of {}", counted(*rows, "row, which is a lower bound", "rows, which are lower bounds"))
+        }
         Caveat::Unmatched(pattern) => unmatched(pattern),
         Caveat::OfSide(of, inner) => {
             return describe(inner).iter().map(|it| format!("{}: {it}", side(*of))).collect();

@@ -36,3 +36,9 @@ pub fn say(label: &str, colour: AnsiColor, message: impl Display) {
     // There is nowhere left to report a failure.
     let _ = anstream::stderr().write_all(line.as_bytes());
 }
+
+/// A further line of the last message.
+pub fn indented(line: &str) {
+    // There is nowhere left to report a failure.
+    let _ = writeln!(anstream::stderr(), "  {line}");
+}

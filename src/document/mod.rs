@@ -3,6 +3,7 @@
 mod amounts;
 pub mod blocks;
 pub mod caveats;
+pub mod depth;
 pub mod diff;
 pub mod export;
 pub mod fit;

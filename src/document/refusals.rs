@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::caveats;
 use super::text::plural;
 use crate::names::key;
 use crate::names::name::Name;
@@ -48,6 +49,14 @@ impl Display for Refusal {
             Self::Threshold { unit: Some(unit), measured_in } => {
                 write!(f, "its threshold is in {unit}, and its measure in {measured_in}")
             }
+            Self::IdleSetting { file, line, pattern } => {
+                write!(f, "{file}: line {line}: {}", caveats::unmatched(pattern))?;
+                f.write_str(if pattern.nearest.is_none() {
+                    "; it may have been inlined, or left out of the link"
+                } else {
+                    ""
+                })
+            }
             Self::OfRule(rule, refusal) => write!(f, "rule '{rule}': {refusal}"),
         }
     }
@@ -81,6 +90,12 @@ impl Display for Lack {
             }
             Self::NoMachineCode => {
                 write!(f, "no compile in it made machine code; with -flto, record the link too")
+            }
+            Self::NoLink => {
+                write!(
+                    f,
+                    "it has no link; record one with `dropstat run --image -- COMMAND`, or give the linked file"
+                )
             }
             Self::NotRecorded => {
                 write!(f, "record the build with `dropstat run -- COMMAND`, without --only")

@@ -4,33 +4,33 @@ use super::amounts::{self, key_cells};
 use super::blocks::Block;
 use super::format::Format;
 use super::table::{Cell, Column};
-use super::{messages, pictures, text};
+use super::{depth, messages, pictures, text};
 use crate::names::key::{self, Key};
 use crate::query::totals::{Row, Sum};
 use crate::questions::report::{Order, Report};
 use crate::read::import::saved;
+use crate::read::measures::IMAGE;
 
 /// A column for people, with the way to fill it.
 type Field<'a> = (Column, Box<dyn Fn(Row) -> Cell + 'a>);
 
-/// JSON may be saved and read back, so it says which measure it is of, and if it is not `is_whole`.
+/// JSON may be saved and read back, so it says which measure it is of, and has `marks` as flags.
 pub fn print_for_programs(
     report: &Report,
     format: Format,
     limit: usize,
-    is_whole: bool,
+    marks: &[&'static str],
 ) -> anyhow::Result<()> {
     let Report { amounts, table, .. } = report;
     for about in amounts.about.iter().filter(|_| amounts.has_copies) {
         messages::note(format_args!("these are {about}"));
     }
     let names_measure = saved::implied_measure(amounts.unit) != Some(amounts.measure);
-    let marks = [
-        names_measure.then(|| (Column::text(saved::MEASURE), Cell::label(amounts.measure))),
-        (!is_whole).then_some((Column::text(saved::INCOMPLETE), Cell::Flag(true))),
-    ];
-    let (mark_columns, marks): (Vec<_>, Vec<_>) =
-        marks.into_iter().flatten().filter(|_| format == Format::Json).unzip();
+    let measure =
+        names_measure.then(|| (Column::text(saved::MEASURE), Cell::label(amounts.measure)));
+    let marks =
+        measure.into_iter().chain(marks.iter().map(|mark| (Column::text(mark), Cell::Flag(true))));
+    let (mark_columns, marks): (Vec<_>, Vec<_>) = marks.filter(|_| format == Format::Json).unzip();
     let has_max = report.order == Order::HighestInHistogram;
     let mut columns = amounts.key_columns(table);
     columns.push(Column::number(amounts.unit));
@@ -105,7 +105,19 @@ fn fields<'a>(report: &'a Report, shown: &[(Row, usize)]) -> Vec<Field<'a>> {
     let value = |row: Row| Cell::label(amounts.qualified(row.sum(), &row.detail()));
     add(number(amounts.heading()), true, Box::new(value));
     add(number("±"), is_sampled && !is_inclusive, Box::new(move |row| error(row.detail().error())));
-    let has_shares = !amounts.is_of_counters && !amounts.is_maximum;
+    // Beside a region, a percentage would be read as how full it is.
+    let capacity = |row: Row| report.capacities.get(&row.place).copied();
+    let has_capacities = !report.capacities.is_empty();
+    add(
+        number("capacity"),
+        has_capacities,
+        Box::new(move |row| capacity(row).map_or(Cell::Null, amount)),
+    );
+    let used = move |row: Row| {
+        capacity(row).map_or(Cell::Null, |all| Cell::label(text::share(row.sum(), all)))
+    };
+    add(number("used"), has_capacities, Box::new(used));
+    let has_shares = !amounts.is_of_counters && !amounts.is_maximum && !has_capacities;
     let all = if has_shares { report.table.whole() } else { 0 };
     add(number("share"), has_shares, Box::new(move |row| Cell::label(text::share(row.sum(), all))));
     add(number("total"), is_inclusive, Box::new(move |row| amount(row.detail().total)));
@@ -114,12 +126,19 @@ fn fields<'a>(report: &'a Report, shown: &[(Row, usize)]) -> Vec<Field<'a>> {
         is_sampled && is_inclusive,
         Box::new(move |it| error(it.detail().total_error())),
     );
-    add(number("units"), is_inclusive, Box::new(|row| Cell::Integer(row.detail().units.into())));
+    add(
+        number("units"),
+        is_inclusive && amounts.measure != IMAGE,
+        Box::new(|row| Cell::Integer(row.detail().units.into())),
+    );
 
     let has_copies = amounts.has_copies && any(&|row| row.detail().copies > 1);
     let copies = |row: Row| Cell::Integer(row.detail().copies.max(1).into());
     add(number("copies"), has_copies && report.table.has_functions(), Box::new(copies));
     add(number("repeated"), has_copies, Box::new(move |row| amount(row.detail().repeated)));
+
+    let path = |row: Row| Cell::label(depth::short_path(row.detail().deepest.1));
+    add(Column::text(saved::PATH), amounts.has_paths, Box::new(path));
 
     let full = shown.iter().map(|(row, _)| row.sum()).max().unwrap_or(0);
     let bar = move |row: Row| pictures::bar(row.sum(), full);

@@ -12,8 +12,8 @@ use super::{messages, text, verdict};
 use crate::names::escape;
 use crate::names::name::Name;
 use crate::questions::build::Build;
-use crate::questions::gate::Trip;
 use crate::questions::remarks::{Change, Remark, Turn, hints};
+use crate::questions::verdict::Trip;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::amounts::{direction, percent};
 use super::why::words;
-use super::{caveats, text};
+use super::{caveats, depth, text};
 use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::pair::Pair;
@@ -12,9 +12,10 @@ use crate::query::amounts::Amounts;
 use crate::query::rule::Subject;
 use crate::questions::breach::Breach;
 use crate::questions::causes::Cause;
-use crate::questions::gate::{Fault, Trip, Verdict};
 use crate::questions::remarks::Change;
+use crate::questions::unknowns::Unknowns;
 use crate::questions::unseen::Unseen;
+use crate::questions::verdict::{Fault, Trip, Verdict};
 use crate::read::measures::{REMARKS, TIME};
 
 /// How many of a rule's breaches are spelt out.
@@ -53,19 +54,26 @@ pub fn trips(verdict: &Verdict) -> Vec<String> {
 /// `fre "Eliminated" went down from 1,000 to 977 (-2.3%); most in f -20, g -3`.
 pub fn breach(
     Trip { rule, amounts, .. }: &Trip,
-    Breach { labels, shift, culprits, .. }: &Breach,
+    Breach { labels, shift, culprits, path, .. }: &Breach,
 ) -> String {
     let subject = match &rule.subject {
         Subject::Counters { .. } => {
             format!("{} \"{}\"", labels[0], labels.get(1).map_or(TIME.into(), Label::to_string))
         }
-        Subject::Measure { name, keys } if keys.is_empty() => {
+        Subject::Measure { name, .. } if labels.is_empty() => {
             format!("the {} {name}", if amounts.is_maximum { "largest" } else { "total" })
         }
         Subject::Measure { name, .. } => format!("the {name} of {}", named(labels)),
     };
     let most = causes(culprits, amounts).map(|it| format!("; most in {it}")).unwrap_or_default();
+    let most = if path.is_empty() { most } else { format!("; by {}", depth::short_path(*path)) };
     let Pair { old, new } = amounts.ends(*shift);
+    if rule.budget().is_some() {
+        return format!(
+            "{subject} is {new}, which is {} over its budget of {old}{most}",
+            amounts.brief(shift.delta())
+        );
+    }
     format!(
         "{subject} went {} from {old} to {new} ({}){most}",
         direction(shift.delta()).0,
@@ -95,6 +103,14 @@ pub fn warnings(verdict: &Verdict) -> impl Iterator<Item = String> {
     trips.chain(verdict.faults.iter().map(fault))
 }
 
+/// All that keeps its rules on depth from being judged.
+pub fn unknowns(verdict: &Verdict) -> Unknowns {
+    let of = |fault: &Fault| {
+        if let Fault::LowerBounds { unknowns, .. } = fault { Some(unknowns.clone()) } else { None }
+    };
+    verdict.faults.iter().filter_map(of).flatten().collect()
+}
+
 fn named(labels: &[Label]) -> String {
     let labels = labels.iter().filter(|label| !label.is_empty());
     let names: Vec<_> = labels.map(|label| text::brief(&label.to_string())).collect();
@@ -110,7 +126,22 @@ pub fn fault(fault: &Fault) -> String {
         Fault::NoRows { rule, measure, pattern } => {
             let why = pattern.as_ref().map(caveats::unmatched);
             let why = why.unwrap_or_else(|| format!("no row of {measure} passes the filters"));
-            format!("rule '{rule}' matches nothing on either side: {why}")
+            format!(
+                "rule '{rule}' matches nothing{}: {why}",
+                if rule.contains(":max:") { "" } else { " on either side" }
+            )
+        }
+        Fault::LowerBounds { rule, rows, .. } => {
+            let mut names = Vec::from_iter(
+                rows.iter()
+                    .take(UNITS_NAMED)
+                    .map(|it| if it.is_empty() { "the largest".into() } else { named(it) }),
+            );
+            names.extend((rows.len() > UNITS_NAMED).then(|| "…".into()));
+            format!(
+                "rule '{rule}' cannot be judged: only a lower bound is known for {}",
+                names.join("; ")
+            )
         }
         Fault::Unlike { rule } => {
             format!("rule '{rule}' cannot be judged: the two sides measured different things")

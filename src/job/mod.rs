@@ -8,7 +8,7 @@ pub mod identity;
 pub mod inputs;
 pub mod memory;
 pub mod object;
-mod object_file;
+pub mod object_file;
 pub mod options;
 pub mod second_run;
 pub mod sources;

@@ -8,8 +8,8 @@ use object::ReadCache;
 use super::facts;
 use super::fat::Fingerprint;
 use super::object_file::ObjectFile;
-use crate::measure::size::{SIZE, Sizes};
-use crate::record::Writer;
+use crate::measure::size::{Contents, SIZE};
+use crate::record::{Field, Writer, fact};
 use crate::sys::memory;
 use crate::unit::Unit;
 
@@ -32,15 +32,19 @@ fn measure(writer: &mut Writer, unit: &Unit, object: &Path) -> Result<(), String
     let file = File::open(object).map_err(|error| error.to_string())?;
     let parts = ReadCache::new(ObjectFile(&file));
     // To the ELF reader, a part that does not fit in memory is one that is not there.
-    let sizes = Sizes::read(&parts, &[&unit.name[..], &unit.output].join(&b' '))
+    let contents = Contents::read(&parts)
         .map_err(|why| if memory::was_refused() { NO_MEMORY.into() } else { why })?;
     // Its code is made at link time, and until then is not known to be none.
-    if sizes.is_slim {
+    if contents.is_slim {
         return Ok(());
     }
     let write = |writer: &mut Writer| {
+        writer.fact(fact::ALL_BYTES, b"");
         let size = writer.measure(SIZE);
-        sizes.write(writer, size);
+        contents.sizes(&[&unit.name[..], &unit.output].join(&b' '), |texts, bytes| {
+            let fields = texts.map(|text| Field::Text(writer.text(text)));
+            writer.row(size, &fields, bytes);
+        });
     };
     match Fingerprint::of(&file, 0) {
         Some(fingerprint) => {

@@ -119,7 +119,7 @@ fn has_given_way() -> bool {
 
 fn measures_need_binutils() -> bool {
     let measures = environment::variable(c"DROPSTAT_MEASURES").unwrap_or_default();
-    measures.split(|&byte| byte == b',').any(|name| matches!(name, b"size" | b"cpu"))
+    measures.split(|&byte| byte == b',').any(|name| matches!(name, b"size" | b"cpu" | b"image"))
 }
 
 #[panic_handler]

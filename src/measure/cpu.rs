@@ -10,16 +10,19 @@ pub const CPU: Measure = Measure {
     combine: Combine::Sum,
     sampling_period: 0,
     default_keys: "phase",
-    keys: &[
-        Key::new("phase", KeyKind::Text),
-        Key::new("header", KeyKind::Chain),
-        Key::new("template", KeyKind::Chain),
-        Key::new("site", KeyKind::Text),
-        Key::new("function", KeyKind::Symbol),
-        Key::new("pass", KeyKind::Text),
-        Key::new("out_of_line", KeyKind::Chain),
-    ],
+    keys: &KEYS,
 };
+
+/// Each use of a constant would have a copy, whose pointers every process must relocate.
+static KEYS: [Key; 7] = [
+    Key::new("phase", KeyKind::Text),
+    Key::new("header", KeyKind::Chain),
+    Key::new("template", KeyKind::Chain),
+    Key::new("site", KeyKind::Text),
+    Key::new("function", KeyKind::Symbol),
+    Key::new("pass", KeyKind::Text),
+    Key::new("out_of_line", KeyKind::Chain),
+];
 
 /// Writes a time of which only the phase is known. The row has every key, so that a filter on a
 /// function or a header leaves it out.
@@ -68,6 +71,7 @@ impl Phase {
     ];
 
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+        static NAMES: [(Phase, &str); 11] = Phase::NAMES;
+        NAMES[self as usize].1
     }
 }

@@ -21,6 +21,12 @@ impl Key {
     pub const SECTION: Self = Self("section");
     pub const HEADER: Self = Self("header");
     pub const TEMPLATE: Self = Self("template");
+    pub const PROGRAM: Self = Self("program");
+    pub const REGION: Self = Self("region");
+    pub const LIBRARY: Self = Self("library");
+    pub const OBJECT: Self = Self("object");
+    /// The flag of values that may be short.
+    pub const LOWER_BOUND: Self = Self("lower_bound");
     /// The flag of rows that come from system headers.
     pub const SYSTEM: Self = Self("system");
 

@@ -79,6 +79,11 @@ impl Name {
         &TEXTS[self.0 as usize]
     }
 
+    /// Whether it stands for bytes that have no symbol, as `[strings]` does.
+    pub fn is_nameless(self) -> bool {
+        self.as_str().starts_with('[')
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }

@@ -126,6 +126,10 @@ impl<'a> Change<'a> {
 }
 
 impl Shift {
+    pub fn exact(sums: Pair<Sum>) -> Self {
+        Self { values: sums.map(Some), ..Self::default() }
+    }
+
     pub fn sums(self) -> Pair<Sum> {
         self.values.map(Option::unwrap_or_default)
     }

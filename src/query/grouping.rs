@@ -145,7 +145,11 @@ impl Grouping {
         match self.declaration.combine {
             Combine::Maximum => self.table.add_once(place, Name::default(), amount),
             _ if identity.is_empty() => self.table.add(place, amount),
+            Combine::Once if amount == 0 => self.table.override_once(place, identity),
             _ => self.table.add_once(place, identity, amount),
+        }
+        if let Some(&path) = fields.get(self.declaration.fields.len()) {
+            self.table.detail_mut(place).add_path((amount as u64, path));
         }
         if !self.declaration.is_exact {
             let detail = self.table.detail_mut(place);

@@ -100,7 +100,9 @@ impl Evidence<'_> {
             for (place, table) in self.tables.iter().map(|tables| tables[side]).enumerate() {
                 let is_telling: Vec<_> =
                     table.keys().iter().map(|it| !NAMING.contains(it)).collect();
-                for (row, (unit, name)) in table.rows().filter_map(|row| Some((row, owner(row)?))) {
+                // Padding and the like tell nothing, and not every recording has them.
+                let named = table.rows().filter(|&row| !function_of(row).is_nameless());
+                for (row, (unit, name)) in named.filter_map(|row| Some((row, owner(row)?))) {
                     let labels = iter::zip(row.labels(), &is_telling).filter(|it| *it.1);
                     let hasher = FixedState::default();
                     let start = hasher.hash_one((place, row.sum()));

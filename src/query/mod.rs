@@ -7,7 +7,7 @@ pub mod counters;
 pub mod flame;
 pub mod gather;
 mod grouping;
-mod matching;
+pub mod matching;
 pub mod order;
 pub mod pairing;
 pub mod rule;

@@ -102,6 +102,7 @@ impl Pairing {
         mut tables: Pair<Cow<'a, Table>>,
         is_exact: bool,
     ) -> Paired<'a> {
+        give_same_program(&mut tables);
         let mut renamed = self.renames.apply(&mut tables.old);
         let own =
             self.learn(&mut [tables.as_ref().map(|it| Cow::Borrowed(&**it))], is_exact, |name| {
@@ -177,6 +178,19 @@ impl Pairing {
             }
             true
         })
+    }
+}
+
+/// Two programs under different names are plainly meant to be compared.
+fn give_same_program(tables: &mut Pair<Cow<Table>>) {
+    let Some(column) = tables.old.column(Key::PROGRAM) else { return };
+    let programs = tables.as_ref().map(|table| table.only(Key::PROGRAM)).both();
+    if let Some(Pair { new, .. }) = programs.filter(|it| it.old != it.new) {
+        let rename = |_: Row, group: &mut [Label]| {
+            group[column] = new;
+            true
+        };
+        tables.old = Cow::Owned(tables.old.rewritten(tables.old.keys(), rename));
     }
 }
 
@@ -257,6 +271,7 @@ impl Paired<'_> {
         let [each, all] = [&by_unit, &by_name].map(Comparison::of);
         let Pairing { known, shared, .. } = self.pairing;
         let is_private = |name: Name| match known.is_empty() {
+            _ if name.is_nameless() => false,
             true => self.is_exact && !name.is_empty(),
             false => known.contains(&name) && !shared.contains(&name),
         };

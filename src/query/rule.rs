@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 
 use super::compare::Shift;
-use super::totals::Row;
+use super::totals::{Row, Sum};
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::read::filter::Pattern;
-use crate::read::measures::{BYTES, NANOSECONDS, TIME};
+use crate::read::measures::{BYTES, DEPTH, NANOSECONDS, TIME};
 
 const FORMS: &str = "expected MEASURE[/KEY]:DIRECTION:THRESHOLD, such as 'size:up:2%', or \
+                     MEASURE[/KEY=NAME]:max:BUDGET, such as 'image/region=FLASH:max:64KiB', or \
                      PASS:COUNTER:DIRECTION:THRESHOLD, such as 'fre:Eliminated:down:5%', \
                      or vectorize:lost or inline:lost";
 
@@ -19,6 +20,8 @@ const FORMS: &str = "expected MEASURE[/KEY]:DIRECTION:THRESHOLD, such as 'size:u
 #[derive(Clone, Debug, PartialEq)]
 pub enum Demand {
     Limit(Rule),
+    /// A limit on one build's figure.
+    Budget(Rule),
     /// No loop or call may lose this optimization.
     Keep(&'static str),
 }
@@ -28,6 +31,8 @@ pub enum Demand {
 pub struct Rule {
     pub text: String,
     pub subject: Subject,
+    /// It is only about the rows that match all these.
+    pub selection: Vec<(Key, Pattern)>,
     direction: Direction,
     threshold: Threshold,
 }
@@ -52,6 +57,7 @@ enum Direction {
     Up,
     Down,
     Any,
+    Max,
 }
 
 /// The largest change that a rule lets through.
@@ -64,6 +70,37 @@ enum Threshold {
 }
 
 impl Rule {
+    /// That each function of this name stays within so many bytes of depth.
+    pub fn of_entry(function: &Pattern, bytes: u64) -> Self {
+        Self {
+            text: format!("{DEPTH}/function={}:max:{bytes}", function.text),
+            subject: Subject::Measure { name: DEPTH, keys: vec![Key::FUNCTION] },
+            selection: vec![(Key::FUNCTION, function.clone())],
+            direction: Direction::Max,
+            threshold: Threshold::Plain(bytes),
+        }
+    }
+
+    /// The measure that it names, if it does.
+    pub fn measure(&self) -> Option<&'static str> {
+        if let Subject::Measure { name, .. } = self.subject { Some(name) } else { None }
+    }
+
+    /// The most that a figure may be.
+    pub fn budget(&self) -> Option<Sum> {
+        match (self.direction, self.threshold) {
+            (Direction::Max, Threshold::Plain(most)) => Some(most.into()),
+            (Direction::Max, Threshold::In(_, most)) => Some(most as Sum),
+            _ => None,
+        }
+    }
+
+    pub fn selects(&self, row: Row) -> bool {
+        self.selection.iter().all(|(key, pattern)| {
+            pattern.matches(*key, Name::of_text(&row.label(*key).to_string()))
+        })
+    }
+
     /// The unit that its threshold is in, if it names one.
     pub fn unit(&self) -> Option<&'static str> {
         if let Threshold::In(unit, _) = self.threshold { Some(unit) } else { None }
@@ -78,7 +115,7 @@ impl Rule {
 
     /// Whether the rule is about this row. A renamed counter answers to both of its names.
     pub fn covers(&self, row: Row, renames: &BTreeSet<Pair<Name>>) -> bool {
-        let Subject::Counters { counter, .. } = &self.subject else { return true };
+        let Subject::Counters { counter, .. } = &self.subject else { return self.selects(row) };
         let name = Self::counter_of(row);
         let mut names =
             renames.iter().filter(|names| names.new == name).map(|names| names.old).chain([name]);
@@ -99,7 +136,7 @@ impl Rule {
     /// Whether the figure moved by more than the threshold. That may be noise.
     pub fn is_exceeded_by(&self, shift: Shift) -> bool {
         let moved = match self.direction {
-            Direction::Up => shift.delta(),
+            Direction::Up | Direction::Max => shift.delta(),
             Direction::Down => -shift.delta(),
             Direction::Any => shift.delta().abs(),
         };
@@ -118,7 +155,9 @@ impl FromStr for Demand {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let Some(kind) = text.trim().strip_suffix(":lost") else {
-            return text.parse().map(Self::Limit);
+            return text.parse().map(
+                |rule: Rule| if rule.budget().is_some() { Self::Budget } else { Self::Limit }(rule),
+            );
         };
         let kind = ["vectorize", "inline"].into_iter().find(|&known| known == kind);
         kind.map(Self::Keep).ok_or("the rules on losses are vectorize:lost and inline:lost".into())
@@ -135,35 +174,59 @@ impl FromStr for Rule {
         else {
             return Err(FORMS.into());
         };
-        // Of all the parts, only a counter may hold a colon.
-        let subject = match subject.split_once(':') {
+        // Of all the parts, only a counter and a selected name may hold a colon.
+        let mut selection = Vec::new();
+        let subject = match subject
+            .split_once(':')
+            .filter(|it| !(it.0.contains('/') && it.0.contains('=')))
+        {
             Some((pass, counter)) => {
                 Subject::Counters { pass: pass.trim().into(), counter: counter.trim().into() }
             }
             None => {
-                let (name, keys) = subject.split_once('/').unwrap_or((subject, ""));
-                let keys =
-                    keys.split(',').map(str::trim).filter(|key| !key.is_empty()).map(Key::new);
-                Subject::Measure {
-                    name: key::word(name.trim()),
-                    keys: key::union(&keys.collect::<Vec<_>>(), &[]),
+                let (name, listed) = subject.split_once('/').unwrap_or((subject, ""));
+                let (mut keys, mut depth) = (Vec::new(), 0);
+                // A function's name may hold commas, but only in brackets.
+                let is_end = |character| {
+                    depth +=
+                        i32::from("(<".contains(character)) - i32::from(")>".contains(character));
+                    character == ',' && depth <= 0
+                };
+                for part in listed.split(is_end).filter(|part| !part.trim().is_empty()) {
+                    let (key, pattern) =
+                        part.split_once('=').map_or((part, None), |it| (it.0, Some(it.1)));
+                    keys.push(Key::new(key.trim()));
+                    selection.extend(pattern.map(|it| (Key::new(key.trim()), it.trim().into())));
                 }
+                Subject::Measure { name: key::word(name.trim()), keys: key::union(&keys, &[]) }
             }
         };
         let direction = match direction {
             "up" => Direction::Up,
             "down" => Direction::Down,
             "any" => Direction::Any,
+            "max" => Direction::Max,
             _ => {
                 return Err(format!(
-                    "the direction is up, down or any, not '{direction}'; {FORMS}"
+                    "the direction is up, down, any or max, not '{direction}'; {FORMS}"
                 ));
             }
         };
         let threshold = Threshold::parse(threshold).ok_or_else(|| {
             format!("the threshold is like 10, 2.5%, 50ms or 4KiB, with no sign, not '{threshold}'")
         })?;
-        Ok(Self { text: text.into(), subject, direction, threshold })
+        match (direction, threshold, &subject) {
+            (Direction::Max, Threshold::Percent(_), _) => {
+                return Err("a budget is an amount, such as 64KiB, and no percentage".into());
+            }
+            (Direction::Max, _, Subject::Counters { .. }) => {
+                return Err(
+                    "a budget on counters is like count/pass=fre,counter=Eliminated:max:100".into(),
+                );
+            }
+            _ => {}
+        }
+        Ok(Self { text: text.into(), subject, selection, direction, threshold })
     }
 }
 

@@ -25,9 +25,19 @@ pub struct Table {
     sums: Vec<Sum>,
     /// Ends at the last row that has any, so counts take no room here.
     details: Vec<Detail>,
-    /// For each row and identity: the one value that is in the row's sum, and how many files had one.
-    once: HashMap<(u32, Name), (Sum, u32)>,
+    /// For each row and identity.
+    once: HashMap<(u32, Name), Once>,
     index: HashTable<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Once {
+    /// The one value that is in the row's sum.
+    value: Sum,
+    /// How many files had one. It is 0 for a value from the file that the table is of.
+    files: u32,
+    /// Whether something else takes the place of all the values, so that none counts.
+    is_overridden: bool,
 }
 
 /// What some measures know of a group besides its value.
@@ -47,6 +57,8 @@ pub struct Detail {
     /// What the copies add up to, beyond the one that counts.
     pub repeated: Sum,
     pub flags: Flags,
+    /// The largest value that has a path, with that path from its end.
+    pub deepest: (u64, Label),
 }
 
 impl Detail {
@@ -68,6 +80,17 @@ impl Detail {
         self.copies = self.copies.max(other.copies);
         self.repeated += other.repeated;
         self.flags.add(other.flags);
+        self.add_path(other.deepest);
+    }
+
+    pub fn add_path(&mut self, other: (u64, Label)) {
+        let is_first =
+            || self.deepest.1.is_empty() || other.1.to_string() < self.deepest.1.to_string();
+        if !other.1.is_empty()
+            && (other.0 > self.deepest.0 || other.0 == self.deepest.0 && is_first())
+        {
+            self.deepest = other;
+        }
     }
 }
 
@@ -152,6 +175,16 @@ impl Table {
         self.keys.iter().any(|key| [Key::FUNCTION, Key::SOURCE].contains(key))
     }
 
+    /// The label that all rows have under a key, if they have one.
+    pub fn only(&self, key: Key) -> Option<Label> {
+        let mut labels = self.rows().map(|row| row.label(key));
+        labels.next().filter(|&first| labels.all(|it| it == first))
+    }
+
+    pub fn has_several_programs(&self) -> bool {
+        !self.is_empty() && self.only(Key::PROGRAM).is_none()
+    }
+
     pub fn len(&self) -> usize {
         self.sums.len()
     }
@@ -197,14 +230,17 @@ impl Table {
     /// Adds a value of one file. Of all those with this identity, only the largest counts.
     pub fn add_once(&mut self, place: u32, identity: Name, amount: Sum) {
         self.add(place, amount);
-        self.keep_largest(place, identity, (amount, 0));
+        self.keep_largest(place, identity, Once { value: amount, files: 0, is_overridden: false });
+    }
+
+    /// Lets none of the values with this identity count.
+    pub fn override_once(&mut self, place: u32, identity: Name) {
+        self.keep_largest(place, identity, Once { value: 0, files: 0, is_overridden: true });
     }
 
     /// The values that count once: each with its row's place, its identity, and how many files had it.
     pub fn counted_once(&self) -> impl Iterator<Item = (u32, Name, Sum, u32)> {
-        self.once
-            .iter()
-            .map(|(&(place, identity), &(value, files))| (place, identity, value, files))
+        self.once.iter().map(|(&(place, identity), it)| (place, identity, it.value, it.files))
     }
 
     pub fn detail_mut(&mut self, place: u32) -> &mut Detail {
@@ -242,11 +278,14 @@ impl Table {
 
     /// Gives each row the identity that the whole of its twin in `other` has, if any.
     pub fn take_identities(&mut self, other: &Self) {
-        for (&(place, identity), &(value, _)) in &other.once {
+        for (&(place, identity), &Once { value, .. }) in
+            other.once.iter().filter(|it| !it.1.is_overridden)
+        {
             let twin = Some(other.row(place)).filter(|twin| twin.sum() == value);
             if let Some(row) = twin.and_then(|twin| self.find(twin.labels())) {
                 let (place, sum) = (row.place, row.sum());
-                self.once.insert((place, identity), (sum, 1));
+                self.once
+                    .insert((place, identity), Once { value: sum, files: 1, is_overridden: false });
             }
         }
     }
@@ -291,18 +330,18 @@ impl Table {
     }
 
     /// Takes back the lesser of two values with one identity, both of which are in the sum.
-    /// `files` is 0 for a value from the file that the table is of.
-    fn keep_largest(&mut self, place: u32, identity: Name, (amount, files): (Sum, u32)) {
-        let Some((largest, copies)) = self.once.get_mut(&(place, identity)) else {
-            self.once.insert((place, identity), (amount, files.max(1)));
+    fn keep_largest(&mut self, place: u32, identity: Name, other: Once) {
+        let Some(known) = self.once.get_mut(&(place, identity)) else {
+            self.once.insert((place, identity), Once { files: other.files.max(1), ..other });
             return;
         };
-        let lesser = amount.min(*largest);
-        (*largest, *copies) = (amount.max(*largest), *copies + files);
-        let copies = *copies;
+        let is_overridden = known.is_overridden || other.is_overridden;
+        let value = if is_overridden { 0 } else { known.value.max(other.value) };
+        let (lesser, copies) = (known.value + other.value - value, known.files + other.files);
+        *known = Once { value, files: copies, is_overridden };
         self.add(place, -lesser);
         // The rivals for a maximum have no identity, and are no copies of each other.
-        if files > 0 && !identity.is_empty() {
+        if other.files > 0 && !identity.is_empty() && !is_overridden {
             let detail = self.detail_mut(place);
             detail.copies = detail.copies.max(copies);
             detail.repeated += lesser;

@@ -21,6 +21,8 @@ pub struct Breach {
     pub culprits: Vec<Cause>,
     /// The file that moved most in that way. It is empty if the rows do not say.
     pub file: Name,
+    /// Of a depth, from its end.
+    pub path: Label,
 }
 
 /// What a rule judges: one row for each value of the keys.
@@ -40,6 +42,12 @@ impl Rows<'_> {
         let named: HashSet<_> = breaches.iter().map(|it| self.own(it).to_vec()).collect();
         let (together, doubts) = self::breaches(rule, Comparison::of(&self.paired.by(self.keys)));
         breaches.extend(together.into_iter().filter(|breach| !named.contains(&breach.labels)));
+        // Nor may one program hide another.
+        if breaches.is_empty() && self.paired.tables.as_ref().all(|it| it.has_several_programs()) {
+            let apart = self.paired.by(&key::union(self.keys, &[Key::PROGRAM]));
+            breaches = self::breaches(rule, Comparison::of(&apart)).0;
+            breaches.retain(|it| it.shift.values.both().is_some());
+        }
         (breaches, doubts)
     }
 
@@ -103,7 +111,13 @@ fn breaches(rule: &Rule, rows: Comparison) -> (Vec<Breach>, Vec<Sum>) {
         past.into_iter().map(|places| rows.change(places)).partition(|it| it.own().is_real(among));
     let breach = |change: Change| {
         let (labels, file) = (change.labels().into(), change.row().name(Key::UNIT));
-        Breach { labels, shift: change.own(), culprits: Vec::new(), file }
+        Breach {
+            labels,
+            shift: change.own(),
+            culprits: Vec::new(),
+            file,
+            path: change.details().new.deepest.1,
+        }
     };
     let doubts = doubtful.into_iter().map(|change| change.own().noise(among));
     (real.into_iter().map(breach).collect(), doubts.collect())

@@ -15,6 +15,7 @@ use crate::query::gather::Sums;
 use crate::query::pairing::{Paired, Pairing};
 use crate::query::totals::{Query, Totals};
 use crate::read::collector::{Collector, Needs};
+use crate::read::depth::Assumptions;
 use crate::read::import;
 use crate::read::input::Input;
 use crate::read::inventory::Inventory;
@@ -28,6 +29,8 @@ pub struct Plan {
     pub sought: Vec<&'static str>,
     /// Leaves symbols mangled.
     pub keeps_symbols: bool,
+    pub calls: Assumptions,
+    pub only_symbols: bool,
 }
 
 /// Stands for a query's answer.
@@ -44,10 +47,16 @@ pub struct Build {
 pub struct Builds {
     pub sides: Pair<Build>,
     pub pairing: Pairing,
+    /// Whether both were read without the sizes of what has no symbol.
+    pub only_symbols: bool,
     remarks: OnceCell<Pair<Vec<Remark>>>,
 }
 
 impl Plan {
+    pub fn new(calls: &Assumptions) -> Self {
+        Self { calls: calls.clone(), ..Self::default() }
+    }
+
     pub fn ask(&mut self, query: Query) -> Ticket {
         self.sought.push(query.measure);
         self.queries.push(query);
@@ -60,7 +69,13 @@ impl Plan {
     }
 
     pub fn needs(&self) -> Needs<'_> {
-        Needs { measures: &self.sought, symbols: self.keeps_symbols, events: self.keeps_symbols }
+        Needs {
+            measures: &self.sought,
+            symbols: self.keeps_symbols,
+            events: self.keeps_symbols,
+            only_symbols: self.only_symbols,
+            calls: Some(&self.calls),
+        }
     }
 
     /// The other collectors listen to the same reading.
@@ -92,6 +107,7 @@ impl Plan {
             let saved_by: Vec<_> = saved_by.filter(|_| query.is_for_pairing).collect();
             query.detail = key::union(&query.detail, &saved_by);
         }
+        self.only_symbols = leader.inventory.has(SIZE) && !leader.inventory.counts_all_bytes();
         sides[first.other()] = Some(read(&self, first.other())?);
         sides[first] = Some(leader);
         let mut sides = sides.both().expect("both have been read");
@@ -104,7 +120,7 @@ impl Plan {
         let symbols: Vec<_> =
             symbols.filter(|it| it.all(|side| side.knows(Key::FUNCTION))).collect();
         let pairing = Pairing::new(sides.as_ref().map(|side| side.inventory.units()), &symbols);
-        Ok(Builds { sides, pairing, remarks: OnceCell::new() })
+        Ok(Builds { sides, pairing, only_symbols: self.only_symbols, remarks: OnceCell::new() })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::names::label::Label;
 use crate::query::amounts::Amounts;
 use crate::query::compare::{Change, Comparison};
 use crate::query::totals::Sum;
-use crate::read::measures::COUNT;
+use crate::read::measures::{COUNT, IMAGE};
 
 const MOST: usize = 4;
 const MOST_OF_A_KIND: usize = 2;
@@ -28,10 +28,10 @@ pub struct Cause {
 
 impl Causes {
     pub fn new(measure: &'static str, plan: &mut Plan) -> Self {
-        let topics = if measure == COUNT {
-            &[COUNTERS][..]
-        } else {
-            &[HEADERS, TEMPLATES, FUNCTIONS, UNITS]
+        let topics = match measure {
+            COUNT => &[COUNTERS][..],
+            IMAGE => &[FUNCTIONS],
+            _ => &[HEADERS, TEMPLATES, FUNCTIONS, UNITS],
         };
         Self(
             topics

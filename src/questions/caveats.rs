@@ -11,11 +11,12 @@ use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::query::amounts::Amounts;
-use crate::query::totals::{Sum, Totals};
+use crate::query::rule::Rule;
+use crate::query::totals::{Sum, Table, Totals};
 use crate::read::filter::{Filter, Pattern};
 use crate::read::import::llvm;
 use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
-use crate::read::measures::{COUNT, CPU, TIME};
+use crate::read::measures::{COUNT, CPU, SIZE, TIME};
 use crate::read::notice::Notice;
 
 #[derive(Clone, PartialEq)]
@@ -43,6 +44,13 @@ pub enum Caveat {
         compiles: usize,
     },
     RenumberedInstances,
+    /// One side's sizes are of symbols alone, so the other's further bytes are left out.
+    OnlySymbols,
+    /// This many of the rows that a rule passed are lower bounds.
+    LowerBounds {
+        rule: String,
+        rows: usize,
+    },
     /// Units hold different functions of these names, which a saved report cannot tell apart.
     MergedNamesakes(Vec<Name>),
     /// This many rows are past a rule's threshold, but within their noise, of which this is the most.
@@ -68,7 +76,7 @@ pub struct Shortfall {
 }
 
 /// A pattern that matches no name.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Unmatched {
     pub key: Key,
     pub pattern: String,
@@ -76,6 +84,14 @@ pub struct Unmatched {
 }
 
 impl Unmatched {
+    /// The first part of a rule's selection that matches no row.
+    pub fn in_selection(rule: &Rule, tables: &[&Table]) -> Option<Self> {
+        let rows = tables.iter().flat_map(|table| table.rows());
+        rule.selection.iter().find_map(|(key, pattern)| {
+            Self::find(pattern, *key, rows.clone().map(|row| row.name(*key)))
+        })
+    }
+
     pub fn find(
         pattern: &Pattern,
         key: Key,
@@ -159,6 +175,31 @@ impl Builds {
         Side::BOTH.into_iter().flat_map(of).collect()
     }
 
+    /// Says so if the sides measured different things under one name.
+    pub fn unlike(&self, sides: Pair<&Totals>) -> Option<Caveat> {
+        let about = sides.map(|side| Amounts::new("", [side]).about);
+        let is_shared = about.old.iter().any(|it| about.new.contains(it));
+        let unlike =
+            about.map(|it| it.first().copied()).both().filter(|_| !is_shared).map(Caveat::Unlike);
+        let Pair { old, new } = self.inventories().map(Inventory::counts_all_bytes);
+        let differ =
+            old != new && sides.all(|it| it.declaration().is_some_and(|it| it.name == SIZE));
+        let kind = |has_all| {
+            Name::of_text(if has_all {
+                "all the bytes of objects"
+            } else {
+                "only those of symbols"
+            })
+        };
+        unlike.or(differ.then(|| {
+            if self.only_symbols {
+                Caveat::OnlySymbols
+            } else {
+                Caveat::Unlike(Pair { old, new }.map(kind))
+            }
+        }))
+    }
+
     pub fn different_units(&self) -> Option<Caveat> {
         let sides = self.inventories();
         let mut lone = self.pairing.lone_units().map(|units| Vec::from_iter(units.iter().copied()));
@@ -167,18 +208,11 @@ impl Builds {
             lone = sides.map(|side| side.units().into_iter().collect());
         }
         // Two programs under different names are plainly meant to be compared.
-        let are_programs = sides.all(|side| side.processes.len() == 1 && side.has_host(b"elf"));
+        let are_programs = sides.all(|side| side.compiles().count() == 1 && side.has_host(b"elf"));
         let knows_units = sides.all(|side| side.compiles().all(Process::knows_units));
         let differ = knows_units && !are_programs && !lone.as_ref().all(Vec::is_empty);
         differ.then_some(Caveat::DifferentUnits(lone))
     }
-}
-
-/// Says so if the sides measured different things under one name.
-pub fn unlike(sides: Pair<&Totals>) -> Option<Caveat> {
-    let about = sides.map(|side| Amounts::new("", [side]).about);
-    let is_shared = about.old.iter().any(|it| about.new.contains(it));
-    about.map(|it| it.first().copied()).both().filter(|_| !is_shared).map(Caveat::Unlike)
 }
 
 /// Says so if the instances shown go by number, and most are on one side only.

@@ -3,27 +3,33 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::breach::{Breach, Rows};
+use super::breach::Rows;
+use super::budget::Budgets;
 use super::build::{Builds, Plan, Ticket};
 use super::causes::Causes;
-use super::caveats::{self, Caveat, Unmatched};
+use super::caveats::{Caveat, Unmatched};
 use super::refusal::Refusal;
 use super::remarks::{self, Turn};
-use super::unseen::{self, Unseen};
+use super::unseen;
+use super::verdict::{Fault, Trip, Verdict};
 use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::counters;
+use crate::query::matching::function_of;
 use crate::query::pairing::Paired;
 use crate::query::rule::{Demand, Rule, Subject};
-use crate::query::totals::{Query, Table, Totals};
+use crate::query::totals::{Query, Row, Table, Totals};
 use crate::read::filter::Filter;
-use crate::read::measures::{COUNT, CPU, NANOSECONDS, REMARKS, TIME, WORK};
+use crate::read::measures::{
+    self, COUNT, CPU, DEPTH, IMAGE, NANOSECONDS, REMARKS, SIZE, TIME, WORK,
+};
 
 pub struct Gate<'a> {
     /// Each with what it may be about: the first measure that has rows for it counts.
     limits: Vec<(&'a Rule, Vec<(&'static str, Ticket)>)>,
+    budgets: Budgets<'a>,
     /// The optimizations that must not be lost.
     pub kept: Vec<&'static str>,
     pub remarks: Option<Ticket>,
@@ -31,49 +37,16 @@ pub struct Gate<'a> {
     causes: Vec<(&'static str, Causes)>,
 }
 
-#[derive(Default)]
-pub struct Verdict<'a> {
-    pub trips: Vec<Trip<'a>>,
-    /// For each optimization that must be kept, the loops or calls that lost it.
-    pub losses: Vec<(&'static str, Vec<remarks::Change<'a>>)>,
-    /// Why neither those nor their absence can be trusted.
-    pub faults: Vec<Fault>,
-    pub caveats: Vec<Caveat>,
-}
-
-/// A rule on a figure that tripped.
-pub struct Trip<'a> {
-    pub rule: &'a Rule,
-    pub amounts: Amounts,
-    /// The largest first.
-    pub breaches: Vec<Breach>,
-}
-
-pub enum Fault {
-    Unseen(Unseen),
-    /// A rule matches no row on either side. The pattern is to blame, or else the filters.
-    NoRows {
-        rule: String,
-        measure: &'static str,
-        pattern: Option<Unmatched>,
-    },
-    /// The two sides measured different things.
-    Unlike {
-        rule: String,
-    },
-}
-
-impl Verdict<'_> {
-    pub fn has_tripped(&self) -> bool {
-        !self.trips.is_empty() || self.losses.iter().any(|(_, losses)| !losses.is_empty())
-    }
-}
-
 impl<'a> Gate<'a> {
     /// Adds to the plan what the rules need. `shown` is the measure of the table beside them.
     pub fn new(demands: &'a [Demand], shown: &str, plan: &mut Plan) -> Self {
-        let mut gate =
-            Self { limits: Vec::new(), kept: Vec::new(), remarks: None, causes: Vec::new() };
+        let mut gate = Self {
+            limits: Vec::new(),
+            budgets: Budgets::new(demands, plan),
+            kept: Vec::new(),
+            remarks: None,
+            causes: Vec::new(),
+        };
         for demand in demands {
             match demand {
                 Demand::Limit(rule) => {
@@ -87,6 +60,7 @@ impl<'a> Gate<'a> {
                         .push((rule, queries.map(|it| (it.measure, plan.compare(it))).collect()));
                 }
                 Demand::Keep(kind) => gate.kept.push(kind),
+                Demand::Budget(_) => {}
             }
         }
         gate.remarks = (!gate.kept.is_empty()).then(|| plan.ask(remarks::query()));
@@ -95,7 +69,11 @@ impl<'a> Gate<'a> {
 
     /// A measure that some rule is about.
     pub fn measure(&self) -> Option<&'static str> {
-        self.limits.first().map(|(_, measures)| measures[0].0).or(self.remarks.map(|_| REMARKS))
+        self.limits
+            .first()
+            .map(|(_, measures)| measures[0].0)
+            .or(self.remarks.map(|_| REMARKS))
+            .or(self.budgets.measure())
     }
 
     pub fn judge(&self, builds: &'a Builds, filter: &Filter) -> Result<Verdict<'a>, Refusal> {
@@ -103,7 +81,7 @@ impl<'a> Gate<'a> {
         if let Some(ticket) = self.remarks {
             let rule = format!("{}:lost", self.kept[0]);
             require(builds, ticket, REMARKS, &builds.answers(ticket).new.by, filter)
-                .map_err(of_rule(&rule))?;
+                .map_err(Refusal::of_rule(&rule))?;
             if !filter.patterns.is_empty() && builds.answers(ticket).all(|it| it.table.is_empty()) {
                 verdict.faults.push(Fault::NoRows { rule, measure: REMARKS, pattern: None });
             }
@@ -121,7 +99,7 @@ impl<'a> Gate<'a> {
                 .map(|&(measure, ticket)| Judged::new(rule, builds, measure, ticket));
             let first = judged.next().expect("a rule has a query");
             let judged = if first.has_rows() { first } else { judged.next().unwrap_or(first) };
-            judged.add_to(&mut verdict, builds, filter).map_err(of_rule(&rule.text))?;
+            judged.add_to(&mut verdict, builds, filter).map_err(Refusal::of_rule(&rule.text))?;
             // Figures that cannot be compared have not tripped anything.
             if builds.mismatch(judged.measure).is_some() {
                 verdict.trips.retain(|trip| trip.rule != *rule);
@@ -144,22 +122,21 @@ impl<'a> Gate<'a> {
                 .extend(builds.sides.as_ref().into_iter().flat_map(|it| it.shortfalls(measure)));
         }
         if !measures.is_empty() {
-            verdict
-                .faults
-                .extend(unseen::in_comparison(builds, &measures).into_iter().map(Fault::Unseen));
+            verdict.add_unseen(unseen::in_comparison(builds, &measures));
         }
+        self.budgets.judge(&builds.sides.new, filter, &mut verdict)?;
         Ok(verdict)
     }
-}
-
-fn of_rule(rule: &str) -> impl FnOnce(Refusal) -> Refusal {
-    move |refusal| Refusal::OfRule(rule.into(), refusal.into())
 }
 
 fn queries(rule: &Rule, shown: &str) -> Vec<Query> {
     let counter = match &rule.subject {
         Subject::Measure { name, keys } => {
-            return vec![Query { detail: vec![Key::UNIT], ..Query::new(name, keys) }];
+            let finer = (*name == IMAGE).then_some(Key::SOURCE);
+            return vec![Query {
+                detail: [Key::UNIT, Key::PROGRAM].into_iter().chain(finer).collect(),
+                ..Query::new(name, keys)
+            }];
         }
         Subject::Counters { counter, .. } => counter,
     };
@@ -182,15 +159,15 @@ fn require(
     by: &[Key],
     filter: &Filter,
 ) -> Result<(), Refusal> {
-    // A filter on a key that the measure lacks is there for another measure.
     let (answers, mut filter) = (builds.answers(ticket), filter.clone());
     filter
         .patterns
         .retain(|(key, _)| answers.all(Totals::is_saved) || answers.any(|it| it.has_key(*key)));
-    builds.sides.as_ref().into_iter().try_for_each(|side| {
-        side.require_measure(measure)?;
-        side.require_keys(&side[ticket], by, &filter)
-    })
+    builds
+        .sides
+        .as_ref()
+        .into_iter()
+        .try_for_each(|side| side.require_for_rule(measure, &side[ticket], by, &filter))
 }
 
 /// One rule, with the rows that it is about.
@@ -204,9 +181,19 @@ struct Judged<'a> {
 impl<'a> Judged<'a> {
     fn new(rule: &'a Rule, builds: &'a Builds, measure: &'static str, ticket: Ticket) -> Self {
         let mut paired = builds.paired(ticket);
-        if let Subject::Counters { .. } = rule.subject {
+        // These grow a little with every function, so together they would pass for one that grew much.
+        let is_by_function = matches!(&rule.subject, Subject::Measure { keys, .. } if keys.iter().any(|it| [Key::FUNCTION, Key::SOURCE].contains(it)));
+        let is_overhead = |row: Row| {
+            is_by_function && rule.selection.is_empty() && measures::is_overhead(function_of(row))
+        };
+        if rule.measure().is_none()
+            || !rule.selection.is_empty()
+            || is_by_function && [SIZE, IMAGE].contains(&measure)
+        {
             let covered = |table: &Table| {
-                table.rewritten(table.keys(), |row, _| rule.covers(row, &paired.renamed_counters))
+                table.rewritten(table.keys(), |row, _| {
+                    rule.covers(row, &paired.renamed_counters) && !is_overhead(row)
+                })
             };
             paired.tables = paired.tables.as_ref().map(|table| Cow::Owned(covered(table)));
         }
@@ -215,6 +202,29 @@ impl<'a> Judged<'a> {
 
     fn has_rows(&self) -> bool {
         self.paired.tables.as_ref().any(|table| !table.is_empty())
+    }
+
+    /// Most large programs have some. They stop the rule only if it names them, or they are new.
+    fn note_lower_bounds(&self, keys: &[Key], verdict: &mut Verdict, builds: &Builds) {
+        let (&Self { rule, measure, .. }, tables) = (self, self.paired.by(keys));
+        let is_short = |row: &Row| row.detail().flags.has(Key::LOWER_BOUND);
+        let is_grave = |row: &Row| {
+            !rule.selection.is_empty()
+                || measure == DEPTH
+                    && !tables.old.find(row.labels()).is_some_and(|old| is_short(&old))
+        };
+        let (grave, known): (Vec<_>, Vec<_>) =
+            tables.new.rows().filter(is_short).partition(is_grave);
+        verdict.faults.extend(Fault::of_lower_bounds(
+            rule,
+            measure,
+            grave.into_iter(),
+            builds.inventories().new,
+        ));
+        verdict.caveats.extend(
+            (!known.is_empty())
+                .then(|| Caveat::LowerBounds { rule: rule.text.clone(), rows: known.len() }),
+        );
     }
 
     fn add_to(
@@ -227,17 +237,22 @@ impl<'a> Judged<'a> {
         let answers = builds.answers(ticket);
         let (keys, finer) = match &rule.subject {
             Subject::Counters { .. } => (&answers.new.by[..], &[Key::SOURCE][..]),
+            Subject::Measure { name: IMAGE, keys }
+                if !keys.iter().any(|it| [Key::FUNCTION, Key::SOURCE].contains(it)) =>
+            {
+                (&keys[..], &[Key::SOURCE][..])
+            }
             Subject::Measure { keys, .. } if keys.is_empty() => (&keys[..], &answers.new.by[..]),
             Subject::Measure { keys, .. } => (&keys[..], &[][..]),
         };
         require(builds, ticket, measure, keys, filter)?;
         let amounts = Amounts::new(measure, answers);
-        if !rule.suits(amounts.unit) {
-            return Err(Refusal::Threshold { unit: rule.unit(), measured_in: amounts.unit });
-        }
-        if let Some(unlike) = caveats::unlike(answers) {
+        rule.require_unit(&amounts)?;
+        if let Some(unlike) = builds.unlike(answers) {
+            verdict.faults.extend(
+                (unlike != Caveat::OnlySymbols).then(|| Fault::Unlike { rule: rule.text.clone() }),
+            );
             verdict.caveats.push(unlike);
-            verdict.faults.push(Fault::Unlike { rule: rule.text.clone() });
         }
         if !self.has_rows() {
             let pattern = unmatched(rule, answers.map(|totals| &totals.table));
@@ -254,6 +269,7 @@ impl<'a> Judged<'a> {
                 noise,
                 unit: amounts.unit,
             }));
+            self.note_lower_bounds(keys, verdict, builds);
         } else {
             let file =
                 [Key::FILE, Key::UNIT].into_iter().find(|&key| answers.all(|it| it.knows(key)));
@@ -279,7 +295,9 @@ fn merged_namesakes(answers: Pair<&Totals>, keys: &[Key]) -> Option<Caveat> {
 }
 
 fn unmatched(rule: &Rule, sides: Pair<&Table>) -> Option<Unmatched> {
-    let Subject::Counters { pass, counter } = &rule.subject else { return None };
+    let Subject::Counters { pass, counter } = &rule.subject else {
+        return Unmatched::in_selection(rule, &[sides.old, sides.new]);
+    };
     let keys = [Key::PASS, Key::INSTANCE, Key::COUNTER];
     let sides = sides.map(|table| table.regrouped(&keys));
     let rows = sides.as_ref().into_iter().flat_map(Table::rows);

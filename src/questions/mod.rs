@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod breach;
+pub mod budget;
 pub mod build;
 pub mod causes;
 pub mod caveats;
@@ -9,11 +10,14 @@ pub mod diff;
 pub mod fit;
 pub mod gate;
 pub mod history;
+pub mod keepers;
 pub mod meters;
 pub mod refusal;
 pub mod remarks;
 pub mod report;
 pub mod setting;
 pub mod summary;
+pub mod unknowns;
 pub mod unseen;
+pub mod verdict;
 pub mod why;

@@ -1,13 +1,16 @@
 //! Why a question cannot be answered at all.
 
 use super::build::{Build, Ticket};
+use super::caveats::Unmatched;
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
+use crate::query::amounts::Amounts;
+use crate::query::rule::Rule;
 use crate::query::totals::Totals;
 use crate::read::filter::Filter;
 use crate::read::import::{baseline, llvm, saved};
 use crate::read::inventory::Process;
-use crate::read::measures::{COUNT, CPU, MEMORY, REMARKS, SIZE, STACK, TIME, VARYING, WORK};
+use crate::read::measures::*;
 
 #[derive(Debug)]
 pub enum Refusal {
@@ -38,6 +41,25 @@ pub enum Refusal {
         measured_in: &'static str,
     },
     OfRule(String, Box<Refusal>),
+    /// This line of the settings names no function.
+    IdleSetting {
+        file: String,
+        line: usize,
+        pattern: Unmatched,
+    },
+}
+
+impl Refusal {
+    pub fn of_rule(rule: &str) -> impl FnOnce(Self) -> Self {
+        move |refusal| Self::OfRule(rule.into(), refusal.into())
+    }
+}
+
+impl Rule {
+    pub fn require_unit(&self, amounts: &Amounts) -> Result<(), Refusal> {
+        let refusal = Refusal::Threshold { unit: self.unit(), measured_in: amounts.unit };
+        if self.suits(amounts.unit) { Ok(()) } else { Err(refusal) }
+    }
 }
 
 /// Why a build has no figures of a measure.
@@ -54,6 +76,7 @@ pub enum Lack {
     /// `run` takes it only under the option of its name.
     NeedsOption(&'static str),
     NoMachineCode,
+    NoLink,
     NotRecorded,
     /// It is of programs that only count, or of Mercury or libFirm.
     NoCompiler,
@@ -83,6 +106,8 @@ impl Build {
                 Lack::NoCompiler
             }
             TIME | REMARKS => Lack::NeedsOption(measure),
+            CALLS | DEPTH | RETAINED if held.contains(&IMAGE) => Lack::NeedsOption(IMAGE),
+            _ if OF_LINKS.contains(&measure) => Lack::NoLink,
             _ if any(&|process| process.was_asked_for(measure)) => Lack::NoMachineCode,
             COUNT | SIZE | STACK | MEMORY | CPU | WORK => Lack::NotRecorded,
             _ => Lack::Unknown(held),
@@ -103,6 +128,20 @@ impl Build {
     ) -> Result<(), Refusal> {
         self.require_measure(measure)?;
         self.require_keys(&self[ticket], &self[ticket].by, filter)
+    }
+
+    /// Likewise. A filter on a key that a rule's measure lacks is there for another measure.
+    pub fn require_for_rule(
+        &self,
+        measure: &'static str,
+        totals: &Totals,
+        by: &[Key],
+        filter: &Filter,
+    ) -> Result<(), Refusal> {
+        let mut filter = filter.clone();
+        filter.patterns.retain(|(key, _)| totals.is_saved() || totals.has_key(*key));
+        self.require_measure(measure)?;
+        self.require_keys(totals, by, &filter)
     }
 
     /// Fails unless the rows can be filtered, and added up by these keys.

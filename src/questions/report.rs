@@ -9,6 +9,7 @@ use crate::query::counters::{self, is_bookkeeping};
 use crate::query::order;
 use crate::query::totals::{Row, Sum, Table, Totals};
 use crate::read::filter::Filter;
+use crate::read::inventory::{Inventory, Process};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
@@ -28,6 +29,8 @@ pub struct Report {
     pub rows: Vec<(u32, usize)>,
     /// By place.
     pub histograms: HashMap<u32, Vec<(i64, Sum)>>,
+    /// By place, if the rows are whole regions of memory.
+    pub capacities: HashMap<u32, Sum>,
     /// The value to which none of the keys applies.
     pub outside: Sum,
     /// How many rows of bookkeeping are left out.
@@ -57,7 +60,7 @@ impl Report {
             }
             table = coarse;
         }
-        let (rows, outside, set_aside) = Default::default();
+        let (rows, capacities, outside, set_aside) = Default::default();
         let mut report = Self {
             amounts,
             by,
@@ -65,6 +68,7 @@ impl Report {
             order,
             rows,
             histograms,
+            capacities,
             outside,
             set_aside,
             lacks_counters,
@@ -80,6 +84,22 @@ impl Report {
         (report.rows, report.outside) =
             (shown.map(|place| (place, 0)).collect(), outside.map_or(0, Row::sum));
         report
+    }
+
+    /// Call it unless the rows are filtered.
+    pub fn find_capacities(&mut self, inventory: &Inventory) {
+        let programs = Vec::from_iter(
+            inventory.processes.iter().filter(|it| it.is_image()).map(Process::unit),
+        );
+        let capacity = |row: Row| {
+            let program = if let [only] = programs[..] { only } else { row.name(Key::PROGRAM) };
+            Some((row.place, inventory.capacity(program, row.name(Key::REGION))?))
+        };
+        if self.by.contains(&Key::REGION)
+            && self.by.iter().all(|key| [Key::PROGRAM, Key::REGION].contains(key))
+        {
+            self.capacities = self.table.rows().filter_map(capacity).collect();
+        }
     }
 
     /// The highest histogram value.

@@ -45,6 +45,29 @@ pub fn in_build(inventory: &Inventory, side: Side) -> BTreeSet<Unseen> {
     inventory.notices().into_iter().filter_map(of_notice).chain(missing).collect()
 }
 
+/// What a budget would not see.
+pub fn in_one(inventory: &Inventory, measure: &'static str) -> BTreeSet<Unseen> {
+    let mut unseen = in_build(inventory, Side::New);
+    let unmeasured = BTreeSet::from_iter(unmeasured(inventory, measure));
+    unseen.extend((!unmeasured.is_empty()).then_some(Unseen::Unmeasured(measure, unmeasured)));
+    let deferred = BTreeSet::from_iter(not_linked(inventory, measure));
+    unseen.extend((!deferred.is_empty()).then_some(Unseen::NotLinked(deferred)));
+    unseen
+}
+
+fn unmeasured(inventory: &Inventory, measure: &'static str) -> impl Iterator<Item = Name> {
+    let was_due = move |it: &&Process| {
+        it.why_absent(measure).is_some()
+            || it.owes(measure) && (it.fact(fact::MEASURES).is_some() || it.is_image())
+    };
+    inventory
+        .lacking(measure)
+        .into_iter()
+        .filter(was_due)
+        .map(Process::unit)
+        .filter(|&unit| !is_probe(unit))
+}
+
 /// What a rule on any of these measures would not see.
 pub fn in_comparison(builds: &Builds, measures: &[&'static str]) -> BTreeSet<Unseen> {
     let sides = builds.inventories();
@@ -63,17 +86,16 @@ pub fn in_comparison(builds: &Builds, measures: &[&'static str]) -> BTreeSet<Uns
         // A recording in version 1 does not say whether a compile with no times was timed.
         let one_sided = (&units.old ^ &units.new).into_iter().filter(|_| measure != TIME);
         let one_sided: BTreeSet<_> = one_sided.filter(|unit| shared.contains(unit)).collect();
-        let was_due = |it: &&Process| {
-            it.why_absent(measure).is_some()
-                || it.owes(measure) && it.fact(fact::MEASURES).is_some()
-        };
-        let unmeasured = lacking.into_iter().flatten().filter(was_due).map(Process::unit);
-        let unmeasured = unmeasured.filter(|&unit| !is_probe(unit) && !one_sided.contains(&unit));
+        let unmeasured = sides
+            .into_iter()
+            .flat_map(|side| unmeasured(side, measure))
+            .filter(|unit| !one_sided.contains(unit));
         add(unmeasured.collect(), &|units| Unseen::Unmeasured(measure, units));
         add(one_sided, &|units| Unseen::OneSided(measure, units));
-        if [SIZE, STACK, REMARKS].contains(&measure) {
-            add(sides.into_iter().flat_map(not_linked).collect(), &Unseen::NotLinked);
-        }
+        add(
+            sides.into_iter().flat_map(|side| not_linked(side, measure)).collect(),
+            &Unseen::NotLinked,
+        );
     }
     unseen.extend(measures.iter().filter_map(|it| builds.mismatch(it)).map(Unseen::Incomparable));
     unseen
@@ -93,8 +115,9 @@ fn not_compiled(builds: &Builds) -> BTreeSet<Name> {
 }
 
 /// The units that were compiled for link-time optimisation alone, if no such link is recorded.
-fn not_linked(inventory: &Inventory) -> impl Iterator<Item = Name> {
-    let is_linked = inventory.processes.iter().any(|it| it.program.as_str().ends_with("lto1"));
+fn not_linked(inventory: &Inventory, measure: &str) -> impl Iterator<Item = Name> {
+    let is_linked = ![SIZE, STACK, REMARKS].contains(&measure)
+        || inventory.processes.iter().any(|it| it.program.as_str().ends_with("lto1"));
     let is_deferred = |process: &&Process| {
         let options = process.fact(fact::OPTIONS).unwrap_or_default().split(' ');
         let is_on = |on, off| options.clone().rfind(|it| [on, off].contains(it)) == Some(on);

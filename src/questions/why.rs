@@ -54,6 +54,12 @@ impl Tickets {
         }
     }
 
+    /// Whether the build compiled any of it.
+    pub fn is_compiled(self, subject: &Subject, build: &Build, remarks: &[Remark]) -> bool {
+        let has_code = |function| self.figures(build, function).bytes.is_some_and(|it| it > 0);
+        subject.functions().into_iter().any(has_code) || !verdicts(subject, remarks).is_empty()
+    }
+
     /// What the user typed stands for. The error is the name that was most likely meant.
     pub fn subject(
         self,

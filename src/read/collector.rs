@@ -5,6 +5,7 @@ use dropstat::record::{Effort, Timing};
 use super::Sum;
 use super::cursor::{Cursor, Measure, Pass};
 use super::declaration::Fields;
+use super::depth::Assumptions;
 use super::inventory::is_probe;
 use crate::names::label::Label;
 
@@ -19,7 +20,8 @@ pub trait Accumulator {
     fn declare(&mut self, cursor: &Cursor, measure: &Measure) -> Option<Fields>;
 
     /// `measure` is a place among those declared. A chain is the number of its frame. A field that
-    /// nobody asked for is empty. Only the unit is sure to have passed the filter.
+    /// nobody asked for is empty. Only the unit is sure to have passed the filter. A row of `depth`
+    /// has its path after its fields.
     fn row(&mut self, cursor: &Cursor, measure: usize, fields: &[Label], value: Sum);
 
     /// These come only if [`Needs::events`] asks for them.
@@ -37,6 +39,10 @@ pub struct Needs<'a> {
     pub events: bool,
     /// Leaves symbols mangled.
     pub symbols: bool,
+    /// Leaves out the sizes of what has no symbol, as early releases did.
+    pub only_symbols: bool,
+    /// What the user knows of calls, if `depth` is among the measures.
+    pub calls: Option<&'a Assumptions>,
 }
 
 /// One run of a pass or one call, which a sum would hide. Its unit and function passed the filter.

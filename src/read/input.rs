@@ -11,8 +11,7 @@ use rayon::prelude::*;
 
 use super::collector::{Collector, Needs};
 use super::filter::Filter;
-use super::import::baseline::Interest;
-use super::import::{self, Error, Format};
+use super::import::{self, Error, Format, Interest};
 use super::inventory::{Failure, Inventory, Process};
 use super::search::{Search, Source};
 use super::walk::Walk;
@@ -49,7 +48,7 @@ impl<'a> Input<'a> {
         let (done, all) = (AtomicU64::new(0), sources.iter().map(|source| source.bytes).sum());
         let advance = |bytes| (self.progress)(done.fetch_add(bytes, Relaxed) + bytes, all);
         let read_one = |(index, source): (usize, &Source)| {
-            // Only a baseline holds more than one process.
+            // A baseline holds many processes, and a linked file two.
             let (mut walks, interest) = (Vec::<Walk>::new(), Cell::new(Interest::Fields));
             let result = read_file(
                 source,
@@ -108,7 +107,14 @@ fn read_file(
     let input = Watched { file: File::open(&source.path)?, advance };
     match source.is_partial() {
         true => Format::Recording.read(input, b"", visit),
-        false => import::read(&source.path, input, &source.unit(), interest, visit),
+        false => import::read(
+            &source.path,
+            input,
+            &source.unit(),
+            source.map.as_deref(),
+            interest,
+            visit,
+        ),
     }
 }
 

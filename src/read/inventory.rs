@@ -6,8 +6,10 @@ use std::path::PathBuf;
 use dropstat::record::{self, PROBE_PREFIX, fact};
 use foldhash::HashSet;
 
-use super::import::{Error, IMPORTED, saved};
-use super::measures::{COUNT, REMARKS, TIME};
+use super::Sum;
+use super::depth::Depths;
+use super::import::{Error, IMPORTED, linked, saved};
+use super::measures::{COUNT, IMAGE, OF_LINKS, REMARKS, TIME};
 use super::notice::Notice;
 use crate::names::escape;
 use crate::names::key::Key;
@@ -59,6 +61,8 @@ pub struct Process {
     /// Those that it could not take, each with the reason.
     pub absent: Vec<(&'static str, Name)>,
     pub has_samples: bool,
+    /// Of a linked program, if they were asked for.
+    pub depths: Option<Box<Depths>>,
 }
 
 impl Process {
@@ -89,6 +93,11 @@ impl Process {
             && !(self.is_from(b"clang") && self.route.as_str() == IMPORTED)
     }
 
+    /// Whether it stands for a linked program, which is then its first unit.
+    pub fn is_image(&self) -> bool {
+        self.is_from(linked::HOST.as_bytes())
+    }
+
     pub fn is_probe(&self) -> bool {
         self.units.iter().any(|&unit| is_probe(unit))
     }
@@ -101,6 +110,9 @@ impl Process {
     /// Whether a total of the measure is short without it. clang keeps no counters, and makes no
     /// decisions unless it optimises.
     pub fn owes(&self, measure: &str) -> bool {
+        if OF_LINKS.contains(&measure) {
+            return self.is_image();
+        }
         self.is_whole_compile() && !(self.is_from(b"clang") && [COUNT, REMARKS].contains(&measure))
     }
 
@@ -129,7 +141,9 @@ impl Process {
     }
 
     pub fn why_absent(&self, measure: &str) -> Option<Name> {
-        self.absent.iter().find(|absent| absent.0 == measure).map(|absent| absent.1)
+        let is_about =
+            |absent: &str| absent == measure || absent == IMAGE && OF_LINKS.contains(&measure);
+        self.absent.iter().find(|absent| is_about(absent.0)).map(|absent| absent.1)
     }
 
     /// Like [`why_absent`](Self::why_absent), also for what it does not [owe](Self::owes).
@@ -173,6 +187,26 @@ impl Inventory {
         self.compiles().flat_map(|process| &process.units).copied().collect()
     }
 
+    /// Whether its sizes take in the bytes that have no symbol. Those of early releases do not.
+    pub fn counts_all_bytes(&self) -> bool {
+        self.processes.iter().any(|process| process.fact(fact::ALL_BYTES).is_some())
+    }
+
+    pub fn depths(&self) -> impl Iterator<Item = &Depths> + Clone {
+        self.processes.iter().filter_map(|process| process.depths.as_deref())
+    }
+
+    /// How many bytes fit in a program's region, if its linker said.
+    pub fn capacity(&self, program: Name, region: Name) -> Option<Sum> {
+        let start = escape::encode(
+            &[escape::decode(program.as_str()), escape::decode(region.as_str()), Vec::new()]
+                .join(&b'\t'),
+        );
+        let facts =
+            self.processes.iter().filter(|it| it.is_image()).flat_map(|it| it.facts(fact::REGION));
+        facts.filter_map(|it| it.strip_prefix(&start)?.parse().ok()).next()
+    }
+
     pub fn has(&self, measure: &str) -> bool {
         self.processes.iter().any(|process| process.has(measure))
     }
@@ -203,6 +237,7 @@ impl Inventory {
     pub fn lacking(&self, measure: &str) -> Vec<&Process> {
         let lacks = |process: &&Process| match process.why_absent(measure) {
             Some(_) => !process.is_probe(),
+            None if OF_LINKS.contains(&measure) => process.is_image() && !process.has(measure),
             None if measure == TIME && process.took_dump_route() => true,
             None => {
                 // An object or a trace stands for one measure, and another file may have the rest.

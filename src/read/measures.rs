@@ -1,6 +1,10 @@
 //! What is known of the measures that dropstat itself records, beyond what their files declare.
 
+use dropstat::measure::size::{LINKING, PADDING, UNWINDING};
 use dropstat::record::{Combine, Key, KeyKind, Measure};
+
+use super::import::linked;
+use crate::names::name::Name;
 
 pub const COUNT: &str = "count";
 pub const TIME: &str = "time";
@@ -8,6 +12,12 @@ pub const CPU: &str = dropstat::measure::cpu::CPU.name;
 pub const WORK: &str = dropstat::measure::work::WORK.name;
 pub const SIZE: &str = dropstat::measure::size::SIZE.name;
 pub const STACK: &str = dropstat::measure::stack::STACK.name;
+pub const IMAGE: &str = linked::IMAGE.name;
+pub const CALLS: &str = linked::calls::CALLS.name;
+pub const DEPTH: &str = linked::calls::DEPTH;
+pub const RETAINED: &str = linked::keepers::RETAINED.name;
+/// Those that a link has, and no compile.
+pub const OF_LINKS: [&str; 4] = [IMAGE, CALLS, DEPTH, RETAINED];
 pub const MEMORY: &str = dropstat::measure::memory::MEMORY.name;
 pub const REMARKS: &str = dropstat::measure::remarks::REMARKS.name;
 /// Those that differ between two runs of one build.
@@ -26,6 +36,11 @@ const KEYS: [Key; 6] = [
     // Only a counter that is a maximum has one.
     Key::new("identity", KeyKind::Identity),
 ];
+
+/// Whether a row of sizes is of bytes that come with code, and that nobody wrote.
+pub fn is_overhead(function: Name) -> bool {
+    [PADDING, UNWINDING, LINKING].contains(&function.as_str())
+}
 
 /// Counts and pass times, which files hold in compact records of their own and do not declare.
 pub fn undeclared(host: &[u8]) -> [Measure<'static>; 2] {

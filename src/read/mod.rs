@@ -3,6 +3,7 @@
 pub mod collector;
 pub mod cursor;
 pub mod declaration;
+pub mod depth;
 mod dictionary;
 pub mod filter;
 pub mod import;

@@ -11,6 +11,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
+use super::import::linked::beside;
 use super::import::{self, Error, Format};
 use super::inventory::Failure;
 
@@ -21,6 +22,8 @@ pub struct Source {
     pub bytes: u64,
     /// Whether the user gave it by name, and so expects it to be readable.
     pub is_named: bool,
+    /// The linker's map that the user gave with it.
+    pub map: Option<PathBuf>,
 }
 
 impl Source {
@@ -62,7 +65,31 @@ impl<'a> Search<'a> {
     pub fn run(paths: &[PathBuf], measures: &'a [&'a str]) -> Self {
         let mut search = Self { measures, root: common_folder(paths), ..Self::default() };
         paths.iter().for_each(|path| search.add(path));
+        search.give_maps_to_programs();
         search
+    }
+
+    /// A map that is named with its program is no further program.
+    fn give_maps_to_programs(&mut self) {
+        let of_format = |format| {
+            let is_wanted =
+                |it: &&Source| it.is_named && import::format_shown(&it.path) == Some(format);
+            Vec::from_iter(self.sources.iter().filter(is_wanted).map(|it| it.path.clone()))
+        };
+        let maps = of_format(Format::LinkMap);
+        let programs = if maps.is_empty() { Vec::new() } else { of_format(Format::Objects) };
+        for program in &programs {
+            let is_own = |map: &&PathBuf| {
+                programs.len() == 1 && maps.len() == 1
+                    || beside::map_of(program).as_ref() == Some(map)
+            };
+            let map = maps.iter().find(is_own);
+            self.sources.retain(|it| Some(&it.path) != map);
+            self.sources
+                .iter_mut()
+                .filter(|it| it.path == *program)
+                .for_each(|it| it.map = map.cloned());
+        }
     }
 
     fn add(&mut self, path: &Path) {
@@ -121,7 +148,13 @@ impl<'a> Search<'a> {
     fn add_file(&mut self, path: PathBuf, below_root: PathBuf, metadata: &Metadata, named: bool) {
         let id = (metadata.dev(), metadata.ino());
         let place = *self.seen.entry(id).or_insert_with(|| {
-            self.sources.push(Source { path, below_root, bytes: metadata.len(), is_named: false });
+            self.sources.push(Source {
+                path,
+                below_root,
+                bytes: metadata.len(),
+                is_named: false,
+                map: None,
+            });
             self.sources.len() - 1
         });
         self.sources[place].is_named |= named;

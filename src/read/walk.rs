@@ -8,10 +8,11 @@ use super::Sum;
 use super::collector::{Accumulator, Event, Needs};
 use super::cursor::{Counter, Cursor, Measure, Pass};
 use super::declaration::{Declaration, Fields};
+use super::depth::{self, Calls};
 use super::dictionary::Dictionary;
 use super::filter::Filter;
-use super::import::baseline::Interest;
-use super::import::llvm;
+use super::import::linked::calls::CALLS;
+use super::import::{Interest, llvm};
 use super::inventory::{LLVM_PASSES, Process, is_probe};
 use super::measures::{self, Noise};
 use super::notice::Notice;
@@ -43,6 +44,8 @@ pub struct Walk<'a> {
     effort: Option<Effort>,
     maxima: HashSet<Box<[u8]>>,
     fields: Vec<Label>,
+    /// The place of that measure, with its rows so far, if depths are wanted.
+    calls: Option<(usize, Calls)>,
 }
 
 impl<'a> Walk<'a> {
@@ -67,6 +70,7 @@ impl<'a> Walk<'a> {
             effort: None,
             maxima: HashSet::default(),
             fields: Vec::new(),
+            calls: None,
         };
         for measure in measures::undeclared(origin.host) {
             walk.needed = walk.declare(measure, false).unwrap_or_default().union(walk.needed);
@@ -81,18 +85,31 @@ impl<'a> Walk<'a> {
 
     /// In the rows of the measure that was last declared.
     pub fn interest(&self) -> Interest {
+        if self.calls.as_ref().is_some_and(|it| it.0 + 1 == self.cursor.measures.len()) {
+            return Interest::Fields;
+        }
         let Some(Measure { needed: Some(needed), declaration, .. }) = self.cursor.measures.last()
         else {
             return Interest::Nothing;
         };
         let mut fields = declaration.fields.iter().enumerate().filter(|it| it.1.0 != Key::UNIT);
-        if fields.any(|(place, _)| needed.has(place)) { Interest::Fields } else { Interest::Values }
+        match fields.any(|(place, _)| needed.has(place)) {
+            _ if declaration.places_of(KeyKind::Chain).any(|place| needed.has(place)) => {
+                Interest::Chains
+            }
+            true => Interest::Fields,
+            false => Interest::Values,
+        }
     }
 
     /// Hands each accumulator its end, and adds to `tried` the names that the filter was tried on.
     pub fn finish(mut self, number: usize, tried: &mut Vec<(Key, Name)>) -> Process {
         self.empty_slots();
+        self.tell_depths();
         let Cursor { process, measures, .. } = &mut self.cursor;
+        if process.fact(fact::TWIN).is_some() {
+            measures.iter_mut().for_each(|it| it.is_held &= it.declaration.name != measures::SIZE);
+        }
         process.number = Some(number);
         process.is_missing = process.fact(fact::MISSING).is_some();
         measures[COUNTS].is_held = process.implies_counts();
@@ -185,6 +202,11 @@ impl<'a> Walk<'a> {
             }
             Record::Measure(measure) => {
                 process.measures.push(key::word(measure.name));
+                if (measure.name, measure.keys) == (CALLS.name, CALLS.keys) {
+                    process.measures.push(measures::DEPTH);
+                    let is_wanted = self.needs.measures.contains(&measures::DEPTH);
+                    self.calls = is_wanted.then(|| (self.cursor.measures.len(), Calls::default()));
+                }
                 self.declare(measure, true);
             }
             Record::Text(text) => dictionary.define_text(text),
@@ -213,7 +235,18 @@ impl<'a> Walk<'a> {
     fn row(&mut self, measure: usize, fields: &[Field], value: Sum) {
         let Cursor { measures, dictionary, unit, .. } = &self.cursor;
         let Measure { declaration, needed, .. } = &measures[measure];
+        if let Some((_, calls)) =
+            self.calls.as_mut().filter(|it| it.0 == measure && self.unit_is_admitted)
+        {
+            calls.add(fields, value, dictionary);
+        }
         let Some(needed) = needed.filter(|_| self.unit_is_admitted) else { return };
+        if self.needs.only_symbols
+            && declaration.name == measures::SIZE
+            && matches!(fields.first(), Some(&Field::Text(id)) if dictionary.text(id).is_nameless())
+        {
+            return;
+        }
         self.fields.clear();
         self.fields.extend((declaration.fields.len() > fields.len()).then(|| Label::from(*unit)));
         for (place, &field) in (self.fields.len()..).zip(fields) {
@@ -230,6 +263,17 @@ impl<'a> Walk<'a> {
             });
         }
         tell(&mut self.accumulators, &self.cursor, measure, &self.fields, value);
+    }
+
+    fn tell_depths(&mut self) {
+        let Some((_, calls)) = self.calls.take() else { return };
+        let (depths, place) = (calls.solve(self.needs.calls), self.cursor.measures.len());
+        if self.declare(depth::DECLARATION, true).is_some() {
+            depths.rows().for_each(|(fields, bytes)| {
+                tell(&mut self.accumulators, &self.cursor, place, &fields, bytes)
+            });
+        }
+        self.cursor.process.depths = Some(depths.into());
     }
 
     fn announce(&mut self, is_admitted: bool, event: Event) {

@@ -52,3 +52,9 @@ pub const MAXIMUM: &str = "maximum";
 pub const WORK_MODEL: &str = "work_model";
 /// What the sizes of functions in timings count, if that is not statements.
 pub const SIZE_NAME: &str = "size_name";
+/// Present if the file's `size` has the bytes which belong to no symbol.
+pub const ALL_BYTES: &str = "all_bytes";
+/// Present if another file has the same object, built for a static library. This one's sizes do not count.
+pub const TWIN: &str = "twin";
+/// A program, one of its memory regions and the bytes that fit there, with tabs between.
+pub const REGION: &str = "region";

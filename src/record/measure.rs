@@ -42,7 +42,8 @@ pub enum Combine {
     Sum,
     /// The largest stands for all.
     Maximum,
-    /// They add up, but of those with one [`KeyKind::Identity`] only the largest counts.
+    /// They add up, but of those with one [`KeyKind::Identity`] only the largest counts,
+    /// or none if one of them is 0.
     Once,
 }
 

@@ -34,9 +34,9 @@ pub const PROBE_PREFIX: &str = "<probe>/";
 /// What the unit starts with that stands for all that one program compiles in memory.
 pub const JIT_PREFIX: &str = "<jit>/";
 
-/// Whether the host serves a compile or the whole build: the assembler, the linker or `run`.
+/// Whether the host serves a compile or the whole build: the assembler, the linker, its output or `run`.
 pub fn is_step(host: &[u8]) -> bool {
-    matches!(host, b"as" | b"ld" | b"run")
+    matches!(host, b"as" | b"ld" | b"image" | b"run")
 }
 
 /// Whether a file of this host is that of one compile. A program that uses the C interface is a

@@ -9,6 +9,7 @@ use dropstat::record::{self, PROBE_PREFIX, Record, fact};
 use rayon::prelude::*;
 
 use super::folder::{self, RUN};
+use crate::read::import::linked;
 use crate::read::notice::Notice;
 
 /// A fact in a file of `run`'s: a unit whose source was already gone when its build ended.
@@ -84,6 +85,11 @@ impl Entry {
 
     pub fn is_from(&self, host: &str) -> bool {
         self.host == host.as_bytes()
+    }
+
+    /// Whether it is a linker's own file, or its program's image.
+    pub fn is_link(&self) -> bool {
+        self.is_from("ld") || self.is_from(linked::HOST)
     }
 
     pub fn is_probe(&self) -> bool {

@@ -117,6 +117,12 @@ pub fn note(folder: &Path, facts: Facts) {
     }
 }
 
+/// Turns a mark into a whole file.
+pub fn complete(mark: &Path, bytes: &[u8]) -> io::Result<PathBuf> {
+    let whole = mark.with_extension(STEP_EXTENSION);
+    fs::write(mark, bytes).and_then(|()| fs::rename(mark, &whole)).map(|()| whole)
+}
+
 /// Adds a copy of a file of another recording. It gets a name of its own, but for the first half of
 /// its id, by which a link knows the sizes of a fat object.
 pub fn copy(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<PathBuf> {

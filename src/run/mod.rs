@@ -6,7 +6,9 @@ mod entry;
 pub mod folder;
 pub mod git;
 mod goal;
+mod images;
 pub mod inherited;
+mod libtool;
 mod mode;
 mod namesakes;
 mod notes;
@@ -32,6 +34,7 @@ use anyhow::Context;
 use self::cache::Cache;
 pub use self::child::exit_like;
 use self::goal::Goal;
+use self::images::Images;
 pub use self::mode::Mode;
 use self::preload::{Settings, handover};
 use self::purpose::Purpose;
@@ -39,6 +42,7 @@ pub use self::recording::Recorded;
 use self::recording::Recording;
 use self::stopwatch::Stopwatch;
 use self::watch::Watch;
+use crate::read::measures::{DEPTH, OF_LINKS};
 
 pub struct Request<'a> {
     pub command: &'a [OsString],
@@ -80,11 +84,12 @@ impl Run {
         let setting = format!(
             "{} {:?} {:?}",
             *preload::VERSION,
-            request.measures,
+            Vec::from_iter(request.measures.iter().filter(|it| !OF_LINKS.contains(it))),
             [&hints.root, &hints.start]
         );
         let cache = Cache::new(folder.clone(), setting.into(), request.cache_bytes)?;
-        let watch = Watch::start(folder, hints, request.command, cache)
+        let images = Images::new(folder.clone(), hints.clone(), request.measures.contains(&DEPTH));
+        let watch = Watch::start(folder, hints, request.command, cache, images)
             .context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
         settings.set("DROPSTAT_MEASURES", request.measures.join(","));

@@ -24,7 +24,7 @@ pub fn ambiguous<'a>(entries: impl Iterator<Item = &'a Entry>) -> BTreeSet<Notic
 pub fn twice(own: &[&Entry], others: &[&Entry]) -> BTreeSet<Notice> {
     let done: HashSet<_> = others.iter().filter_map(|entry| job(entry)).collect();
     // A program is linked anew from whatever has been added to it.
-    let has_compiled = own.iter().any(|entry| entry.is_real() && !entry.is_from("ld"));
+    let has_compiled = own.iter().any(|entry| entry.is_real() && !entry.is_link());
     let repeated = own.iter().filter(|entry| !(has_compiled && entry.is_from("ld")));
     let repeated = repeated.filter(|entry| job(entry).is_some_and(|job| done.contains(&job)));
     repeated.map(|entry| Notice::Twice(Name::new(&entry.unit))).collect()

@@ -40,9 +40,8 @@ impl Purpose {
         // The link of a trial is named after its output alone.
         let trials: HashSet<_> =
             files.iter().filter(|it| is_trial(it)).filter_map(Entry::output).collect();
-        let is_trials_link = |entry: &Entry| {
-            entry.is_from("ld") && entry.output().is_some_and(|it| trials.contains(it))
-        };
+        let is_trials_link =
+            |entry: &Entry| entry.is_link() && entry.output().is_some_and(|it| trials.contains(it));
         files.iter().any(|entry| !is_trial(entry) && !is_trials_link(entry))
     }
 }

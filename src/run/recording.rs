@@ -18,7 +18,7 @@ use super::outer::Outer;
 use super::purpose::Purpose;
 use super::unfinished::{self, Failure, Success};
 use super::watch::{Account, Ledger, Missing};
-use super::{namesakes, notes, update};
+use super::{libtool, namesakes, notes, update};
 use crate::names::name::Name;
 use crate::read::import::Format;
 use crate::read::notice::Notice;
@@ -104,6 +104,7 @@ impl Recording {
             Mode::Append => recorded.unit_notices.extend(self.append(&new, &announced)),
             Mode::Update => recorded.dropped = self.update(&new),
         }
+        libtool::mark_twins(&new);
         match Failure::of(status) {
             None => self.withdraw_notes(&new, &rejected),
             Some(failure) => {

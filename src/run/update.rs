@@ -106,7 +106,7 @@ fn is_remake(old: &Entry, new: &Entry) -> bool {
 
 /// `prog`, for the files of its link: the linker's, `prog.wpa`, `prog.ltrans0` and `prog.lto`.
 fn linked_program(entry: &Entry) -> Option<&[u8]> {
-    if entry.is_from("ld") {
+    if entry.is_link() {
         return Some(entry.output().unwrap_or(&entry.unit));
     }
     let dot = memchr::memrchr(b'.', &entry.unit)?;

@@ -85,6 +85,11 @@ impl Scratch {
     pub fn path(&self) -> &Path {
         &self.path
     }
+
+    /// One that other processes can open too. In a sandbox, `/proc` may give this one another number.
+    pub fn shared_path(&self) -> Option<PathBuf> {
+        Some(fs::canonicalize(DESCRIPTORS).ok()?.join(self.path.file_name()?))
+    }
 }
 
 pub extern "C" fn flush_c_streams() {

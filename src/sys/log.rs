@@ -86,6 +86,24 @@ fn tell_run<const PARTS: usize>(parts: [&[u8]; PARTS]) {
     });
 }
 
+/// Whether a `run` was above this process when it started.
+pub fn has_run() -> bool {
+    settings::get(SOCKET).is_some_and(|name| !name.is_empty())
+}
+
+/// Sends one datagram, and waits for an answer for as long as `run` lives.
+pub fn wait_for_run(question: &[u8]) -> Option<()> {
+    let run = SocketAddr::from_abstract_name(settings::get(SOCKET)?).ok()?;
+    let own = SocketAddr::from_abstract_name(format!("dropstat-{:x}", super::process::random()));
+    let socket = UnixDatagram::bind_addr(&own.ok()?).ok()?;
+    socket.set_read_timeout(Some(Duration::from_secs(1))).ok()?;
+    socket.connect_addr(&run).and_then(|()| socket.send(question)).ok()?;
+    while socket.recv(&mut [0]).is_err() {
+        socket.send(b"waiting").ok()?;
+    }
+    Some(())
+}
+
 pub fn write_line(message: fmt::Arguments) {
     print(&message.to_string());
 }

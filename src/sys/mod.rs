@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 pub mod arch;
+pub mod arguments;
 // The loader uses the rest of these two.
 #[allow(dead_code)]
 mod c_text;

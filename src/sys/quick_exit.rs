@@ -6,20 +6,21 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::patch;
 
-static HOOK: OnceLock<fn()> = OnceLock::new();
+static HOOK: OnceLock<(fn(c_int), c_int)> = OnceLock::new();
 static HAS_RUN: AtomicBool = AtomicBool::new(false);
 
-/// Runs `hook` before the files that are loaded now end the process with a status of 0.
-/// Any other status may come from a signal handler, where little is safe.
-pub fn before_success(hook: fn()) {
-    HOOK.get_or_init(|| hook);
+/// Runs `hook` before the files that are loaded now end the process with a status up to `highest`.
+/// Any other may come from a signal handler, where little is safe.
+pub fn before(hook: fn(c_int), highest: c_int) {
+    HOOK.get_or_init(|| (hook, highest));
     // SAFETY: `leave` has the signature of both.
     unsafe { patch::redirect_imports(&[(b"_exit", leave as _), (b"_Exit", leave as _)]) };
 }
 
 extern "C" fn leave(status: c_int) -> ! {
-    if let Some(hook) = HOOK.get().filter(|_| status == 0 && !HAS_RUN.swap(true, Relaxed)) {
-        hook();
+    let hook = HOOK.get().filter(|it| (0..=it.1).contains(&status));
+    if let Some((hook, _)) = hook.filter(|_| !HAS_RUN.swap(true, Relaxed)) {
+        hook(status);
     }
     // SAFETY: it is what the host asked for.
     unsafe { libc::_exit(status) }

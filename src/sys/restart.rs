@@ -108,7 +108,7 @@ fn restart_now() {
 /// Defines functions that pass a call on, and restart if it gives the address that means failure.
 macro_rules! watched {
     ($($name:ident($($argument:ident: $type:ty),*) = $real:path, $failure:expr;)*) => {$(
-        unsafe extern "C" fn $name($($argument: $type),*) -> *mut c_void {
+        pub unsafe extern "C" fn $name($($argument: $type),*) -> *mut c_void {
             // SAFETY: it is the call that the program made.
             let block = unsafe { $real($($argument),*) };
             if block.addr() == $failure && memory::was_refused() {

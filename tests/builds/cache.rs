@@ -164,7 +164,7 @@ fn builds_may_share_the_store_at_once() {
             record $round-$n sh -c \"ccache gcc -O2 -c a.c -o a$n.o; ccache gcc -O2 -c b.c -o b$n.o\" &
         done; wait; done",
     );
-    let sizes = |name: &str| crate::common::rows(&project.path(name), "size", "unit,function");
+    let sizes = |name: &str| crate::common::symbol_sizes(&project.path(name), "unit,function");
     assert_eq!(sizes("1-1").len(), 2);
     assert!(
         ["1-2", "1-3", "1-4", "2-1", "2-2", "2-3", "2-4"]

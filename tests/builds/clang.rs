@@ -114,7 +114,7 @@ fn sizes_and_frames_are_those_of_nm_and_its_own_report() {
         ] {
             project.run(&format!("{clang} -O2 {options} loops.c")).succeed();
             assert_eq!(
-                rows(&project.recording(), "size", "function"),
+                crate::common::symbol_sizes(&project.recording(), "function"),
                 Vec::from_iter(sizes.lines()),
                 "{options}"
             );

@@ -139,7 +139,8 @@ fn the_code_of_a_fat_object_counts_until_a_link_makes_it_anew() {
     project.source("used.c", "used").source("unused.c", "unused");
     project.write("main.c", "int used(); int main(int n, char **v) { return used(v, n); }");
     let recorded = || {
-        let mut report = project.plain("$DROPSTAT report --measure size --by unit --format csv");
+        let mut report = project
+            .plain("$DROPSTAT report --measure size --by unit --function '![*' --format csv");
         let rows = report.text();
         let rows = rows.lines().skip(1).map(|row| row.split(',').take(2).collect::<Vec<_>>());
         rows.map(|row| (row[0].to_owned(), row[1].parse().unwrap())).collect::<Units>()

@@ -43,7 +43,7 @@ fn its_counts_sizes_and_time_have_names_that_repeat() {
         // One context is compiled twice in memory, the second time on another thread.
         let twice = 2 * bytes.parse::<u32>().unwrap();
         assert_eq!(
-            rows(&recording, "size", "unit,function"),
+            crate::common::symbol_sizes(&recording, "unit,function"),
             [format!("<jit>/jit/sum {twice}"), format!("sum.o/sum {bytes}")]
         );
         let phases: Vec<_> = rows(&recording, "cpu", "unit,phase")

@@ -140,7 +140,7 @@ fn measures_are_chosen_by_name() {
     let chosen = |starter: &str| {
         project.plain(&format!("$DROPSTAT {starter} printenv DROPSTAT_MEASURES")).text()
     };
-    let usual = "count,size,stack,memory,cpu,work";
+    let usual = "count,size,image,stack,memory,cpu,work";
     assert_eq!([chosen("run"), chosen("cc -o out")], [(); 2].map(|()| format!("{usual}\n")));
     assert_eq!(chosen("run --remarks --time"), format!("{usual},time,remarks\n"));
     assert_eq!(chosen("run --only size,count --time -- env -i $DROPSTAT cc"), "count,size,time\n");

@@ -123,6 +123,11 @@ pub fn rows(path: &Path, measure: &str, keys: &str) -> Vec<String> {
     lines
 }
 
+/// The same of `size`, without the bytes that have no symbol.
+pub fn symbol_sizes(path: &Path, keys: &str) -> Vec<String> {
+    rows(path, "size", keys).into_iter().filter(|row| !row.contains('[')).collect()
+}
+
 pub trait Run {
     /// Runs to the end, and fails the test unless the status is 0.
     fn succeed(&mut self) -> Output;

@@ -157,7 +157,7 @@ fn the_link_time_compiler_has_it_too() {
         script(
             &project,
             "for it in small again:small large; do
-                cp ${it#*:}.c a.c; record ${it%:*} -O2 -flto -rdynamic a.c
+                cp ${it#*:}.c a.c; record ${it%:*} -O2 -flto -frandom-seed=1 -rdynamic a.c
             done",
         );
         assert_eq!(total(&project, "small"), total(&project, "again"), "{}", compiler.driver);

@@ -28,11 +28,19 @@ fn listed(object: &Path) -> Sizes {
     symbols.collect()
 }
 
+/// `nm` lists no others.
+fn is_sized_symbol((keys, bytes): &(Vec<String>, i64)) -> bool {
+    *bytes > 0 && !keys[0].starts_with('[')
+}
+
 #[track_caller]
 fn recorded(file: &File) -> Sizes {
     let rows = file.measures.get("size").unwrap_or_else(|| panic!("{file:?}"));
     assert!(!rows.is_empty());
-    rows.iter().map(|(keys, bytes)| (keys[0].clone(), keys[1].clone(), *bytes)).collect()
+    rows.iter()
+        .filter(|row| is_sized_symbol(row))
+        .map(|(keys, bytes)| (keys[0].clone(), keys[1].clone(), *bytes))
+        .collect()
 }
 
 #[test]
@@ -66,7 +74,11 @@ fn a_total_counts_copies_and_aliases_once_as_the_linker_does() {
          run g++ -c one.cc two.cc; ld -r one.o two.o -o both.o",
     );
     let (mut apart, mut once) = (0, BTreeMap::new());
-    for (keys, bytes) in files(&recording, "as").iter().flat_map(|file| &file.measures["size"]) {
+    for (keys, bytes) in files(&recording, "as")
+        .iter()
+        .flat_map(|file| &file.measures["size"])
+        .filter(|row| is_sized_symbol(row))
+    {
         match &keys[2][..] {
             "" => apart += bytes,
             identity => drop(once.insert(identity.to_owned(), *bytes)),

@@ -9,6 +9,8 @@ use crate::compiler::{
 };
 use crate::files::{self, file, files};
 
+const RED_ZONE: i64 = 128;
+
 /// Each function's name, its bytes and whether that is a lower bound, in the order of their code.
 type Frames = Vec<(String, i64, bool)>;
 
@@ -42,7 +44,10 @@ fn assert_agree(ours: &Frames, own: &Frames, context: impl std::fmt::Debug) {
             name.replace("by_another_name", "renamed").split('.').next().map(String::from)
         };
         let has_name = ours.0.starts_with("_Z") || bare(&ours.0) == bare(&own.0);
-        assert!(has_name && (ours.1, ours.2) == (own.1, own.2), "{context:?}: {ours:?}, {own:?}");
+        // The listing leaves out the red zone, and takes a naked function's frame for known.
+        let is_as_listed = (own.1..=own.1 + RED_ZONE).contains(&ours.1)
+            && ours.2 == (own.2 || own.0 == "naked" && ours.2);
+        assert!(has_name && is_as_listed, "{context:?}: {ours:?}, {own:?}");
     }
 }
 
@@ -57,6 +62,17 @@ fn every_target_agrees_with_its_own_listing() {
                     let ours = compiler.object(with, &source, &[level, "-Werror"]);
                     assert_eq!(ours.files.len(), 1, "only the object is written");
                     assert_agree(&recorded(&ours), &written(&own), (&compiler.driver, level, with));
+                }
+                if cfg!(target_arch = "x86_64") && natives().any(|it| it.driver == compiler.driver)
+                {
+                    let options = [level, "-mno-red-zone", "-fstack-usage"];
+                    let ours = compiler.object(With::Measures, &source, &options);
+                    assert!(
+                        recorded(&ours)
+                            .iter()
+                            .map(|it| it.1)
+                            .eq(written(&ours).iter().map(|it| it.1))
+                    );
                 }
             }
         }

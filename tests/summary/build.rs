@@ -49,7 +49,11 @@ fn each_planted_cost_comes_first_in_its_section() {
 
     let usage = fs::read_to_string(project.path().join("a.su")).unwrap();
     assert_eq!(summary.first("stack")["source"], "deep(int)");
-    assert_eq!(summary.first("stack")["bytes"].to_string(), usage.split('\t').nth(1).unwrap());
+    let red_zone = if cfg!(target_arch = "x86_64") { 120 } else { 0 };
+    assert_eq!(
+        summary.first("stack")["bytes"],
+        usage.split('\t').nth(1).unwrap().parse::<i64>().unwrap() + red_zone
+    );
 }
 
 #[test]

@@ -103,5 +103,5 @@ fn zeroed_data_links_and_repeated_compiles_are_called_so() {
         "  ones  (rodata, unit compiled 2 times)\n",
         "  main  (unit compiled 2 times)\n",
     ];
-    assert_says(&project.summary(&[]), &phrases);
+    assert_says(&project.summary(&["--top", "5"]), &phrases);
 }

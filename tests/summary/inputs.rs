@@ -27,7 +27,7 @@ fn an_object_and_a_saved_report_give_sizes() {
     let project = Project::new();
     project.write("a.c", "char table[900] = {1};\nint f(int i) { return table[i]; }");
     project
-        .shell("gcc -c a.c; dropstat report a.o --measure size --format json > a.json")
+        .shell("gcc -fno-asynchronous-unwind-tables -c a.c; dropstat report a.o --measure size --format json > a.json")
         .succeed();
     for path in ["a.o", "a.json"] {
         let summary = project.json(&[path]);

@@ -1,6 +1,5 @@
 //! The lines that `run` ends with.
 
-use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::process::ExitStatus;
 use std::slice;
@@ -10,6 +9,7 @@ use anstyle::AnsiColor;
 use super::Arguments;
 use crate::cli::input;
 use crate::document::blocks::Block;
+use crate::document::messages::indented;
 use crate::document::summary::{Commands, Worded};
 use crate::document::text::{self, counted};
 use crate::document::{self, messages, terminal};
@@ -57,8 +57,11 @@ pub fn print(arguments: &Arguments, recorded: &Recorded, status: ExitStatus) {
         Commands { paths: slice::from_ref(&arguments.output), filter: single.filter.clone() };
     let mut summary = single.summarise(Some(ROWS));
     summary.sections.truncate(SECTIONS_SHOWN);
-    let Worded { figures, rankings, .. } = Worded::new(&summary, &folder, &commands);
-    let lines = terminal::lines(vec![Block::Points(figures), Block::Rankings(rankings)]);
+    let Worded { programs, figures, rankings, .. } = Worded::new(&summary, &folder, &commands);
+    let lines = terminal::lines(vec![
+        Block::Points([programs, figures].concat()),
+        Block::Rankings(rankings),
+    ]);
     if inventory.compiles().next().is_some() || summary.extent.units > 0 && missing.is_none() {
         let mut extent = counted(summary.extent.units, "unit", "units");
         if functions > 0 {
@@ -113,9 +116,4 @@ fn explain_nothing(arguments: &Arguments, status: ExitStatus) {
     for (_, cause) in causes {
         indented(&format!("- {cause}"));
     }
-}
-
-fn indented(line: &str) {
-    // There is nowhere left to report a failure.
-    let _ = writeln!(anstream::stderr(), "  {line}");
 }

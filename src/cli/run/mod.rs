@@ -12,7 +12,8 @@ use crate::read::input::DEFAULT_FOLDER;
 use crate::run::preload::DEFAULT_MEASURES;
 use crate::run::{self, Mode, Outcome, Request, Run};
 
-const MEASURES: [&str; 8] = ["count", "size", "stack", "memory", "cpu", "work", "time", "remarks"];
+const MEASURES: [&str; 10] =
+    ["count", "size", "image", "stack", "depth", "memory", "cpu", "work", "time", "remarks"];
 const MAX_WARNINGS: usize = 10;
 const UNITS_NAMED: usize = 5;
 
@@ -43,7 +44,10 @@ pub struct Arguments {
     /// Also record which loops and calls were optimised, and why the others were not
     #[arg(long)]
     remarks: bool,
-    /// Record these measures instead of count, size, stack, memory, cpu and work
+    /// Also read each linked program's code: its stack depths, inlined bytes, and what keeps each symbol
+    #[arg(long)]
+    image: bool,
+    /// Record these measures instead of count, size, image, stack, memory, cpu and work
     #[arg(long, value_name = "MEASURE,...", value_delimiter = ',', value_parser = MEASURES)]
     only: Vec<String>,
     /// Name units by their path from this folder [default: where the build runs]
@@ -66,6 +70,8 @@ impl Arguments {
     fn measures(&self) -> Vec<&'static str> {
         let is_on = |&measure: &&str| match measure {
             _ if self.only.iter().any(|name| name == measure) => true,
+            "image" if self.image || self.only.iter().any(|name| name == "depth") => true,
+            "depth" => self.image,
             "time" => self.time,
             "remarks" => self.remarks,
             _ => self.only.is_empty() && DEFAULT_MEASURES.contains(&measure),

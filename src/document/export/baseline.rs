@@ -24,10 +24,12 @@ use crate::read::import::baseline::{
 };
 use crate::read::import::saved;
 use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
-use crate::read::measures::VARYING;
+use crate::read::measures::{DEPTH, VARYING};
 
 /// The facts that are the same wherever and whenever a build runs.
-const LASTING_FACTS: [&str; 14] = [
+const LASTING_FACTS: [&str; 16] = [
+    fact::ALL_BYTES,
+    fact::REGION,
     fact::COMMIT,
     fact::WORK_MODEL,
     fact::COMPILER,
@@ -66,7 +68,9 @@ pub struct Contents(Vec<(Name, Part)>);
 
 impl Parts<'_> {
     fn has(&self, measure: &str) -> bool {
-        !VARYING.contains(&measure) && (self.only.is_empty() || self.only.contains(&measure))
+        measure != DEPTH
+            && !VARYING.contains(&measure)
+            && (self.only.is_empty() || self.only.contains(&measure))
     }
 }
 
@@ -94,6 +98,8 @@ impl Part {
     fn new(cursor: &Cursor, answers: Vec<Totals>) -> io::Result<Self> {
         let mut units: BTreeMap<_, Vec<_>> =
             cursor.process().units.iter().map(|&it| (it, Vec::new())).collect();
+        let program = Some(cursor.process().unit())
+            .filter(|it| cursor.process().is_image() && !it.is_empty());
         let mut part = Self {
             declared: answers.iter().map(|it| declare(&it.declarations[0])).collect(),
             ..Self::default()
@@ -114,8 +120,10 @@ impl Part {
             rows.into_iter()
                 .for_each(|(unit, rows)| units.entry(unit).or_default().push((name, keys, rows)));
         }
+        // An image's first unit is its program.
+        program.inspect(|it| part.push(&Entry::Unit(it.to_string())));
         for (unit, measures) in units {
-            if !unit.is_empty() {
+            if !unit.is_empty() || program.is_some() {
                 part.push(&Entry::Unit(unit.to_string()));
             }
             for (measure, keys, mut rows) in measures {

@@ -9,10 +9,10 @@ use crate::names::key::{self, Key};
 use crate::names::name::Name;
 use crate::names::symbol;
 use crate::questions::summary::Section;
-use crate::questions::summary::topics::UNFINISHED;
+use crate::questions::summary::topics::{ARRIVALS, SHIPPED, UNFINISHED};
 use crate::read::filter::{Filter, Pattern};
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::COUNT;
+use crate::read::measures::{COUNT, DEPTH};
 
 const LONGEST_NAME: usize = 60;
 
@@ -45,10 +45,17 @@ impl Commands<'_> {
             let longest = Commands { paths: &self.paths[self.paths.len() - 1..], ..longest };
             return longest.spell("report", &["--measure", measure, "--by", "phase,family,source"]);
         }
-        let (is_report, keys) = (self.paths.len() == 1, key::list(&section.by));
+        if section.topic == ARRIVALS {
+            return Commands { paths: &self.paths[1..], ..self.clone() }
+                .why(section.rows[0].labels[0]);
+        }
+        let (is_report, keys) = (
+            self.paths.len() == 1,
+            key::list(if section.topic == SHIPPED { &section.keys } else { &section.by }),
+        );
         let options = [
             (measure != COUNT, ["--measure", measure]),
-            (!section.has_usual_keys, ["--by", &keys]),
+            (!section.has_usual_keys && measure != DEPTH, ["--by", &keys]),
             (is_report && section.amounts.is_inclusive, ["--sort", "total"]),
         ];
         let options = options.into_iter().filter(|option| option.0).flat_map(|option| option.1);

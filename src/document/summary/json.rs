@@ -1,12 +1,13 @@
 //! A summary as one array of flat objects. `topic` says what each one is.
 
-use super::Worded;
 use super::advice::Advice;
+use super::{Worded, programs};
 use crate::document::table::Cell;
 use crate::document::{machine, messages};
 use crate::names::key;
 use crate::query::amounts::Amounts;
-use crate::questions::summary::Value;
+use crate::questions::summary::topics::REGIONS;
+use crate::questions::summary::{Aside, Value};
 use crate::read::measures::COUNT;
 
 type Object = Vec<(&'static str, Cell)>;
@@ -17,6 +18,25 @@ pub fn print(worded: &Worded) -> anyhow::Result<()> {
     };
     let mut objects =
         [sentences("setting", &worded.setting), sentences("warning", &worded.warnings)].concat();
+    for program in &worded.summary.programs {
+        for region in &program.regions {
+            let names = [
+                ("topic", REGIONS.id),
+                ("measure", REGIONS.measure),
+                ("program", program.name.as_str()),
+                ("region", region.name.as_str()),
+            ];
+            let mut object = Vec::from_iter(
+                names
+                    .map(|it| (it.0, it.1.into()))
+                    .into_iter()
+                    .chain(value(&program.amounts, &region.value)),
+            );
+            object.extend(region.capacity.map(|bytes| ("capacity_bytes", Cell::Integer(bytes))));
+            object.push(("text", Cell::text(&programs::sentence(program))));
+            objects.push(object);
+        }
+    }
     for (figure, text) in worded.summary.figures.iter().zip(&worded.figures) {
         let start = vec![("topic", "total".into()), ("measure", figure.amounts.measure.into())];
         objects.push(
@@ -36,6 +56,19 @@ pub fn print(worded: &Worded) -> anyhow::Result<()> {
                     .map(|(key, it)| (key.name(), it.as_str().into())),
             );
             object.extend(value(&section.amounts, &row.value));
+            for aside in &row.asides {
+                match *aside {
+                    Aside::Headroom { stack, left } => object.extend([
+                        ("stack_bytes", Cell::Integer(stack)),
+                        ("headroom_bytes", Cell::Integer(left)),
+                    ]),
+                    Aside::Arrived(hold, _) => object.extend([
+                        ("kept_by", hold.keeper.as_str().into()),
+                        ("how", hold.how.as_str().into()),
+                    ]),
+                    _ => {}
+                }
+            }
             object.extend(
                 (!entry.reasons.is_empty())
                     .then(|| ("reasons", Cell::label(entry.reasons.join("\n")))),

@@ -3,6 +3,7 @@
 mod advice;
 mod commands;
 mod json;
+mod programs;
 mod sentences;
 
 use self::advice::Advice;
@@ -10,8 +11,9 @@ pub use self::commands::Commands;
 pub use self::json::print as print_json;
 use super::amounts::{direction, percent};
 use super::blocks::{Block, Entry, Ranking};
+use super::depth;
 use super::text::{self, counted};
-use super::why::words;
+use super::why::{linked, words};
 use crate::names::key;
 use crate::questions::advice::Survey;
 use crate::questions::summary::{Aside, Row, Section, Summary};
@@ -27,6 +29,7 @@ pub struct Worded<'a> {
     /// How the compilers and options of two builds differ. It is shown before any figure.
     pub setting: Vec<String>,
     pub warnings: Vec<String>,
+    pub programs: Vec<String>,
     pub figures: Vec<String>,
     pub context: Vec<String>,
     pub rankings: Vec<Ranking>,
@@ -43,6 +46,7 @@ impl<'a> Worded<'a> {
             title: format!("{source}: {}", sentences::extent(&summary.extent)),
             setting: Vec::new(),
             warnings: Vec::new(),
+            programs: programs::sentences(&summary.programs, commands),
             figures: summary.figures.iter().map(sentences::figure).collect(),
             context: summary.context.iter().map(sentences::context).collect(),
             rankings: summary.sections.iter().map(|section| ranking(section, commands)).collect(),
@@ -63,7 +67,7 @@ impl<'a> Worded<'a> {
             Block::Title(self.title.clone()),
             Block::Verbatim(self.setting.clone()),
             Block::Warnings(self.warnings.clone()),
-            Block::Points([&self.figures[..], &self.context].concat()),
+            Block::Points([&self.programs[..], &self.figures, &self.context].concat()),
             Block::Gap,
             Block::Rankings(self.rankings.clone()),
             Block::Gap,
@@ -98,6 +102,10 @@ fn ranking(section: &Section, commands: &Commands) -> Ranking {
         "templates" => ["Costliest templates", "Time by template"],
         "functions" => ["Costliest functions", "Time by function"],
         "passes" => ["Slowest passes", "Time by pass"],
+        "image" => ["Largest in the image", "Image by function"],
+        "linked" => ["Newly linked"; 2],
+        "depth" => ["Deepest stacks", "Depth of stack"],
+        "entries" => ["Stacks of entry points"; 2],
         "sections" => ["Size by section"; 2],
         "size" => ["Largest functions and data", "Size by function"],
         "stack" => ["Largest stack frames", "Stack by function"],
@@ -126,6 +134,7 @@ fn entry(Section { amounts, .. }: &Section, row: &Row, commands: &Commands) -> E
     notes.extend(repeats.into_iter().map(aside));
     notes.extend(
         shift
+            .filter(|it| it.delta() != 0)
             .and_then(|it| it.values.both())
             .map(|sums| format!("now {}", amounts.brief(sums.new))),
     );
@@ -138,15 +147,20 @@ fn entry(Section { amounts, .. }: &Section, row: &Row, commands: &Commands) -> E
         let more = reasons.split_off(DECISIONS).len();
         reasons.push(format!("and {more} more: {}", commands.why(function)));
     }
+    reasons.extend(
+        (!row.path.is_empty()).then(|| depth::short_path(row.path)).filter(|it| it.contains(" → ")),
+    );
     reasons.extend(row.last_seen.map(|doing| format!("last seen: {doing}")));
     let labels = row.labels.iter().filter(|label| !label.is_empty()).map(|label| label.as_str());
     Entry {
         name: Vec::from_iter(labels).join(": "),
         amount: match shift.map(|shift| shift.delta()) {
+            Some(0) => amounts.rounded(row.value.sum),
             Some(delta) => format!("{} {}", direction(delta).0, amounts.rounded(delta.abs())),
             None => amounts.rounded(row.value.sum),
         },
         share: shift
+            .filter(|it| it.delta() != 0)
             .map(percent)
             .or(row.whole.map(|whole| text::share(row.value.sum, whole)))
             .unwrap_or_default(),
@@ -168,6 +182,18 @@ fn aside(aside: &Aside) -> String {
         }
         Aside::Repeated { times, in_compiles: false } => {
             format!("in {}", counted(times, "unit", "units"))
+        }
+        Aside::Arrived(hold, 0) => linked::hold(hold),
+        Aside::Arrived(hold, others) => format!(
+            "{}, with {}",
+            linked::hold(hold),
+            counted(others, "other symbol", "other symbols")
+        ),
+        Aside::Headroom { stack, left: left @ 0.. } => {
+            format!("{} of {} to spare", text::grouped(left), text::grouped(stack))
+        }
+        Aside::Headroom { stack, left } => {
+            format!("overflows its {} by {}", text::grouped(stack), text::grouped(-left))
         }
         Aside::HadMemory(peak) => format!("had {}", text::mebibytes(peak)),
     }

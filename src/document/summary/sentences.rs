@@ -38,6 +38,10 @@ pub fn figure(Figure { amounts, value, is_outranked, cached }: &Figure) -> Strin
         MEMORY => "Peak memory",
         _ => "Time in passes",
     };
+    let is_of_objects = amounts.measure == SIZE
+        && amounts.about.iter().any(|it| it.as_str().ends_with("before linking"));
+    let subject =
+        if is_of_objects && value.shift.is_some() { "Size before linking" } else { subject };
     let amount = amounts.phrase(value.sum);
     let rest = match (value.shift, amounts.about.first()) {
         (Some((shift, _)), _) if shift.delta() == 0 => format!("{amount}, as before"),

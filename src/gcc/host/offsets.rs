@@ -92,6 +92,11 @@ pub struct Layout {
     /// The function that a clone was made from.
     pub abstract_origin: usize,
     pub assembler_name: usize,
+    pub declaration_attributes: usize,
+    /// In `rtl_data`: the bytes of arguments that a function pushes itself.
+    pub pushed_arguments: usize,
+    /// The number of the register that x86's variables are placed from.
+    pub x86_frame_pointer: i32,
     /// The byte of a function that says so, and the bit.
     pub declared_inline: (usize, u64),
     pub template_parameters: usize,
@@ -167,6 +172,9 @@ impl Layout {
             declaration_context: 40 + wider,
             abstract_origin: 96 + wider,
             assembler_name: 120 + wider,
+            declaration_attributes: 88 + wider,
+            pushed_arguments: since(8, 136, 120),
+            x86_frame_pointer: since(9, 19, 20) as i32,
             declared_inline: if major_version >= 10 { (213 + wider, 0x02) } else { (210, 0x40) },
             template_parameters: 112 + wider,
             declaration_info: [104 + wider, 8],

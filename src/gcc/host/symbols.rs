@@ -61,6 +61,10 @@ exported! {
     has_plugins: NonNull<bool> = "flag_plugin_added";
     timers: NonNull<*mut usize> = "g_timer";
     object_bytes: unsafe extern "C" fn(*const i64) -> usize = "_Z12ggc_get_sizePKv";
+    code_of_function: NonNull<u8> = "x_rtl";
+    bytes_of_variables: unsafe extern "C" fn() -> i64 = "_Z14get_frame_sizev";
+    x86_distance: unsafe extern "C" fn(c_int, c_int) -> i64 = "_Z31ix86_initial_elimination_offsetii";
+    find_attribute: unsafe extern "C" fn(Text, usize, Tree) -> Tree = "_Z24private_lookup_attributePKcmP9tree_node";
     find_option: unsafe extern "C" fn(Text, u32) -> usize = "_Z8find_optPKcj";
     handle_option: unsafe extern "C" fn(*mut u64, *mut u64, *const usize, u32, c_int, u64, Unused, Unused, Unused) -> bool =
         "_Z20common_handle_optionP11gcc_optionsS0_PK17cl_decoded_optionjijPK18cl_option_handlersP18diagnostic_contextPFvvE",

@@ -5,6 +5,7 @@ mod events;
 mod partitions;
 mod remarks;
 mod stack;
+mod uncounted;
 
 use std::sync::OnceLock;
 use std::time::SystemTime;

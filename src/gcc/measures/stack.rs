@@ -5,10 +5,12 @@
 
 #![allow(unsafe_code)]
 
+use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 use std::sync::Mutex;
 
 use super::events;
+use super::uncounted::{self, Uncounted};
 use crate::gcc::host::{Host, layout, symbols};
 use crate::measure::stack::STACK;
 use crate::record::{Field, Writer};
@@ -29,6 +31,8 @@ struct Frames {
     object_bytes: unsafe extern "C" fn(*const i64) -> usize,
     /// Whether the figures are on only because we asked.
     is_uninvited: bool,
+    /// Of the current function.
+    uncounted: Uncounted,
     /// Each function's symbol, its bytes, and whether it may take more.
     rows: Vec<(Vec<u8>, i64, bool)>,
 }
@@ -40,6 +44,7 @@ pub fn start() {
     let listen = || {
         events::listen(c"PLUGIN_START_UNIT", |_| *lock(&FRAMES) = Frames::new())?;
         events::listen(c"PLUGIN_ALL_PASSES_START", |_| step(Frames::enter))?;
+        events::listen(c"PLUGIN_PASS_EXECUTION", start_pass)?;
         events::listen(c"PLUGIN_ALL_PASSES_END", |_| step(Frames::leave))
     };
     if let Err(why) = listen() {
@@ -67,6 +72,16 @@ pub fn finish(writer: &mut Writer, invocation: &Invocation) {
     }
 }
 
+fn start_pass(pass: *mut c_void) {
+    // SAFETY: GCC gives the pass that it is about to run.
+    if unsafe { uncounted::is_last(pass) }
+        && let Ok(frames) = &mut *lock(&FRAMES)
+    {
+        // SAFETY: it has just been checked.
+        frames.uncounted = unsafe { uncounted::of_current_function() }.unwrap_or_default();
+    }
+}
+
 fn step(work: fn(&mut Frames) -> Result<(), &'static str>) {
     let mut frames = lock(&FRAMES);
     if let Some(why) = frames.as_mut().ok().and_then(|frames| work(frames).err()) {
@@ -88,7 +103,14 @@ impl Frames {
         }
         // SAFETY: as above. No function has been expanded yet.
         unsafe { switch.write(1) };
-        Ok(Self { host, cfun, object_bytes, is_uninvited, rows: Vec::new() })
+        Ok(Self {
+            host,
+            cfun,
+            object_bytes,
+            is_uninvited,
+            uncounted: Uncounted::default(),
+            rows: Vec::new(),
+        })
     }
 
     /// The current function's figures: fixed, allocated and pushed bytes, and a flag.
@@ -124,10 +146,11 @@ impl Frames {
             }
             _ => return Err(UNKNOWN_GCC),
         };
+        let Uncounted { bytes, is_naked } = std::mem::take(&mut self.uncounted);
         if (0..QUIETLY_UNMEASURED).contains(&fixed) {
             let symbol = self.host.with_current_function(|function| function.symbol().into());
-            let is_lower_bound = flags & 1 == 1 || pushed_per_part != 0;
-            self.rows.push((symbol, fixed + allocated + pushed, is_lower_bound));
+            let is_lower_bound = flags & 1 == 1 || pushed_per_part != 0 || is_naked;
+            self.rows.push((symbol, fixed + allocated + pushed + bytes, is_lower_bound));
         }
         Ok(())
     }

@@ -22,6 +22,8 @@ const KINDS: &[&str] = &[
     "omp_outlined",
     "resolver",
     "simdclone",
+    // Our own, for the strings that a function uses.
+    "strings",
 ];
 /// Everyday words, which are suffixes only before a number.
 const NUMBERED_KINDS: &[&str] = &["__part", "__uniq", "clone", "llvm", "part", "specialized"];

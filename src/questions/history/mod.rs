@@ -20,6 +20,7 @@ use crate::pair::{Pair, Side};
 use crate::query::amounts::Amounts;
 use crate::query::compare::{Comparison, Shift};
 use crate::query::totals::{Query, Sum, Table};
+use crate::read::depth::Assumptions;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
 use crate::read::inventory::Inventory;
@@ -67,6 +68,7 @@ pub struct Series<'a> {
     pub paths: &'a [PathBuf],
     pub measure: &'static str,
     pub filter: &'a Filter,
+    pub calls: &'a Assumptions,
     /// The least change that is always a step, as a part of the total.
     pub least_step: f64,
     pub describe_setting: fn(Pair<&Inventory>) -> Vec<String>,
@@ -78,7 +80,7 @@ impl Series<'_> {
         &self,
         check: impl Fn(usize, &mut Build) -> Result<(), E> + Sync,
     ) -> Result<History, E> {
-        let mut plan = Plan::default();
+        let mut plan = Plan::new(self.calls);
         let ticket = plan.ask(Query::flat(self.measure, &[]));
         let read = |(place, path): (usize, &PathBuf)| {
             let mut build = self.read(&plan, path);
@@ -151,7 +153,7 @@ impl Series<'_> {
     }
 
     fn explain(&self, places: Pair<usize>, delta: Sum) -> Explanation {
-        let mut plan = Plan::default();
+        let mut plan = Plan::new(self.calls);
         let (causes, paths) =
             (Causes::new(self.measure, &mut plan), places.map(|at| &self.paths[at]));
         let read =

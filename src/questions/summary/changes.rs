@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use super::findings::{Figure, Note, Row, Section, Summary, Value};
+use super::links::{self, Sides};
 use super::topics::{self, *};
 use super::{context, single};
 use crate::names::key::Key;
@@ -16,8 +17,10 @@ use crate::query::counters::{self, counter_of};
 use crate::query::pairing::Paired;
 use crate::query::totals::{Sum, Totals};
 use crate::questions::build::{Builds, Plan, Ticket};
-use crate::questions::caveats::{self, Caveat};
+use crate::questions::caveats::Caveat;
+use crate::questions::keepers::Keepers;
 use crate::questions::{remarks, setting, why};
+use crate::read::depth::Entry;
 use crate::read::filter::Filter;
 use crate::read::measures::{CPU, MEMORY, SIZE, STACK, TIME, WORK};
 
@@ -47,13 +50,24 @@ const EXPLAINED: usize = 3;
 pub struct Changes {
     tickets: Vec<(Topic, Ticket)>,
     remarks: Ticket,
+    keepers: Keepers,
+    entries: Vec<Entry>,
 }
 
 impl Changes {
     pub fn new(plan: &mut Plan) -> Self {
-        let tickets =
-            OF_WORK.into_iter().chain(TOPICS).map(|it| (it, plan.compare(it.query()))).collect();
-        Self { tickets, remarks: plan.ask(remarks::query()) }
+        let tickets = [REGIONS, DEPTHS, SHIPPED]
+            .into_iter()
+            .chain(OF_WORK)
+            .chain(TOPICS)
+            .map(|it| (it, plan.compare(it.query())))
+            .collect();
+        Self {
+            tickets,
+            remarks: plan.ask(remarks::query()),
+            keepers: Keepers::new(plan),
+            entries: plan.calls.entries.clone(),
+        }
     }
 
     fn sides<'a>(&'a self, builds: &'a Builds, filter: &'a Filter) -> Pair<Answers<'a>> {
@@ -63,7 +77,7 @@ impl Changes {
     /// Ways in which the two sides are not alike, and that would pass for changes.
     pub fn mismatches(&self, builds: &Builds, filter: &Filter) -> Vec<Caveat> {
         let sides = self.sides(builds, filter);
-        let unlike = |measure| caveats::unlike(sides.map(|side| side.of_measure(measure)).both()?);
+        let unlike = |measure| builds.unlike(sides.map(|side| side.of_measure(measure)).both()?);
         let unlike = context::MEASURES.into_iter().filter_map(unlike);
         let shortfalls = builds.sides.as_ref().into_iter().flat_map(context::shortfalls);
         builds.different_units().into_iter().chain(unlike).chain(shortfalls).collect()
@@ -88,7 +102,10 @@ impl Changes {
             WORK => goes_by_work,
             _ => true,
         };
-        let is_said = |topic: Topic| goes_by_work && topic.measure == CPU && topic != PHASES;
+        let is_said = |topic: Topic| {
+            goes_by_work && topic.measure == CPU && topic != PHASES
+                || [REGIONS, DEPTHS].contains(&topic)
+        };
         let units = builds.units();
 
         let most = topics::rows_each(top, 1);
@@ -101,10 +118,33 @@ impl Changes {
             renamed.extend(&paired.renamed);
             section(topic, builds, builds.answers(ticket), &paired, &units, most, goes_by_work)
         });
-        let sections = single::unfinished(sides.new, most).into_iter().chain(changed);
+        let paired = |topic| {
+            let (_, ticket) = self.tickets.iter().find(|it| it.0 == topic)?;
+            sides.map(|side| side.get(topic)).both().map(|_| builds.paired(*ticket).tables)
+        };
+        let (regions, depths) = (paired(REGIONS), paired(DEPTHS));
+        let linked = [(&regions, REGIONS), (&depths, DEPTHS)].map(|(tables, topic)| match tables {
+            Some(Pair { old, new }) => Some(Sides { answers: sides.new, old: Some(old), new }),
+            None => {
+                Some(Sides { answers: sides.new, old: None, new: &sides.new.get(topic)?.table })
+            }
+        });
+        let programs = linked[0].map(links::programs).unwrap_or_default();
+        let stacks = linked[1]
+            .filter(|it| it.old.is_some() || !self.entries.is_empty())
+            .and_then(|it| links::stacks(it, &self.entries, most));
+        let arrivals = links::arrivals(sides.new, self.keepers.arrivals(builds), most);
+        let sections = single::unfinished(sides.new, most)
+            .into_iter()
+            .chain(arrivals)
+            .chain(stacks)
+            .chain(changed);
         let mut sections: Vec<_> = sections.filter(|section| !section.rows.is_empty()).collect();
         let most = topics::rows_each(top, sections.len());
-        sections.iter_mut().for_each(|section| section.rows.truncate(most));
+        sections
+            .iter_mut()
+            .filter(|it| it.topic != ENTRIES)
+            .for_each(|section| section.rows.truncate(most));
 
         let figure = |measure| {
             let totals = sides.map(|side| side.of_measure(measure)).both()?;
@@ -132,7 +172,13 @@ impl Changes {
             FIGURES.into_iter().filter(|it| is_wanted(it)).filter_map(figure).collect();
         let has_moved = figures.iter().any(|it| matches!(it.value.shift, Some((_, true))));
         let verdict = if has_moved { Note::SpreadOut } else { Note::NothingDiffers };
-        let mut notes = Vec::from_iter(sections.is_empty().then_some(verdict));
+        let mut notes = Vec::from_iter(
+            sections
+                .iter()
+                .flat_map(|it| &it.rows)
+                .all(|it| matches!(it.value.shift, Some((_, false))))
+                .then_some(verdict),
+        );
         notes.extend((!renamed.is_empty()).then_some(Note::Renamed(renamed)));
         notes.extend(mismatch.map(Note::Incomparable));
         notes.extend(context::notes(&[sides.old, sides.new]));
@@ -152,6 +198,7 @@ impl Changes {
         }
         Summary {
             extent: context::extent(builds.inventories().new),
+            programs,
             figures,
             context: Vec::new(),
             sections,

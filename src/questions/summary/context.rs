@@ -13,7 +13,7 @@ use crate::questions::build::Build;
 use crate::questions::caveats::Caveat;
 use crate::questions::refusal::Lack;
 use crate::read::inventory::{Inventory, Process};
-use crate::read::measures::{COUNT, CPU, MEMORY, SIZE, STACK};
+use crate::read::measures::{COUNT, CPU, IMAGE, MEMORY, SIZE, STACK};
 
 /// What a plain `run` records, besides counts.
 pub const MEASURES: [&str; 4] = [CPU, MEMORY, SIZE, STACK];
@@ -38,7 +38,11 @@ pub fn extent(inventory: &Inventory) -> Extent {
     // A build that only links or assembles has no compiles.
     let steps = || {
         HashSet::from_iter(
-            inventory.processes.iter().filter(|it| !it.is_compile()).flat_map(|it| &it.units),
+            inventory
+                .processes
+                .iter()
+                .filter(|it| !it.is_compile())
+                .flat_map(|it| it.units.first()),
         )
     };
     Extent {
@@ -124,7 +128,10 @@ pub fn notes(sides: &[Answers]) -> Vec<Note> {
 pub fn shortfalls(build: &Build) -> Vec<Caveat> {
     let inventory = &build.inventory;
     let counts = Some(COUNT).filter(|_| inventory.has(COUNT) && !inventory.has(CPU));
-    let measures =
-        MEASURES.into_iter().filter(|measure| inventory.is_short_of(measure)).chain(counts);
+    let measures = MEASURES
+        .into_iter()
+        .chain([IMAGE])
+        .filter(|measure| inventory.is_short_of(measure))
+        .chain(counts);
     measures.flat_map(|measure| build.shortfalls(measure)).collect()
 }

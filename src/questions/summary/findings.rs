@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use super::topics::Topic;
 use crate::names::key::Key;
+use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::Shift;
 use crate::query::totals::{Sum, Totals};
+use crate::questions::keepers::Hold;
 use crate::questions::meters::Meter;
 use crate::questions::refusal::Lack;
 use crate::questions::remarks;
@@ -17,6 +19,8 @@ use crate::questions::remarks;
 pub struct Summary<'a> {
     /// Of the only build, or of the new one.
     pub extent: Extent,
+    /// Those that most need a look come first.
+    pub programs: Vec<Program>,
     pub figures: Vec<Figure>,
     /// What those totals leave out or hide.
     pub context: Vec<Context>,
@@ -33,6 +37,25 @@ pub struct Extent {
     /// How many compiles GCC made, if it made some unit more than once, as under libtool.
     pub repeated_compiles: Option<usize>,
     pub missing: usize,
+}
+
+/// How a linked program fills its memory.
+pub struct Program {
+    pub name: Name,
+    pub amounts: Amounts,
+    pub regions: Vec<Region>,
+}
+
+pub struct Region {
+    pub name: Name,
+    pub value: Value,
+    pub capacity: Option<Sum>,
+}
+
+impl Region {
+    pub fn overflow(&self) -> Option<Sum> {
+        Some(self.value.sum - self.capacity?).filter(|&bytes| bytes > 0)
+    }
 }
 
 /// One measure of the whole build.
@@ -80,6 +103,8 @@ pub struct Row<'a> {
     pub last_seen: Option<Name>,
     /// Those behind a change in size.
     pub decisions: Vec<remarks::Change<'a>>,
+    /// Of a depth, from its end.
+    pub path: Label,
 }
 
 /// What a row's name does not tell.
@@ -99,6 +124,13 @@ pub enum Aside {
         in_compiles: bool,
     },
     HadMemory(Sum),
+    /// What keeps it linked, and how many other new symbols it keeps.
+    Arrived(Hold, usize),
+    /// An entry point's stack, and what is left of that at its deepest.
+    Headroom {
+        stack: Sum,
+        left: Sum,
+    },
 }
 
 #[derive(Default)]

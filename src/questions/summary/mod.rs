@@ -3,6 +3,7 @@
 mod changes;
 mod context;
 mod findings;
+mod links;
 mod origins;
 mod single;
 pub mod topics;

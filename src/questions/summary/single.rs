@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::context;
 use super::findings::{Aside, Figure, Row, Section, Summary, Value};
+use super::links::{self, Sides};
 use super::origins::Origins;
 use super::topics::{self, *};
 use crate::names::key::Key;
@@ -20,12 +21,16 @@ use crate::questions::advice::{Survey, Surveyor, is_own};
 use crate::questions::build::{Build, Plan, Ticket};
 use crate::questions::caveats::Caveat;
 use crate::read::collector::{Collector, OnlyProbes};
+use crate::read::depth::Entry;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
 use crate::read::inventory::Process;
 use crate::read::measures::{COUNT, CPU, SIZE, STACK, TIME, WORK};
 
-const ALL: [Topic; 17] = [
+const ALL: [Topic; 20] = [
+    REGIONS,
+    DEPTHS,
+    SHIPPED,
     PHASES,
     UNITS,
     PEAKS,
@@ -45,7 +50,7 @@ const ALL: [Topic; 17] = [
     COUNTERS,
 ];
 /// Those that `run` ends with. Reading them is part of its cost.
-const OPENING: [Topic; 6] = [PHASES, UNITS, PEAKS, PASSES, SECTIONS, COUNTERS];
+const OPENING: [Topic; 7] = [REGIONS, PHASES, UNITS, PEAKS, PASSES, SECTIONS, COUNTERS];
 /// These give way to where the time went, if that is known.
 const STAND_INS: [Topic; 4] = [PASSES, PASS_FUNCTIONS, SECTIONS, COUNTERS];
 /// A phase that takes more than one part in this many is shown, even past the usual rows.
@@ -61,15 +66,15 @@ pub struct Single {
     pub slicer: Option<Slicer>,
     tickets: Vec<(Topic, Ticket)>,
     time_of_probes: Sum,
+    entries: Vec<Entry>,
 }
 
 impl Single {
-    pub fn read(input: Input, wants_page: bool) -> Self {
+    pub fn read(input: Input, plan: Plan, wants_page: bool) -> Self {
         // A filter on anything but units hides part of what a change would touch.
         let is_whole = input.filter.keys().iter().all(|&key| key == Key::UNIT);
         let surveyor = is_whole.then(Surveyor::default);
-        let mut single =
-            Self::read_for(&ALL, Plan::default(), input, surveyor.as_ref(), wants_page);
+        let mut single = Self::read_for(&ALL, plan, input, surveyor.as_ref(), wants_page);
         if let Some((surveyor, times)) = surveyor.zip(single.answers().of_measure(CPU)) {
             single.survey = surveyor.finish(times.table.whole());
         }
@@ -98,7 +103,7 @@ impl Single {
         wants_page: bool,
     ) -> Self {
         let query = |topic: Topic| Query {
-            detail: topic.detail().into(),
+            detail: [topic.detail(), &topic.query().detail].concat(),
             // One question is enough for the total.
             unless: OF_WORK[1..].contains(&topic).then_some(CPU),
             ..topic.query()
@@ -141,6 +146,7 @@ impl Single {
             survey: Survey::default(),
             slicer,
             tickets,
+            entries: plan.calls.entries.clone(),
             time_of_probes: times.map_or(0, |times| times.table.whole()),
         }
     }
@@ -164,6 +170,7 @@ impl Single {
         let has_work = answers.of_measure(WORK).is_some();
         let topics = self.tickets.iter().map(|it| it.0).filter(|it| match it.measure {
             WORK => !has_phases,
+            _ if [REGIONS, DEPTHS].contains(it) => false,
             _ => !has_phases && !has_work || !STAND_INS.contains(it),
         });
         let topics: Vec<_> =
@@ -174,7 +181,9 @@ impl Single {
         let sections = topics
             .into_iter()
             .map(|(topic, totals)| self.section(topic, totals, most, top.is_none(), in_compiles));
-        let sections = unfinished(answers, most).into_iter().chain(sections);
+        let sides = |topic| Some(Sides { answers, old: None, new: &answers.get(topic)?.table });
+        let stacks = sides(DEPTHS).and_then(|it| links::stacks(it, &self.entries, most));
+        let sections = unfinished(answers, most).into_iter().chain(stacks).chain(sections);
         let figure = |measure| {
             let totals = answers.of_measure(measure)?;
             let value = Value { sum: totals.table.whole(), ..Value::default() };
@@ -191,6 +200,7 @@ impl Single {
             [context::whole_command(answers, self.time_of_probes), context::zeroed_data(answers)];
         Summary {
             extent,
+            programs: sides(REGIONS).map(links::programs).unwrap_or_default(),
             figures: [figure(CPU).or_else(|| figure(TIME)), work, figure(SIZE)]
                 .into_iter()
                 .flatten()
@@ -249,6 +259,10 @@ impl Single {
             ((sum(pair[0]) - sum(pair[1])) as f64) < spread
         };
 
+        // A share of the image is one of a program's region.
+        let parts = table.regrouped(if topic == SHIPPED { &table.keys()[1..] } else { &[] });
+        let whole_of =
+            |row: totals::Row| parts.find(&row.labels()[1..]).map_or(whole, totals::Row::sum);
         let origins = Origins::new(topic, totals, inventory, &ranked);
         let describe = |(at, &row): (usize, &totals::Row)| {
             let neighbours = &ranked[at.saturating_sub(1)..ranked.len().min(at + 2)];
@@ -267,7 +281,7 @@ impl Single {
                     inclusive_units,
                     flags,
                 },
-                whole: (!amounts.is_of_counters && !amounts.is_maximum).then_some(whole),
+                whole: (!amounts.is_of_counters && !amounts.is_maximum).then(|| whole_of(row)),
                 is_in_doubt: is_close && error(row) > 0,
                 asides: origins.of(row).into_iter().chain(repeats).collect(),
                 ..Row::default()

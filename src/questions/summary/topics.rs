@@ -8,7 +8,9 @@ use crate::query::counters::{self, is_bookkeeping};
 use crate::query::totals::{Query, Row, Totals};
 use crate::questions::build::{Build, Ticket};
 use crate::read::filter::Filter;
-use crate::read::measures::{COUNT, CPU, MEMORY, SIZE, STACK, TIME, WORK};
+use crate::read::measures::{
+    COUNT, CPU, DEPTH, IMAGE, MEMORY, SIZE, STACK, TIME, WORK, is_overhead,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub struct Topic {
@@ -35,6 +37,11 @@ pub const SECTIONS: Topic = topic("sections", SIZE, Key::SECTION);
 pub const SYMBOLS: Topic = topic("size", SIZE, Key::SOURCE);
 pub const FRAMES: Topic = topic("stack", STACK, Key::SOURCE);
 pub const COUNTERS: Topic = Topic { id: "counters", measure: COUNT, key: None };
+pub const REGIONS: Topic = topic("regions", IMAGE, Key::REGION);
+pub const SHIPPED: Topic = topic("image", IMAGE, Key::SOURCE);
+pub const ARRIVALS: Topic = topic("linked", IMAGE, Key::FUNCTION);
+pub const DEPTHS: Topic = topic("depth", DEPTH, Key::FUNCTION);
+pub const ENTRIES: Topic = topic("entries", DEPTH, Key::FUNCTION);
 pub const OF_WORK: [Topic; 5] =
     [PHASES.of(WORK), UNITS.of(WORK), HEADERS.of(WORK), TEMPLATES.of(WORK), FUNCTIONS.of(WORK)];
 
@@ -45,7 +52,12 @@ impl Topic {
     }
 
     pub fn query(self) -> Query {
-        Query::for_people(self.measure, self.key.as_slice())
+        let detail = match self.measure {
+            IMAGE => vec![Key::PROGRAM, Key::REGION],
+            DEPTH => vec![Key::PROGRAM],
+            _ => Vec::new(),
+        };
+        Query { detail, ..Query::for_people(self.measure, self.key.as_slice()) }
     }
 
     /// The further keys that tell where one build's rows come from.
@@ -60,7 +72,14 @@ impl Topic {
 
     /// Those of its rows.
     pub fn keys(self, totals: &Totals) -> Vec<Key> {
-        key::union(&totals.by, if self == COUNTERS { &counters::KEYS } else { &[] })
+        let further: &[Key] = match self {
+            COUNTERS => &counters::KEYS,
+            SHIPPED => &[Key::REGION],
+            _ => &[],
+        };
+        let is_parted =
+            [IMAGE, DEPTH].contains(&self.measure) && totals.table.has_several_programs();
+        key::union(&key::union(&totals.by, further), is_parted.then_some(Key::PROGRAM).as_slice())
     }
 
     /// Whether a row names something that a person could act on. `units` are the build's.
@@ -68,7 +87,7 @@ impl Topic {
         let name = row.labels().first().map(|label| label.name()).unwrap_or_default();
         match if self.measure == WORK { self.of(CPU) } else { self } {
             COUNTERS => !is_bookkeeping(row) && row.labels().iter().any(|it| !it.is_empty()),
-            _ if name.is_empty() => false,
+            _ if name.is_empty() || is_overhead(name) => false,
             HEADERS => !units.contains(&name) && !is_internal_header(name.as_str()),
             TEMPLATES => !is_internal_template(name.as_str()),
             _ => true,

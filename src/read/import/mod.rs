@@ -10,9 +10,10 @@ mod firm;
 mod gcc;
 mod json;
 mod lines;
+pub mod linked;
 pub mod llvm;
 mod objects;
-mod output;
+pub mod output;
 pub mod saved;
 mod stack;
 mod trace;
@@ -23,7 +24,6 @@ use std::io::{self, BufReader, Read};
 use std::path::Path;
 use std::{error, fmt};
 
-use self::baseline::Interest;
 use dropstat::record::{self, ReadError, Record};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
@@ -33,6 +33,16 @@ pub use self::build_folder::is_by_product;
 const HEAD_BYTES: u64 = 4096;
 /// The route of a process that another tool's file stands for.
 pub const IMPORTED: &str = "import";
+
+/// What the reader wants of the rows of the measure that was last declared.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Interest {
+    Nothing,
+    Values,
+    Fields,
+    /// Fields, some of which are chains.
+    Chains,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -46,6 +56,7 @@ pub enum Format {
     StackUsage,
     ClangTrace,
     Objects,
+    LinkMap,
 }
 
 impl Format {
@@ -93,6 +104,7 @@ impl Format {
         text(head).read_to_end(&mut start).ok()?;
         match start.trim_ascii_start() {
             start if baseline::starts_baseline(start) => Some(Self::Baseline),
+            start if linked::map::starts_map(start) => Some(Self::LinkMap),
             start if trace::starts_trace(start) => Some(Self::ClangTrace),
             [b'{', ..] => Some(Self::LlvmStats),
             [b'[', ..] => Some(Self::SavedReport),
@@ -122,15 +134,18 @@ impl Format {
             Self::StackUsage => stack::read(text(input), unit, visit),
             Self::ClangTrace => trace::read(text(input), None, unit, visit),
             Self::Objects => objects::read(input, None, unit, visit),
+            Self::LinkMap => linked::beside::read_map(text(input), None, unit, visit),
         }
     }
 }
 
 /// Reads a file in the format that its name promises or, where that is unsure, its start shows.
+/// `map` is the one that the user gave with it.
 pub fn read(
     path: &Path,
     mut input: impl Read,
     unit: &[u8],
+    map: Option<&Path>,
     interest: &Cell<Interest>,
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
@@ -150,9 +165,12 @@ pub fn read(
     };
     match format {
         Format::Objects if objects::is_object(&head) && path.is_file() => {
-            objects::read_elf(path, unit, visit)
+            objects::read_elf(path, unit, map, interest, visit)
         }
         Format::Objects => objects::read(head.chain(input), path.parent(), unit, visit),
+        Format::LinkMap => {
+            linked::beside::read_map(text(head.chain(input)), Some(path), unit, visit)
+        }
         Format::Baseline => baseline::read(text(head.chain(input)), interest, visit),
         Format::ClangTrace => trace::read(text(head.chain(input)), Some(path), unit, visit),
         format => format.read(head.chain(input), unit, visit),
@@ -161,9 +179,12 @@ pub fn read(
 
 /// How likely it is, without using up a pipe, that the path is a report saved as JSON.
 pub fn may_be_saved_report(path: &Path) -> impl Ord + use<> {
-    let is_saved =
-        || head_of(path).is_some_and(|it| Format::of_head(&it) == Some(Format::SavedReport));
-    (path.is_file() && is_saved(), !path.is_file() && !path.is_dir())
+    (format_shown(path) == Some(Format::SavedReport), !path.is_file() && !path.is_dir())
+}
+
+/// The format of a file that can be read again, by its start.
+pub fn format_shown(path: &Path) -> Option<Format> {
+    Format::of_head(&head_of(path)?)
 }
 
 /// The start of a file that can be opened and read again.

@@ -1,16 +1,18 @@
-//! ELF files and archives of them, as the `size` measure.
+//! ELF files and archives of them, as the `size` measure. A linked file gives its image too.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
-use dropstat::measure::size::{SIZE, Sizes};
+use dropstat::measure::size::{Contents, SIZE};
 use dropstat::record::{Field, Measure, Record, fact};
 use object::{ReadCache, ReadRef, elf};
 
+use super::linked::beside;
 use super::output::{ONLY_MEASURE, Output};
-use super::{Error, archive};
+use super::{Error, Interest, archive};
 
 const HOST: &[u8] = b"elf";
 const BITCODE: &[u8] = b"BC\xc0\xde";
@@ -33,27 +35,52 @@ pub fn read(
     if archive::starts_archive(&file) {
         return read_archive(&file, folder, unit, visit);
     }
-    read_object(&file[..], unit, visit)
+    read_object(&file[..], unit, None, &Cell::new(Interest::Chains), visit)
 }
 
 /// Reads only the headers and symbols of an ELF file, which may be mostly debug information.
-pub fn read_elf(path: &Path, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
-    read_object(&ReadCache::new(File::open(path)?), unit, visit)
+pub fn read_elf(
+    path: &Path,
+    unit: &[u8],
+    map: Option<&Path>,
+    interest: &Cell<Interest>,
+    visit: impl FnMut(Record),
+) -> Result<(), Error> {
+    let map = || map.map(Path::to_owned).or_else(|| beside::map_of(path));
+    read_object(&ReadCache::new(File::open(path)?), unit, Some(&map), interest, visit)
 }
 
 fn read_object<'a>(
     file: impl ReadRef<'a>,
     unit: &[u8],
-    visit: impl FnMut(Record),
+    map: Option<&dyn Fn() -> Option<PathBuf>>,
+    interest: &Cell<Interest>,
+    mut visit: impl FnMut(Record),
 ) -> Result<(), Error> {
-    let sizes = sizes(file, unit).map_err(Error::Invalid)?;
+    let contents = contents(file).map_err(Error::Invalid)?;
     let linked = Measure { about: "the bytes of functions and data in a linked file", ..SIZE };
-    write(
-        &sizes,
-        unit,
-        &mut Output::of_measure(HOST, if sizes.is_linked { linked } else { SIZE }, visit),
-    );
+    let mut output = start(if contents.is_linked { linked } else { SIZE }, &mut visit);
+    match interest.get() {
+        Interest::Nothing => output.unit(unit),
+        _ => write(&contents, unit, unit, &mut output),
+    }
+    if contents.is_linked {
+        beside::read(
+            file,
+            &contents,
+            unit,
+            map.and_then(|find| find()).as_deref(),
+            interest,
+            visit,
+        )?;
+    }
     Ok(())
+}
+
+fn start<F: FnMut(Record)>(measure: Measure, visit: F) -> Output<F> {
+    let mut output = Output::of_measure(HOST, measure, visit);
+    output.fact(fact::ALL_BYTES, b"");
+    output
 }
 
 fn read_archive(
@@ -62,14 +89,14 @@ fn read_archive(
     unit: &[u8],
     visit: impl FnMut(Record),
 ) -> Result<(), Error> {
-    let mut output = Output::of_measure(HOST, SIZE, visit);
+    let mut output = start(SIZE, visit);
     let (mut objects, mut others) = (0, Vec::new());
     let mut add = |name: &[u8], data: &[u8]| {
         if is_object(data) {
             let unit = archive::within(unit, name);
             // Two members may have one name.
             let label = [&unit, objects.to_string().as_bytes()].concat();
-            write(&sizes(data, &label)?, &unit, &mut output);
+            write(&contents(data)?, &unit, &label, &mut output);
             objects += 1;
         } else {
             others.push(BString::from(name));
@@ -93,22 +120,19 @@ fn read_archive(
     Ok(())
 }
 
-fn sizes<'a>(file: impl ReadRef<'a>, label: &[u8]) -> Result<Sizes<'a>, String> {
+fn contents<'a>(file: impl ReadRef<'a>) -> Result<Contents<'a>, String> {
     if file.read_bytes_at(0, BITCODE.len() as u64) == Ok(BITCODE) {
         return Err(ONLY_FOR_LTO.into());
     }
-    Some(Sizes::read(file, label)?)
-        .filter(|sizes| !sizes.is_slim)
-        .ok_or_else(|| ONLY_FOR_LTO.into())
+    Some(Contents::read(file)?).filter(|it| !it.is_slim).ok_or_else(|| ONLY_FOR_LTO.into())
 }
 
-fn write(sizes: &Sizes, unit: &[u8], output: &mut Output<impl FnMut(Record)>) {
+fn write(contents: &Contents, unit: &[u8], label: &[u8], output: &mut Output<impl FnMut(Record)>) {
     output.unit(unit);
-    for symbol in &sizes.symbols {
-        let texts = [symbol.name, symbol.section.as_bytes(), &symbol.identity];
+    contents.sizes(label, |texts, bytes| {
         let fields = texts.map(|text| Field::Text(output.text(text)));
-        output.row(ONLY_MEASURE, &fields, symbol.bytes.try_into().unwrap_or(i64::MAX));
-    }
+        output.row(ONLY_MEASURE, &fields, bytes);
+    });
 }
 
 pub fn is_object(file: &[u8]) -> bool {

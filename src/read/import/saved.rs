@@ -19,6 +19,8 @@ pub const MEASURE: &str = "measure";
 
 /// The column of a report whose build failed or has missing compiles.
 pub const INCOMPLETE: &str = "incomplete";
+/// The column of the calls behind a depth.
+pub const PATH: &str = "path";
 
 const VALUE_COLUMNS: [&str; 3] = ["count", "nanoseconds", "bytes"];
 /// The keys of counts and times, in the order that a report shows them.
@@ -105,6 +107,9 @@ impl Layout {
         let has_units = self.keys.iter().any(|key| key.0 == "unit");
         let route = if has_units { b"" } else { WITHOUT_UNITS };
         let mut output = Output::of(Origin { host: HOST, program: b"", route }, visit);
+        if first.contains_key(fact::ALL_BYTES) {
+            output.fact(fact::ALL_BYTES, b"");
+        }
         let shown = self.keys.iter().filter(|key| key.1 != KeyKind::Flag);
         let keys = self.fields().map(|(name, kind)| Key::new(name, *kind));
         output.measure(Measure {
@@ -112,7 +117,7 @@ impl Layout {
             unit: self.value_column,
             about: "",
             combine: match &*self.measure {
-                "stack" | "memory" => Combine::Maximum,
+                "stack" | "memory" | "depth" | "calls" | "retained" => Combine::Maximum,
                 "size" => Combine::Once,
                 _ => Combine::Sum,
             },
@@ -160,6 +165,6 @@ impl Layout {
 /// The other columns are the value, or are worked out from the rows.
 fn is_key(column: &str) -> bool {
     !(VALUE_COLUMNS.contains(&column)
-        || [MEASURE, INCOMPLETE, "max", "copies", "units"].contains(&column)
+        || [MEASURE, INCOMPLETE, fact::ALL_BYTES, PATH, "max", "copies", "units"].contains(&column)
         || ["total_", "error_", "repeated_"].iter().any(|start| column.starts_with(start)))
 }

@@ -15,7 +15,8 @@ use std::process::Command;
 
 pub use self::library::VERSION;
 
-pub const DEFAULT_MEASURES: [&str; 6] = ["count", "size", "stack", "memory", "cpu", "work"];
+pub const DEFAULT_MEASURES: [&str; 7] =
+    ["count", "size", "image", "stack", "memory", "cpu", "work"];
 
 /// These make ccache and sccache compile what they hold already.
 pub const RECACHE: [&str; 2] = ["CCACHE_RECACHE", "SCCACHE_RECACHE"];

@@ -119,6 +119,7 @@ impl Ledger {
             Message::UnreachedDriver(command, obstacle) => {
                 self.await_objects(&command, Some(obstacle))
             }
+            Message::Linked(_) => {}
             Message::BazelClient => self.has_bazel_client = true,
             Message::BazelServer => self.has_bazel_server = true,
         }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use dropstat::unit::Process;
 
 use super::reach::Obstacle;
+use crate::run::images::Linked;
 
 pub enum Message<'a> {
     Warning(&'a [u8]),
@@ -35,6 +36,8 @@ pub enum Message<'a> {
     UnreachedCompiler(Command, Obstacle),
     /// Nor will a driver or a launcher.
     UnreachedDriver(Command, Obstacle),
+    /// A linker has ended its work, and waits.
+    Linked(Linked),
     BazelClient,
     BazelServer,
 }
@@ -71,6 +74,9 @@ impl<'a> Message<'a> {
             b"settle" => Self::Settle(file),
             b"compiler" => Self::UnreachedCompiler(Command::parse(fields)?, obstacle()?),
             b"driver" => Self::UnreachedDriver(Command::parse(fields)?, obstacle()?),
+            b"linked" | b"unlinked" => {
+                Self::Linked(Linked::parse(word == b"unlinked", text, fields)?)
+            }
             b"bazel" if text == b"server" => Self::BazelServer,
             b"bazel" => Self::BazelClient,
             _ => return None,

@@ -29,6 +29,7 @@ use self::message::{Command, Message};
 use self::processes::Processes;
 use self::reach::Obstacle;
 use super::cache::{Cache, Compile, Settlement};
+use super::images::Images;
 use super::{folder, git};
 
 /// From the opening of a compiler to the look at it. The shortest compile takes several times this.
@@ -53,6 +54,7 @@ impl Watch {
         hints: Hints,
         command: &[OsString],
         cache: Cache,
+        images: Images,
     ) -> io::Result<Self> {
         let address = format!("dropstat-{:032x}", folder::random());
         let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(&address)?)?;
@@ -66,6 +68,7 @@ impl Watch {
             processes: Processes::from_now(),
             ledger,
             cache,
+            images,
             folder,
             is_in_checkout: None,
             announced: 0,
@@ -91,6 +94,7 @@ struct Watcher {
     processes: Processes,
     ledger: Ledger,
     cache: Cache,
+    images: Images,
     folder: PathBuf,
     /// Whether the folder is, as of the first compile.
     is_in_checkout: Option<bool>,
@@ -133,6 +137,7 @@ impl Watcher {
             self.ledger.check_recent_outputs();
             if has_stopped {
                 self.cache.close();
+                self.images.finish();
                 return self.ledger;
             }
         }
@@ -141,6 +146,13 @@ impl Watcher {
     fn read_messages(&mut self, buffer: &mut [u8]) {
         while let Ok((length, sender)) = self.socket.recv_from(buffer) {
             let Some(message) = Message::parse(&buffer[..length]) else { continue };
+            if let Message::Linked(link) = message {
+                let socket = self.socket.try_clone();
+                self.images.record(link, move || {
+                    drop(socket.and_then(|it| it.send_to_addr(b"", &sender)))
+                });
+                continue;
+            }
             if let Message::Starting(program) = message {
                 self.announced += usize::from(self.compilers.watch(program));
             }

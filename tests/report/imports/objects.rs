@@ -37,7 +37,11 @@ fn by_nm(desk: &Desk, files: &str) -> BTreeMap<String, i64> {
 
 fn sizes(desk: &Desk, path: &str) -> BTreeMap<String, i64> {
     let rows = desk.json(&format!("report {path} --measure size"));
-    let rows = rows.as_array().unwrap().iter();
+    let rows = rows
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| !row["function"].as_str().unwrap().starts_with('['));
     rows.map(|row| (row["function"].as_str().unwrap().into(), row["bytes"].as_i64().unwrap()))
         .collect()
 }
@@ -125,10 +129,15 @@ fn says_what(desk: &Desk, path: &str) -> String {
 fn two_linked_files_diff_by_function() {
     let Some(desk) = objects() else { return };
     shell(&desk, "g++ a.o b.o -o old.elf; sed -i s/300/400/ a.cc; g++ -O2 a.cc b.o -o new.elf");
-    assert_eq!(sizes(&desk, "old.elf"), by_nm(&desk, "old.elf"));
+    let ours = sizes(&desk, "old.elf");
+    assert!(by_nm(&desk, "old.elf").iter().all(|(name, bytes)| ours[name] == *bytes), "{ours:?}");
     assert!(says_what(&desk, "old.elf").contains("a linked file"));
     let rows = desk.rows("diff old.elf new.elf --measure size");
-    assert!(rows.len() == 1 && rows[0].starts_with("table,1200,1600,"), "{rows:?}");
+    assert!(
+        rows.iter().filter(|it| !it.starts_with('[')).count() == 1
+            && rows[0].starts_with("table,1200,1600,"),
+        "{rows:?}"
+    );
     desk.run("diff old.elf new.elf --measure size --fail-on size/function:up:399").ends(1);
     desk.run("diff old.elf new.elf --measure size --fail-on size/function:up:400").ends(0);
 }
@@ -136,13 +145,9 @@ fn two_linked_files_diff_by_function() {
 #[test]
 fn a_file_without_sizes_says_why() {
     let Some(desk) = objects() else { return };
-    shell(
-        &desk,
-        "g++ -s a.o b.o -o stripped; g++ -flto -c a.cc -o slim.o; ar rcS slim.a b.o slim.o; ar rc text.a a.cc",
-    );
+    shell(&desk, "g++ -flto -c a.cc -o slim.o; ar rcS slim.a b.o slim.o; ar rc text.a a.cc");
     desk.put("cut.o", &fs::read(desk.path("a.o")).unwrap()[..200]).put("clang.o", b"BC\xc0\xde");
     for (file, why) in [
-        ("stripped", "stripped of its symbols"),
         ("slim.o", "-ffat-lto-objects"),
         ("clang.o", "-ffat-lto-objects"),
         ("slim.a", "its member slim.o: it was compiled with -flto"),

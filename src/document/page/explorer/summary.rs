@@ -17,7 +17,7 @@ pub fn describe(worded: &Worded) -> Value {
         json!({ "title": printable(&advice.title), "steps": Value::from_iter(steps) })
     });
     json!({
-        "setting": texts(&worded.setting),
+        "setting": texts(&[&worded.setting[..], &worded.programs].concat()),
         "figures": Value::from_iter(worded.summary.figures.iter().zip(&worded.figures).map(figure)),
         "sections": Value::from_iter(worded.summary.sections.iter().zip(&worded.rankings).map(section)),
         "advice": Value::from_iter(advice),

@@ -14,9 +14,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Error;
 use super::json::{Stream, prefix};
 use super::output::Output;
+use super::{Error, Interest};
 use crate::names::escape::decode;
 
 /// The document's first member, whose value is the version.
@@ -66,14 +66,6 @@ pub enum Part {
     /// So many names from the start of the chain above it.
     Shared(usize),
     Name(String),
-}
-
-/// What the reader wants of the rows of the measure that was last declared.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub enum Interest {
-    Nothing,
-    Values,
-    Fields,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

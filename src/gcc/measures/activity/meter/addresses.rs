@@ -8,7 +8,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::sys::image::Image;
-use crate::sys::patch;
+use crate::sys::{patch, restart};
 
 /// Far from the program, its libraries and its precompiled header, and within 39 bits.
 static NEXT: AtomicUsize = AtomicUsize::new(0x30_0000_0000);
@@ -33,6 +33,7 @@ unsafe extern "C" fn map(
         let room = bytes.checked_next_multiple_of(ALIGNMENT).unwrap_or(0);
         place = ptr::without_provenance_mut(NEXT.fetch_add(room, Relaxed));
     }
+    // This has taken the place of the function that watches for a memory limit, so it calls that.
     // SAFETY: it is the program's own call. The place is a hint, which the kernel ignores if it is taken.
-    unsafe { libc::mmap(place, bytes, protection, flags, file, offset) }
+    unsafe { restart::mmap(place, bytes, protection, flags, file, offset) }
 }

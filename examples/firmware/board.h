@@ -1,0 +1,6 @@
+#pragma once
+
+extern volatile unsigned ticks;
+
+void print(const char *text);
+void shell(const char *line);
