@@ -22,9 +22,13 @@ pub fn path(path: Label) -> String {
     functions(path).join(" → ")
 }
 
-/// Without its middle, if that is long.
+/// Without parameters, and without its middle if that is long.
 pub fn short_path(path: Label) -> String {
-    let mut names = Vec::from_iter(functions(path).into_iter().map(text::brief));
+    let short = |step: &str| {
+        let (name, times) = step.split_at(step.find(" ×").unwrap_or(step.len()));
+        text::brief(&symbol::family(name)) + times
+    };
+    let mut names = Vec::from_iter(functions(path).into_iter().map(short));
     if names.len() > 2 * ENDS + 1 {
         let more = format!("{} more", names.len() - 2 * ENDS);
         names.splice(ENDS..names.len() - ENDS, [more]);

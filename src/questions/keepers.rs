@@ -164,7 +164,12 @@ impl Keepers {
         };
         // The strings and tables of a new object come with its symbols.
         let object = |row: Row| [Key::PROGRAM, Key::LIBRARY, Key::OBJECT].map(|key| row.name(key));
-        let old_objects = HashSet::from_iter(bytes.old.rows().map(object));
+        let has_old_symbol = |row: &Row| {
+            !row.name(Key::FUNCTION).is_nameless() && old.contains(&source(symbol_of(*row)))
+        };
+        let old_objects = HashSet::from_iter(
+            bytes.old.rows().chain(bytes.new.rows().filter(has_old_symbol)).map(object),
+        );
         let mut named = Vec::from_iter(
             bytes
                 .new
@@ -182,7 +187,9 @@ impl Keepers {
             let [program, name] = symbol_of(row);
             let owner = first([program, name])
                 .or_else(|| first([program, Name::of_text(symbol::source(name.as_str()))]));
-            let Some(owner) = owner.or_else(|| by_object.get(&object(row)).copied()) else {
+            let Some(owner) = owner
+                .or_else(|| by_object.get(&object(row)).copied().filter(|_| name.is_nameless()))
+            else {
                 continue;
             };
             let Brought { regions, symbols } = brought.entry(owner).or_default();

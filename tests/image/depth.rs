@@ -105,6 +105,19 @@ fn a_depth_is_the_sum_of_the_compilers_frames_and_knows_what_it_lacks() {
 }
 
 #[test]
+#[cfg(target_arch = "x86_64")]
+fn a_retpoline_is_a_call_through_a_pointer() {
+    for kind in ["thunk", "thunk-inline"] {
+        let (tree, _) = build("gcc", &format!("-O2 -mindirect-branch={kind}"));
+        tree.expect(
+            "dropstat why by_pointer p; dropstat why by_tail p",
+            0,
+            &["by_pointer = [", "by_tail = ["],
+        );
+    }
+}
+
+#[test]
 fn each_unknown_is_named_with_the_line_that_settles_it() {
     let (tree, _) = build("gcc", "-O1");
     let lines =

@@ -45,6 +45,11 @@ fn floating_point_printf_is_traced_to_the_link_line() {
     assert!(first["function"] == "_printf_float" && first["how"] == "link line", "{first}");
     let share = first["new_bytes"].as_f64().unwrap() / (flash("new") - flash("old")) as f64;
     assert!((0.98..=1.0).contains(&share), "{first} is {share} of the growth");
+    // Link-time optimisation gives every symbol a new object, and none is new for that.
+    let said = tree.run(
+        "dropstat run --image -o lto -- make -sB EXTRA=-flto 2>/dev/null; dropstat summary old lto",
+    );
+    assert!(!said.contains("other symbols"), "{said}");
 }
 
 #[test]

@@ -10,6 +10,7 @@ use super::instruction::{Decoder, Flow, Instruction, LINK, Term};
 use super::state::{State, Traces};
 use super::value::Value;
 use super::{Callee, Function, is_part};
+use crate::read::import::linked::layout::Piece;
 use crate::read::import::linked::program::{Cpu, Program, Slot};
 
 /// A place that is reached with an ever deeper stack is in a loop that pushes.
@@ -341,7 +342,16 @@ impl<'a, 'w> Walk<'a, 'w> {
     }
 
     fn callee(&self, target: Slot<'a>) -> Callee<'a> {
+        let is_retpoline = |it: &Piece| {
+            it.name.starts_with(b"__x86_indirect_thunk") || it.name.starts_with(b"__llvm_retpoline")
+        };
         match target {
+            // Where it leads is its caller's to say.
+            Slot::Address(address)
+                if self.program.function_at(address).is_some_and(is_retpoline) =>
+            {
+                Callee::Pointer
+            }
             Slot::Address(address) if self.program.is_code(address) => Callee::Function(address),
             Slot::Address(address) => Callee::Outside(address),
             Slot::Import(name) => Callee::Import(name),

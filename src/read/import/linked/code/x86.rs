@@ -155,6 +155,12 @@ impl Decoder for X86 {
                 .effects
                 .extend([Effect::Set(STACK, Term::Register(FRAME).plus(8)), Effect::Forget(FRAME)]),
             (Mnemonic::Cdqe, _) => {}
+            // A retpoline jumps through a pointer by putting it in the place of the return address.
+            (Mnemonic::Mov, _) if matches!(code, [_, 0x89, place, 0x24, 0xc3, ..] if place & 0xc7 == 4) =>
+            {
+                to.move_stack(8);
+                to.flow = Flow::Jump(value(it.op1_register()));
+            }
             (Mnemonic::Mov, _) if it.op0_kind() == OpKind::Memory => {
                 let value = self.read(it, 1, &mut to);
                 to.add(Effect::Store(self.place(it), value));
