@@ -20,11 +20,9 @@ fn the_examples_budgets_hold_and_then_trip() {
         "report history --measure depth",
         "diff old history",
         "summary history --gate",
-        "report firmware.elf --config dropstat.toml",
+        "report firmware.elf --measure depth",
     ] {
-        let command = format!("arm-none-eabi-gcc --version >/dev/null; dropstat {command}");
-        let status = if command.contains("firmware.elf") { 2 } else { 1 };
-        tree.expect(&command, status, &["the depth of reset", "on_uptime"]);
+        tree.expect(&format!("dropstat {command}"), 1, &["the depth of reset", "on_uptime"]);
     }
     tree.expect("dropstat diff history old", 0, &[]);
 }

@@ -3,9 +3,7 @@
 use capstone::{Arch, Mode};
 
 use super::assembly::{Disassembler, Operands, number, target, width};
-use super::instruction::{
-    Decoder, Effect, Flow, Instruction, LINK, Register, SCRATCH, STACK, Term,
-};
+use super::instruction::{Decoder, Effect, Flow, Instruction, LINK, Register, STACK, Term};
 
 pub struct Aarch64(Disassembler);
 
@@ -110,13 +108,7 @@ fn calculate(name: &str, operands: &[&str], to: &mut Instruction) {
         ("and", first, Some(mask)) => Effect::And(result, first, mask),
         ("csel", first, _) => Effect::Choose(result, first, value(rest[0])),
         ("mul" | "smull" | "umull" | "madd" | "smaddl" | "umaddl", first, _) => {
-            to.add(Effect::Multiply(SCRATCH, first, value(rest[0])));
-            Effect::Set(
-                result,
-                rest.get(1)
-                    .map_or(Term::ZERO, |it| value(it))
-                    .plus_times(Term::Register(SCRATCH), 1),
-            )
+            Effect::Set(result, text.product(first, rest, to))
         }
         // A vector's length is not known, so the stack pointer is not either.
         ("addvl" | "addpl", first, _) => Effect::Set(result, first.plus_times(Term::Unknown, 1)),

@@ -205,13 +205,7 @@ fn calculate(name: &str, operands: &[&str], value: &dyn Fn(&str) -> Term, to: &m
         ("and", Some(mask)) => Effect::And(result, first, mask),
         ("bic", Some(mask)) => Effect::And(result, first, !mask),
         ("mul" | "mla", _) if !rest.is_empty() => {
-            to.add(Effect::Multiply(SCRATCH, first, value(rest[0])));
-            Effect::Set(
-                result,
-                rest.get(1)
-                    .map_or(Term::ZERO, |it| value(it))
-                    .plus_times(Term::Register(SCRATCH), 1),
-            )
+            Effect::Set(result, text.product(first, rest, to))
         }
         _ => {
             let has_two_results = name.starts_with("vmov")

@@ -111,6 +111,14 @@ impl Operands<'_> {
         access(Term::Register(SCRATCH), to);
     }
 
+    /// `first` times the next operand, plus any after that.
+    pub fn product(&self, first: Term, rest: &[&str], to: &mut Instruction) -> Sum {
+        let [factor, more] =
+            [0, 1].map(|place| rest.get(place).map_or(Term::ZERO, |it| self.0(it)));
+        to.add(Effect::Multiply(SCRATCH, first, factor));
+        more.plus_times(Term::Register(SCRATCH), 1)
+    }
+
     pub fn register(&self, text: &str) -> Option<Register> {
         if let Term::Register(register) = self.0(text) { Some(register) } else { None }
     }
