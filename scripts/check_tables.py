@@ -107,7 +107,9 @@ def check_table(run: Engine, builds: Sequence[Build], measure: str) -> None:
             rows = f'"{measure}"'
             if "identity" in sample:
                 void = f' WHEN min("{value}") = 0 THEN 0' if measure == "size" else ""
-                once = f'CASE WHEN identity IS NULL THEN sum("{value}"){void} ELSE max("{value}") END'
+                once = (
+                    f'CASE WHEN identity IS NULL THEN sum("{value}"){void} ELSE max("{value}") END'
+                )
                 rows = (
                     f'(SELECT {group}, {once} AS "{value}" FROM {rows} GROUP BY {group}, identity)'
                 )
