@@ -30,6 +30,8 @@ pub mod unit;
 #[doc(hidden)]
 pub use job::driver::{final_output, unit_of};
 #[doc(hidden)]
+pub use job::overlay;
+#[doc(hidden)]
 pub use store::ticket;
 #[doc(hidden)]
 pub use sys::clock::cpu_time_of_children;

@@ -8,6 +8,7 @@ mod query;
 mod questions;
 mod read;
 mod run;
+mod trial;
 
 fn main() -> std::process::ExitCode {
     cli::main()

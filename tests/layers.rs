@@ -22,8 +22,9 @@ fn allowed(layer: &str) -> String {
         "read" => SHARED.into(),
         "query" | "run" => format!("{SHARED} read"),
         "questions" => format!("{SHARED} read query"),
-        "document" => format!("{SHARED} read query questions"),
-        "cli" => format!("{SHARED} read query questions document run"),
+        "trial" => format!("{SHARED} job read query questions run"),
+        "document" => format!("{SHARED} read query questions trial"),
+        "cli" => format!("{SHARED} read query questions document run trial"),
         other => panic!("src/{other} has no place among the layers"),
     }
 }

@@ -40,11 +40,11 @@ extern "C" fn on_load() {
 
 #[cold]
 fn attach() {
+    inputs::watch();
     if store::folder().is_none() || !Image::is_first_with_note(NOTE) || restart::has_happened() {
         return;
     }
     let Some(original) = image::address_of(CLANG_COMPILE) else { return };
-    inputs::watch();
     ORIGINALS.get_or_init(|| [image::address_of(READ_ARGUMENTS).unwrap_or(0), original]);
     let ours = [
         (READ_ARGUMENTS, read_arguments as *const ()),

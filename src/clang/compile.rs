@@ -8,8 +8,9 @@ use std::{env, fs};
 
 use super::job::{Job, Product};
 use super::profile::Profile;
-use super::{llvm, remarks};
+use super::{includes, llvm, remarks};
 use crate::job::{driver, facts, handoff, memory, object, options, second_run};
+use crate::measure::directives::DIRECTIVES;
 use crate::measure::remarks::REMARKS;
 use crate::measure::size::SIZE;
 use crate::measure::stack::{Frame, STACK};
@@ -37,6 +38,8 @@ struct Compile {
     start: SystemTime,
     frames: Result<SideFile, &'static str>,
     remarks: Result<SideFile, &'static str>,
+    /// If `cpu` is wanted.
+    includes: Option<Result<SideFile, &'static str>>,
     profile: Option<Profile>,
     stage: Stage,
 }
@@ -99,6 +102,7 @@ pub fn begin(arguments: Vec<OsString>) -> Vec<OsString> {
     };
     let remarks =
         if is_wanted(REMARKS.name) { ask_for_remarks(&job, &mut added) } else { Err(BITCODE) };
+    let includes = measures.has("cpu").then(|| ask_for_includes(&job, &mut added));
     let start = SystemTime::now();
     *lock(&COMPILE) = Some(Compile {
         job,
@@ -107,6 +111,7 @@ pub fn begin(arguments: Vec<OsString>) -> Vec<OsString> {
         start,
         frames,
         remarks,
+        includes,
         profile: None,
         stage: Stage::Rejected,
     });
@@ -138,6 +143,15 @@ fn ask_for_remarks(job: &Job, added: &mut Vec<OsString>) -> Result<SideFile, &'s
         }
         added.extend(["-opt-record-file".into(), ours.path().into()]);
         added.extend(["-opt-record-passes", remarks::PASSES].map(OsString::from));
+    }
+    Ok(file)
+}
+
+fn ask_for_includes(job: &Job, added: &mut Vec<OsString>) -> Result<SideFile, &'static str> {
+    let file = SideFile::of(job, includes::GRAPH_OPTION)?;
+    includes::listen(job)?;
+    if let SideFile::Ours(ours) = &file {
+        added.extend([includes::GRAPH_OPTION.into(), ours.path().into()]);
     }
     Ok(file)
 }
@@ -218,6 +232,13 @@ impl Compile {
         }
         if let Some(profile) = &self.profile {
             profile.write(writer, &unit.name);
+        }
+        if let Some(graph) = &self.includes {
+            let unknown = &"clang's own list of them does not match what it did";
+            let written = graph
+                .as_ref()
+                .map(|it| includes::write(writer, &self.job, it.path()).ok_or(unknown));
+            written.flatten().unwrap_or_else(|why| writer.absent(DIRECTIVES.name, why));
         }
         if measures.has("work") {
             writer.absent("work", "nothing that clang counts repeats exactly and follows its cost");

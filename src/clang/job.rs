@@ -27,6 +27,7 @@ pub struct Job {
     pub product: Product,
     /// `None` for standard input.
     pub input: Option<PathBuf>,
+    pub is_preprocessed: bool,
     pub unit: Unit,
 }
 
@@ -55,6 +56,7 @@ impl Job {
         Some(Self {
             product: if goes_on { Product::NoCode } else { product },
             input,
+            is_preprocessed: is_copy,
             unit,
             arguments,
             driver,

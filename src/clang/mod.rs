@@ -6,8 +6,10 @@
 mod calls;
 mod compile;
 mod frames_option;
+mod includes;
 mod job;
 mod llvm;
+mod preprocessor;
 mod profile;
 mod red_zone;
 mod remarks;

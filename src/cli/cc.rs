@@ -10,7 +10,7 @@ use dropstat::record::fact;
 
 use super::run::cannot_start;
 use crate::run::preload::{Settings, handover};
-use crate::run::{folder, git, inherited};
+use crate::run::{folder, ignore, inherited};
 
 /// Launch a compiler with recording on, where `run` cannot reach it
 ///
@@ -49,7 +49,7 @@ pub fn main(Arguments { output, command }: Arguments) -> anyhow::Result<ExitCode
 fn recording_into(folder: &Path) -> Option<Settings> {
     let folder = path::absolute(folder).ok()?;
     if fs::create_dir_all(&folder).is_ok() {
-        git::ignore_recording(&folder);
+        ignore::recording(&folder);
     }
     let mut settings = Settings::all_but_preload(&folder);
     // Even empty, this keeps the library's warnings off standard error.

@@ -18,12 +18,13 @@ use crate::questions::build::{Builds, Plan, Ticket};
 use crate::questions::caveats::Caveat;
 use crate::questions::diff::{Diff, ForPeople};
 use crate::questions::gate::Gate;
+use crate::questions::includes::arrivals;
 use crate::questions::remarks::{self, Turn};
 use crate::questions::verdict::Verdict;
 use crate::questions::{caveats, refusal, setting};
 use crate::read::filter::Filter;
 use crate::read::inventory::Inventory;
-use crate::read::measures::{COUNT, REMARKS};
+use crate::read::measures::{COUNT, CPU, REMARKS, WORK};
 
 /// Show what went up or down between two builds, and gate on it
 #[derive(clap::Args)]
@@ -66,6 +67,7 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
         .or(remarks.map(|_| REMARKS))
         .filter(|&it| it != COUNT && query.measure == COUNT);
     let spare = spare.map(|measure| (measure, plan.compare(Query { measure, ..query.clone() })));
+    plan.wants_includes |= format.is_for_people() && [CPU, WORK].contains(&query.measure);
     let only = Some(query.measure).filter(|_| spare.is_none());
     let slicers = options.page.html.as_ref().map(|_| Side::BOTH.map(|_| Slicer::new(only)));
     let builds = input::read_both(plan, Pair { old: &old, new: &new }, &filter, slicers.as_ref())?;
@@ -122,8 +124,19 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
         if format.is_for_people() {
             let opening =
                 [Block::Verbatim(setting.clone()), Block::Gap, Block::Warnings(warnings.clone())];
+            let whole = diff.comparison().whole();
+            let is_explicable = [CPU, WORK].contains(&measure) && whole.is_real(1);
+            let lines = is_explicable.then(|| arrivals::behind(&builds, measure, whole.delta()));
+            let lines = Block::Points(document::includes::arrivals(
+                &lines.unwrap_or_default(),
+                &diff.amounts,
+            ));
             format.print(
-                opening.into_iter().chain(document::diff::for_people(&diff, limit)).collect(),
+                opening
+                    .into_iter()
+                    .chain(document::diff::for_people(&diff, limit))
+                    .chain([lines])
+                    .collect(),
             )?;
         } else {
             document::diff::print_for_programs(&diff, format, limit)?;

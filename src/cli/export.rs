@@ -28,7 +28,9 @@ use crate::questions::refusal;
 use crate::read::depth::Assumptions;
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::{CALLS, CPU, DEPTH, NANOSECONDS, SIZE, STACK};
+use crate::read::measures::{
+    CALLS, CPU, DEPTH, DIRECTIVES, INCLUDE, NANOSECONDS, REBUILD, SIZE, STACK, WORK,
+};
 
 const DEFAULT_MAX_SPANS: u32 = 200_000;
 
@@ -91,8 +93,13 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let is_baseline = arguments.format == Format::Baseline;
     let measures = measures
         .into_iter()
-        .map(|it| if is_baseline && it.name() == DEPTH { CALLS } else { it.name() })
-        .collect();
+        .map(|it| match it.name() {
+            DEPTH if is_baseline => vec![CALLS],
+            INCLUDE | REBUILD if is_baseline => vec![DIRECTIVES, WORK],
+            name => vec![name],
+        })
+        .collect::<Vec<_>>()
+        .concat();
     let job = Job {
         filter: arguments.filter.build(),
         calls: arguments.settings.read()?.calls,
@@ -229,8 +236,12 @@ impl Job {
             "Parquet is a folder of tables; name one after -o"
         );
         let spool = Spool::new(&self.measures);
-        let build =
-            input::read(&self.plan(&[CPU, SIZE, STACK, DEPTH]), paths, &self.filter, Some(&spool))?;
+        let build = input::read(
+            &self.plan(&[CPU, SIZE, STACK, DEPTH, INCLUDE, REBUILD]),
+            paths,
+            &self.filter,
+            Some(&spool),
+        )?;
         let tables = spool.finish()?;
         self.measures.iter().try_for_each(|measure| build.require_measure(measure))?;
         self.require(

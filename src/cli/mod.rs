@@ -14,6 +14,7 @@ mod report;
 mod run;
 mod settings;
 mod summary;
+mod trial;
 mod why;
 
 use std::process::ExitCode;
@@ -39,6 +40,7 @@ enum Command {
     Diff(diff::Arguments),
     History(history::Arguments),
     Why(why::Arguments),
+    Try(trial::Arguments),
     Fit(fit::Arguments),
     Export(export::Arguments),
     Doctor(doctor::Arguments),
@@ -55,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Diff(arguments) => diff::main(arguments),
         Command::History(arguments) => history::main(arguments),
         Command::Why(arguments) => why::main(arguments),
+        Command::Try(arguments) => trial::main(arguments),
         Command::Fit(arguments) => fit::main(arguments),
         Command::Export(arguments) => export::main(arguments),
         Command::Doctor(arguments) => doctor::main(arguments),

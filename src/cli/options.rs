@@ -29,7 +29,7 @@ pub fn keys(names: &[String]) -> Vec<Key> {
 /// Those of `report` and `diff`.
 #[derive(clap::Args)]
 pub struct Options {
-    /// What to show: count, size, image, stack, depth, memory, cpu, work, time or remarks [default: count]
+    /// What to show: count, size, image, stack, depth, memory, cpu, work, include, rebuild, time or remarks [default: count]
     #[arg(long, value_name = "MEASURE")]
     measure: Option<String>,
     /// The same as --measure time: what `dropstat run --time` recorded of each pass
@@ -40,6 +40,7 @@ pub struct Options {
     /// Every measure has unit and folder. Most have function, and source, which is the function as
     /// written, with its clones. Counts have pass, instance, counter and value; size has section;
     /// image has program, region, section, library, object, inlined and file;
+    /// include has file, line and header, and rebuild has header;
     /// cpu and work have phase, header, template, family and namespace. A wrong key lists the right ones.
     #[arg(long, value_name = "KEY,...", value_delimiter = ',')]
     by: Vec<String>,
@@ -146,7 +147,7 @@ pub struct FilterOptions {
     /// Leave out the test compiles of configure scripts and CMake
     #[arg(long)]
     no_probes: bool,
-    /// Keep the remarks on code in system headers
+    /// Keep the remarks and the #include lines of system headers
     #[arg(long)]
     system_headers: bool,
 }

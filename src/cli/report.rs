@@ -20,12 +20,16 @@ use crate::query::rule::Demand;
 use crate::query::slices::{self, Slicer};
 use crate::questions::budget::Budgets;
 use crate::questions::build::Plan;
+use crate::questions::includes::cuts;
 use crate::questions::report::{self, Report};
 use crate::questions::verdict::Verdict;
 use crate::questions::{caveats, refusal, unknowns, unseen};
+use crate::read::checkout::Churn;
 use crate::read::import::saved;
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::{DEPTH, SIZE, TIME};
+use crate::read::measures::{DEPTH, INCLUDE, REBUILD, SIZE, TIME};
+
+const GROUPS_SHOWN: usize = 5;
 
 /// Add up one measure across a build
 #[derive(clap::Args)]
@@ -34,6 +38,8 @@ Examples:
   dropstat report                                      the top counters in dropstat.out
   dropstat report --by function --pass vect            where the vectoriser was at work
   dropstat report --measure cpu --by header            the headers that take longest to read
+  dropstat report --measure include                    what removing each #include line would save
+  dropstat report --measure rebuild                    what touching each header costs
   dropstat report --measure size --by source           the largest functions, with their clones
   dropstat report --measure stack                      the largest stack frames
   dropstat report --measure image --by region,library  what fills each memory of a linked program
@@ -59,6 +65,8 @@ enum Order {
     Count,
     /// The largest inclusive time first, by header, template or family
     Total,
+    /// For rebuild in a Git checkout: the time for each of the header's changes, the largest first
+    Weighted,
     /// The highest histogram value first
     Max,
     /// By the keys, in the order of --by
@@ -110,14 +118,28 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
         "--sort total needs a key that has inclusive totals, such as header"
     );
 
+    let is_by_header = measure == REBUILD && build[ticket].by.contains(&Key::HEADER);
+    let churn = is_by_header.then(|| Churn::of_build(&build.inventory)).flatten();
+    ensure!(
+        churn.is_some() || sort != Order::Weighted,
+        "--sort weighted ranks rebuild by header, and needs a Git checkout with some history"
+    );
+
     let order = match sort {
         Order::Count => report::Order::Value,
         Order::Total => report::Order::Total,
+        Order::Weighted => report::Order::Weighted,
         Order::Max => report::Order::HighestInHistogram,
         Order::Key => report::Order::Key,
     };
-    let mut report =
-        Report::new(build.answers.remove(0), amounts, order, &filter, format.is_for_people());
+    let mut report = Report::new(
+        build.answers.remove(0),
+        amounts,
+        order,
+        churn,
+        &filter,
+        format.is_for_people(),
+    );
     if filter.keys().iter().all(|key| [Key::PROGRAM, Key::REGION].contains(key)) {
         report.find_capacities(&build.inventory);
     }
@@ -132,6 +154,16 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
     let unknowns = unknowns::behind(shown, inventory);
     if format.is_for_people() {
         let rows = document::report::for_people(&report, limit, &text::extent(inventory));
+        let is_of_lines =
+            measure == INCLUDE && by.is_empty() && filter.keys().iter().all(|&it| it == Key::UNIT);
+        let groups = inventory
+            .includes
+            .as_ref()
+            .filter(|_| is_of_lines)
+            .map(|it| cuts::distinct(&it.graphs(), limit));
+        let groups = Vec::from_iter(
+            groups.into_iter().flatten().filter(|cut| cut.lines.len() > 1).take(GROUPS_SHOWN),
+        );
         let opening = Block::Warnings(
             warnings.iter().cloned().chain(document::verdict::warnings(&verdict)).collect(),
         );
@@ -139,6 +171,7 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
             [opening]
                 .into_iter()
                 .chain(rows)
+                .chain(document::includes::groups(&groups))
                 .chain(document::depth::unknowns(&unknowns, limit))
                 .collect(),
         )?;

@@ -15,31 +15,34 @@ use crate::document::sarif::{self, Finding};
 use crate::document::why::listing::Listing;
 use crate::document::why::sources::Sources;
 use crate::document::why::{linked, rows, words};
-use crate::document::{self, messages, text};
+use crate::document::{self, includes, messages, text};
 use crate::pair::Pair;
 use crate::query::slices::Slicer;
 use crate::questions::build::{Build, Builds, Plan};
 use crate::questions::caveats;
+use crate::questions::includes::header::{self, Header};
 use crate::questions::keepers::Keepers;
 use crate::questions::remarks::{self, Remark, Subject};
 use crate::questions::why::{self, Tickets};
+use crate::read::checkout::Churn;
 use crate::read::filter::{Filter, Pattern};
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
-use crate::read::measures::{REMARKS, RETAINED};
+use crate::read::measures::{INCLUDE, REMARKS, RETAINED};
 
-/// Explain a function: the optimizer's decisions on it, what keeps it linked, and its deepest calls
+/// Explain a function or a header: the optimizer's decisions, what keeps it in the build, and its cost
 #[derive(clap::Args)]
 #[command(after_help = "\
-Record the build with `dropstat run --remarks --image -- COMMAND`, or with either option.
+For a function, record the build with `dropstat run --remarks --image -- COMMAND`, or with either option.
 
 Examples:
   dropstat why luaV_execute          each loop and call in a function, with its verdict
   dropstat why lvm.c:1210            those on one line
   dropstat why luaY_parser old new   the decisions that changed, and the change in bytes
-  dropstat why malloc firmware.elf   what keeps it linked, and the stack that it can use")]
+  dropstat why malloc firmware.elf   what keeps it linked, and the stack that it can use
+  dropstat why iostream              the lines that bring a header in, and what each one costs")]
 pub struct Arguments {
-    /// A symbol, a file or FILE:LINE. Scopes, parameters and folders are optional; * and ? are wildcards
+    /// A symbol, a header, a file or FILE:LINE. Scopes, parameters and folders are optional; * and ? are wildcards
     #[arg(value_name = "FUNCTION|FILE[:LINE]")]
     subject: String,
     /// The recording, or the build before
@@ -80,6 +83,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     };
     let Some(new) = new else {
         let (keepers, depths) = (Keepers::new(&mut plan), Keepers::ask_depths(&mut plan));
+        plan.wants_includes = true;
         let build = input::read(&plan, slice::from_ref(path), &filter, None::<&Slicer>)?;
         let (remarks, pattern) =
             (remarks::read(&build[tickets.remarks]), Pattern::from(&**subject));
@@ -87,7 +91,28 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         if format == Format::Table {
             format.print(linked.iter().flat_map(linked::blocks).collect())?;
         }
+        let headers =
+            build.inventory.includes.as_ref().filter(|_| linked.is_empty()).map(|includes| {
+                let is_function = matches!(&found, Ok(it) if !matches!(it, Subject::Files { .. }));
+                let names = header::named(subject, includes).into_iter().filter(|_| !is_function);
+                Vec::from_iter(
+                    names.take(format.row_limit(None)).map(|name| Header::new(name, includes)),
+                )
+            });
+        let headers = headers.unwrap_or_default();
+        if !headers.is_empty() && (format == Format::Table || found.is_err()) {
+            show_headers(&headers, &build, format)?;
+        }
         match found {
+            Err(_) if !headers.is_empty() => {}
+            Err(_)
+                if linked.is_empty()
+                    && !build.inventory.has(REMARKS)
+                    && header::is_spelt_as_one(subject) =>
+            {
+                build.require_measure(INCLUDE)?;
+                bail!("no header matches '{subject}'")
+            }
             // What only a library has was not compiled here, so the compiler has nothing to say of it.
             Ok(subject) if linked.is_empty() || tickets.is_compiled(&subject, &build, &remarks) => {
                 show_verdicts(&subject, &build, &remarks, tickets, format)?
@@ -118,6 +143,15 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let sides = Vec::from_iter(builds.sides.as_ref().zip(builds.remarks(tickets.remarks)));
     show_changes(&find(&sides)?, &builds, tickets, format)?;
     Ok(input::status(builds.inventories().all(Inventory::is_sound), false))
+}
+
+fn show_headers(headers: &[Header], build: &Build, format: Format) -> anyhow::Result<()> {
+    document::caveats::warn(&build.shortfalls(INCLUDE));
+    if !format.is_for_people() {
+        return includes::print_rows(format, headers);
+    }
+    let churn = Churn::of_build(&build.inventory);
+    format.print(headers.iter().flat_map(|it| includes::header(it, churn.as_ref())).collect())
 }
 
 fn show_verdicts(

@@ -160,6 +160,12 @@ pub fn others(number: usize) -> Cell {
     if number == 0 { Cell::Null } else { Cell::label(format!("and {number} more")) }
 }
 
+pub fn external(set_aside: usize) -> Option<String> {
+    let rows = counted(set_aside, "row", "rows");
+    (set_aside > 0)
+        .then(|| format!("Set aside: {rows} of system headers (--system-headers shows them)."))
+}
+
 /// The notes under a table of counts. `leader` says which counter stands for the others, if one does.
 pub fn counter_notes(leader: Option<&str>, lacks_counters: bool, set_aside: usize) -> Vec<String> {
     let mut notes = Vec::new();

@@ -45,7 +45,8 @@ pub fn for_people(diff: &Diff, limit: usize) -> Vec<Block> {
         [] => {
             let other = if set_aside + one_sided.len() > 0 { " other" } else { "" };
             let beyond = if amounts.is_exact { String::new() } else { format!(" beyond {noise}") };
-            let is_spread = !amounts.is_exact && diff.comparison().whole().is_real(1);
+            let is_spread =
+                !amounts.is_exact && !amounts.has_overlaps && diff.comparison().whole().is_real(1);
             let all = counted(*among, "row", "rows");
             match is_spread {
                 true => format!(
@@ -71,6 +72,8 @@ pub fn for_people(diff: &Diff, limit: usize) -> Vec<Block> {
             }));
         let leader = diff.stands_for_others.then_some("the one that changed most");
         notes.extend(amounts::counter_notes(leader, diff.lacks_counters, *set_aside));
+    } else if amounts.has_overlaps {
+        notes.extend(amounts.described().chain(amounts::external(*set_aside)));
     } else {
         let whole = diff.comparison().whole();
         let verdict = match whole.delta() {

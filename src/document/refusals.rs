@@ -57,6 +57,12 @@ impl Display for Refusal {
                     ""
                 })
             }
+            Self::NoTotal(measure) => {
+                write!(
+                    f,
+                    "the rows of {measure} overlap, so it has no total; name a key, as in {measure}/header"
+                )
+            }
             Self::OfRule(rule, refusal) => write!(f, "rule '{rule}': {refusal}"),
         }
     }
@@ -99,6 +105,12 @@ impl Display for Lack {
             }
             Self::NotRecorded => {
                 write!(f, "record the build with `dropstat run -- COMMAND`, without --only")
+            }
+            Self::NoDirectives => {
+                write!(
+                    f,
+                    "they need GCC or clang under `dropstat run`, with cpu or work, and this release or a later one"
+                )
             }
             Self::NoCompiler => {
                 write!(f, "its programs only count; dropstat.h has functions for the rest")

@@ -35,12 +35,21 @@ pub fn print_for_programs(
     let mut columns = amounts.key_columns(table);
     columns.push(Column::number(amounts.unit));
     columns.extend(has_max.then_some(Column::number("max")));
+    columns.extend(
+        report.churn.iter().flat_map(|_| ["changes", "weighted_nanoseconds"].map(Column::number)),
+    );
     columns.extend(amounts.machine_columns("").into_iter().chain(mark_columns));
     let cells = |&(place, _): &(u32, usize)| {
         let row = table.row(place);
         let mut cells = key_cells(row.labels(), &columns);
         cells.push(Cell::Integer(row.sum()));
         cells.extend(has_max.then(|| report.max(row).into()));
+        cells.extend(
+            report
+                .churn
+                .iter()
+                .flat_map(|_| [report.changes(row), report.weighted(row)].map(Cell::Integer)),
+        );
         cells.extend(amounts.machine_cells(row.detail()).chain(marks.iter().cloned()));
         cells
     };
@@ -69,9 +78,18 @@ pub fn for_people(report: &Report, limit: usize, extent: &str) -> Vec<Block> {
             report.lacks_counters,
             report.set_aside,
         ),
+        false if report.amounts.has_overlaps => overlapping(report),
         false => whole(report),
     });
     vec![Block::Table(columns, rows), Block::Gap, Block::Sentences(notes)]
+}
+
+fn overlapping(Report { amounts, churn, set_aside, .. }: &Report) -> Vec<String> {
+    let weighted = churn.as_ref().map(|churn| {
+        let commits = text::counted(churn.commits, "commit", "commits");
+        format!("Weighted is that time for each change in the last {commits}; --sort weighted ranks by it.")
+    });
+    amounts.described().chain(weighted).chain(amounts::external(*set_aside)).collect()
 }
 
 fn whole(Report { amounts, table, by, outside, .. }: &Report) -> Vec<String> {
@@ -117,9 +135,20 @@ fn fields<'a>(report: &'a Report, shown: &[(Row, usize)]) -> Vec<Field<'a>> {
         capacity(row).map_or(Cell::Null, |all| Cell::label(text::share(row.sum(), all)))
     };
     add(number("used"), has_capacities, Box::new(used));
-    let has_shares = !amounts.is_of_counters && !amounts.is_maximum && !has_capacities;
+    let has_shares =
+        !amounts.is_of_counters && !amounts.is_maximum && !has_capacities && !amounts.has_overlaps;
     let all = if has_shares { report.table.whole() } else { 0 };
     add(number("share"), has_shares, Box::new(move |row| Cell::label(text::share(row.sum(), all))));
+    add(
+        number("changes"),
+        report.churn.is_some(),
+        Box::new(|row| Cell::Integer(report.changes(row))),
+    );
+    add(
+        number("weighted"),
+        report.churn.is_some(),
+        Box::new(move |row| amount(report.weighted(row))),
+    );
     add(number("total"), is_inclusive, Box::new(move |row| amount(row.detail().total)));
     add(
         number("±"),

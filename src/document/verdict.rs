@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::amounts::{direction, percent};
 use super::why::words;
-use super::{caveats, depth, text};
+use super::{caveats, depth, includes, text};
 use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::pair::Pair;
@@ -83,16 +83,16 @@ pub fn breach(
 
 /// `f -20, g -3`.
 pub fn causes(causes: &[Cause], amounts: &Amounts) -> Option<String> {
-    let describe = |Cause { labels, delta, has_taken_over }: &Cause| {
+    let describe = |Cause { labels, delta, has_taken_over, lines }: &Cause| {
+        let name = if lines.is_empty() {
+            named(labels)
+        } else {
+            format!("#include at {}", includes::lines(lines))
+        };
         if *has_taken_over {
-            return named(labels);
+            return name;
         }
-        format!(
-            "{} {}{}",
-            named(labels),
-            if *delta > 0 { '+' } else { '-' },
-            amounts.brief(delta.abs())
-        )
+        format!("{name} {}{}", if *delta > 0 { '+' } else { '-' }, amounts.brief(delta.abs()))
     };
     (!causes.is_empty()).then(|| Vec::from_iter(causes.iter().map(describe)).join(", "))
 }

@@ -5,10 +5,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::record::{Origin, Writer, fact};
 use crate::store::selection::Selection;
+use crate::store::ticket;
 use crate::unit::Unit;
 
 pub fn write_unit(writer: &mut Writer, unit: &Unit, measures: &Selection) {
     writer.fact(fact::MEASURES, measures.names().as_bytes());
+    if ticket::is_wanted() {
+        writer.fact(fact::LAUNCHER, b"");
+    }
     for (name, value) in
         [(fact::ROOT, unit.root.as_os_str().as_bytes()), (fact::OUTPUT, &unit.output)]
     {

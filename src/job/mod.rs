@@ -1,5 +1,6 @@
 //! What the hosts share that each do one job of a build: a compile, an assembly or a link.
 
+pub mod directives;
 pub mod driver;
 pub mod facts;
 pub mod fat;
@@ -10,6 +11,7 @@ pub mod memory;
 pub mod object;
 pub mod object_file;
 pub mod options;
+pub mod overlay;
 pub mod second_run;
 pub mod sources;
 

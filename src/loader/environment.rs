@@ -14,7 +14,8 @@ const LOADER_FILE: &[u8] = b"libdropstat-loader.so";
 /// With [`PRELOAD`], the variables that are carried. One string, since each pointer in the loader
 /// costs every process.
 const CARRIED: &[u8] = b"DROPSTAT_DIR= DROPSTAT_MEASURES= DROPSTAT_TIME= DROPSTAT_LOSS_SOCKET= \
-    DROPSTAT_ROOT= DROPSTAT_BUILD_ROOT= DROPSTAT_RUN_PID= CCACHE_RECACHE= SCCACHE_RECACHE=";
+    DROPSTAT_ROOT= DROPSTAT_BUILD_ROOT= DROPSTAT_RUN_PID= DROPSTAT_COMMANDS= \
+    CCACHE_RECACHE= SCCACHE_RECACHE=";
 /// Those, and a mark or two.
 const MOST_ADDED: usize = 16;
 

@@ -75,6 +75,9 @@ extern "C" fn on_load(_: c_int, arguments: *const *const c_char, environment: *m
     let is_proper = is_gcc || names::is_compiler_proper(name);
     // A program that clang's driver started has been told of by that.
     let is_job = || arguments.iter().nth(1).is_some_and(|first| first.starts_with(b"-cc1"));
+    if names::is_driver(name) && environment::variable(c"DROPSTAT_COMMANDS").is_some() {
+        c::keeping_errno(|| tell::command(arguments));
+    }
     if is_proper || is_clang {
         c::keeping_errno(|| {
             if !has_given_way() && library::load(Scope::Private).is_none() && !is_job() {

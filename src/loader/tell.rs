@@ -33,6 +33,11 @@ pub fn any_launch(arguments: List) -> Option<()> {
     None
 }
 
+/// Of a driver, for `run --commands`.
+pub fn command(arguments: List) -> Option<()> {
+    send_command(b"command\0", c::getpid(), Buffer::link(c"/proc/self/exe")?.bytes(), arguments)
+}
+
 /// Spares `run` the search for a compiler that it will hear being opened.
 pub fn starting(program: &[u8]) {
     let name = names::file_name(program);

@@ -2,6 +2,7 @@
 
 pub mod anchor;
 pub mod cpu;
+pub mod directives;
 pub mod gcc_dump;
 pub mod memory;
 pub mod remarks;

@@ -18,6 +18,7 @@ impl Key {
     pub const VALUE: Self = Self("value");
     pub const PHASE: Self = Self("phase");
     pub const FILE: Self = Self("file");
+    pub const LINE: Self = Self("line");
     pub const SECTION: Self = Self("section");
     pub const HEADER: Self = Self("header");
     pub const TEMPLATE: Self = Self("template");

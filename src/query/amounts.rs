@@ -6,7 +6,7 @@ use super::totals::{Detail, Totals};
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
 use crate::read::declaration::Declaration;
-use crate::read::measures::DEPTH;
+use crate::read::measures::{DEPTH, OF_HEADERS};
 
 #[derive(Clone)]
 pub struct Amounts {
@@ -20,6 +20,8 @@ pub struct Amounts {
     pub is_maximum: bool,
     pub has_copies: bool,
     pub has_paths: bool,
+    /// Whether different rows count the same thing, so that they have no total.
+    pub has_overlaps: bool,
     /// Whether rows count unlike things, so that their sum means little.
     pub is_of_counters: bool,
     /// The flags that qualify a value, less those that are grouped by.
@@ -52,6 +54,7 @@ impl Amounts {
             is_maximum: sides.iter().any(|side| side.combines(Combine::Maximum)),
             has_copies: sides.iter().all(|side| side.combines(Combine::Once) && !side.is_saved()),
             has_paths: declared().any(|it| it.name == DEPTH && !it.is_saved),
+            has_overlaps: OF_HEADERS.contains(&measure),
             is_of_counters: declared().any(Declaration::is_of_counters),
             flags,
             number_keys: keys(KeyKind::Number),

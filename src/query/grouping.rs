@@ -1,8 +1,11 @@
 //! Turns one file's rows of one measure into groups, as a query and the filter ask.
 
-use dropstat::record::{Combine, FrameId, KeyKind};
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
+use dropstat::record::{Combine, FrameId, KeyKind};
+use foldhash::HashMap;
+
+use super::inclusive::Inclusive;
 use super::table::{Flags, Table};
 use super::totals::{Query, Sum, Totals};
 use crate::names::key::{self, Key};
@@ -112,16 +115,37 @@ impl Grouping {
 
     pub fn finish(mut self, cursor: &Cursor) -> Totals {
         let waiting = std::mem::take(&mut self.waiting);
+        // Rows that differ only in the chain of the totals.
+        let (mut kinds, mut alike) =
+            (Table::new(waiting.keys().into()), BTreeMap::<_, Vec<_>>::new());
         for row in waiting.rows() {
-            let mut fields = row.labels().to_vec();
-            let mut frames = vec![FrameId::default(); fields.len()];
-            for &place in &self.chains {
-                frames[place] = FrameId(fields[place].number().unwrap_or(0) as u32);
-                fields[place] = cursor.dictionary.frame_name(frames[place]).into();
-            }
+            let (fields, frames) = self.named(cursor, row.labels());
             self.add_own(cursor, &fields, &frames, row.sum(), row.detail().total);
-            if let Some(place) = self.inclusive.filter(|_| row.sum() != 0) {
-                self.add_to_enclosing(cursor, fields, &frames, place, row.sum());
+            if let Some(chain) = self.inclusive.filter(|_| row.sum() != 0) {
+                let mut others = row.labels().to_vec();
+                others[chain] = Label::default();
+                alike
+                    .entry((chain, kinds.place(&others)))
+                    .or_default()
+                    .push((frames[chain], row.sum()));
+            }
+        }
+        let mut inclusive = Inclusive::default();
+        for ((chain, kind), mut rows) in alike {
+            rows.sort_unstable_by_key(|row| row.0.0);
+            let ((mut fields, mut frames), mut places) =
+                (self.named(cursor, kinds.row(kind).labels()), HashMap::default());
+            let place_of = |frame| {
+                *places.entry(frame).or_insert_with(|| {
+                    (fields[chain], frames[chain]) =
+                        (cursor.dictionary.frame_name(frame).into(), frame);
+                    self.place(cursor, &fields, &frames)
+                })
+            };
+            for (place, total, size) in inclusive.totals(cursor, &rows, place_of) {
+                let detail = self.table.detail_mut(place);
+                detail.total += total;
+                detail.total_variance += size as f64 * self.noise.grain;
             }
         }
         // An assembler works on the unit of its compiler.
@@ -164,25 +188,15 @@ impl Grouping {
         }
     }
 
-    /// Adds to the total of each group that the row lies in, once, however often it recurs.
-    fn add_to_enclosing(
-        &mut self,
-        cursor: &Cursor,
-        mut fields: Vec<Label>,
-        frames: &[FrameId],
-        chain: usize,
-        amount: Sum,
-    ) {
-        let mut places = HashSet::default();
-        for frame in cursor.dictionary.enclosing(frames[chain]) {
-            fields[chain] = cursor.dictionary.frame_name(frame).into();
-            places.extend(self.place(cursor, &fields, frames));
+    /// The fields with each chain's innermost name, and its frame.
+    fn named(&self, cursor: &Cursor, numbered: &[Label]) -> (Vec<Label>, Vec<FrameId>) {
+        let (mut fields, mut frames) =
+            (numbered.to_vec(), vec![FrameId::default(); numbered.len()]);
+        for &place in &self.chains {
+            frames[place] = FrameId(fields[place].number().unwrap_or(0) as u32);
+            fields[place] = cursor.dictionary.frame_name(frames[place]).into();
         }
-        for place in places {
-            let detail = self.table.detail_mut(place);
-            detail.total += amount;
-            detail.total_variance += amount.abs() as f64 * self.noise.grain;
-        }
+        (fields, frames)
     }
 
     /// The place of the row's group, if the row passes the filter.

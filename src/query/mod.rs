@@ -7,6 +7,8 @@ pub mod counters;
 pub mod flame;
 pub mod gather;
 mod grouping;
+mod includes;
+mod inclusive;
 pub mod matching;
 pub mod order;
 pub mod pairing;

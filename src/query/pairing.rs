@@ -7,9 +7,9 @@ use dropstat::record::Combine;
 use foldhash::{HashMap, HashSet};
 
 use super::compare::{Change, Comparison};
-use super::counters;
 use super::matching::{Evidence, function_of};
 use super::totals::{Row, Table, Totals};
+use super::{counters, includes};
 use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
@@ -104,6 +104,7 @@ impl Pairing {
     ) -> Paired<'a> {
         give_same_program(&mut tables);
         let mut renamed = self.renames.apply(&mut tables.old);
+        includes::give_same_names(&mut tables);
         let own =
             self.learn(&mut [tables.as_ref().map(|it| Cow::Borrowed(&**it))], is_exact, |name| {
                 !self.known.contains(&name)

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
+use std::time::Duration;
 
 use super::compare::Shift;
 use super::totals::{Row, Sum};
@@ -239,6 +240,14 @@ pub fn bytes(text: &str) -> Option<u64> {
     }
 }
 
+/// A time as a rule would give it: `90s` or `20min`.
+pub fn duration(text: &str) -> Option<Duration> {
+    match Threshold::parse(text)? {
+        Threshold::In(NANOSECONDS, nanoseconds) => Some(Duration::from_nanos(nanoseconds as u64)),
+        _ => None,
+    }
+}
+
 impl Threshold {
     fn parse(text: &str) -> Option<Self> {
         let (number, unit) = text.split_at(text.rfind(|c: char| c.is_ascii_digit())? + 1);
@@ -246,10 +255,12 @@ impl Threshold {
         let (unit, size) = match unit.trim_start() {
             "" => return number.parse().ok().map(Self::Plain),
             "%" => return real.map(Self::Percent),
-            "ns" => (NANOSECONDS, 1_u32),
+            "ns" => (NANOSECONDS, 1_u64),
             "us" | "µs" => (NANOSECONDS, 1_000),
             "ms" => (NANOSECONDS, 1_000_000),
             "s" => (NANOSECONDS, 1_000_000_000),
+            "m" | "min" => (NANOSECONDS, 60_000_000_000),
+            "h" => (NANOSECONDS, 3_600_000_000_000),
             "B" => (BYTES, 1),
             "kB" => (BYTES, 1_000),
             "MB" => (BYTES, 1_000_000),
@@ -259,6 +270,6 @@ impl Threshold {
             "GiB" => (BYTES, 1 << 30),
             _ => return None,
         };
-        Some(Self::In(unit, real? * f64::from(size)))
+        Some(Self::In(unit, real? * size as f64))
     }
 }

@@ -60,7 +60,7 @@ impl Rows<'_> {
                     breach.culprits.push(Cause {
                         labels: labels[self.keys.len()..].into(),
                         delta,
-                        has_taken_over: false,
+                        ..Cause::default()
                     });
                 }
             });

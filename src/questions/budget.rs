@@ -68,7 +68,7 @@ fn judge<'a>(
 ) -> Result<(), Refusal> {
     build.require_for_rule(measure, totals, &totals.by, filter)?;
     let amounts = Amounts::new(measure, [totals]);
-    rule.require_unit(&amounts)?;
+    rule.require_fit(&amounts)?;
     // Each program has a memory of its own to fit.
     let keys = key::union(
         &totals.by,

@@ -17,6 +17,7 @@ use crate::query::totals::{Query, Totals};
 use crate::read::collector::{Collector, Needs};
 use crate::read::depth::Assumptions;
 use crate::read::import;
+use crate::read::includes::Pace;
 use crate::read::input::Input;
 use crate::read::inventory::Inventory;
 use crate::read::measures::{SIZE, STACK};
@@ -31,6 +32,8 @@ pub struct Plan {
     pub keeps_symbols: bool,
     pub calls: Assumptions,
     pub only_symbols: bool,
+    pub wants_includes: bool,
+    pub pace: Option<Pace>,
 }
 
 /// Stands for a query's answer.
@@ -75,6 +78,8 @@ impl Plan {
             events: self.keeps_symbols,
             only_symbols: self.only_symbols,
             calls: Some(&self.calls),
+            includes: self.wants_includes,
+            pace: self.pace,
         }
     }
 
@@ -108,6 +113,7 @@ impl Plan {
             query.detail = key::union(&query.detail, &saved_by);
         }
         self.only_symbols = leader.inventory.has(SIZE) && !leader.inventory.counts_all_bytes();
+        self.pace = leader.inventory.includes.as_ref().map(|it| it.pace);
         sides[first.other()] = Some(read(&self, first.other())?);
         sides[first] = Some(leader);
         let mut sides = sides.both().expect("both have been read");

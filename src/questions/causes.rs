@@ -2,13 +2,15 @@
 //! that account for most of it.
 
 use super::build::{Builds, Plan, Ticket};
+use super::includes::arrivals;
 use super::summary::topics::{COUNTERS, FUNCTIONS, HEADERS, TEMPLATES, Topic, UNITS};
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::query::amounts::Amounts;
 use crate::query::compare::{Change, Comparison};
 use crate::query::totals::Sum;
-use crate::read::measures::{COUNT, IMAGE};
+use crate::read::includes::graph::Line;
+use crate::read::measures::{COUNT, CPU, IMAGE, WORK};
 
 const MOST: usize = 4;
 const MOST_OF_A_KIND: usize = 2;
@@ -17,13 +19,15 @@ const LEAST_PART: Sum = 5;
 
 pub struct Causes(Vec<(Topic, Ticket)>);
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Cause {
     pub labels: Vec<Label>,
     /// For a header or a template, with all that lies inside it. So causes may overlap.
     pub delta: Sum,
     /// Whether much of that has only moved into it, as a shared header does into a new includer.
     pub has_taken_over: bool,
+    /// In place of labels: the `#include` lines that came or went.
+    pub lines: Vec<Line>,
 }
 
 impl Causes {
@@ -33,6 +37,7 @@ impl Causes {
             IMAGE => &[FUNCTIONS],
             _ => &[HEADERS, TEMPLATES, FUNCTIONS, UNITS],
         };
+        plan.wants_includes |= [CPU, WORK].contains(&measure);
         Self(
             topics
                 .iter()
@@ -52,6 +57,19 @@ impl Causes {
         causes.sort_by_key(|cause| -cause.delta.abs());
         let is_notable = |cause: &Cause| LEAST_PART * cause.delta.abs() >= whole.abs();
         causes.truncate(causes.iter().take_while(|it| is_notable(it)).count().clamp(1, MOST));
+        let measure = self.0[0].0.measure;
+        let cuts = [CPU, WORK].contains(&measure).then(|| arrivals::behind(builds, measure, whole));
+        let cuts = Vec::from_iter(cuts.into_iter().flatten().take(MOST_OF_A_KIND));
+        let is_explained = 2 * cuts.iter().map(|it| it.saving.abs()).sum::<Sum>() > whole.abs();
+        causes.truncate(if is_explained { 1 } else { MOST });
+        causes.splice(
+            ..0,
+            cuts.into_iter().map(|it| Cause {
+                delta: it.saving,
+                lines: it.lines,
+                ..Cause::default()
+            }),
+        );
         // A unit only says where. It is named if it has most of the change, or nothing else has any.
         causes.extend(
             units
@@ -95,7 +113,7 @@ fn largest(topic: Topic, ticket: Ticket, builds: &Builds, whole: Sum) -> Vec<Cau
     let cause = |it: &Change| {
         let delta = shift(*it).delta();
         let has_taken_over = amounts.is_inclusive && 10 * delta.abs() > 11 * whole.abs();
-        Cause { labels: it.labels().into(), delta, has_taken_over }
+        Cause { labels: it.labels().into(), delta, has_taken_over, ..Cause::default() }
     };
     changes.iter().take(if amounts.is_maximum { 1 } else { MOST_OF_A_KIND }).map(cause).collect()
 }

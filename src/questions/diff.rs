@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::report::is_external;
 use crate::names::key::Key;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
@@ -69,12 +70,16 @@ impl<'a> Diff<'a> {
             .largest(|it| if people.is_some() { it.is_real(among) } else { it.differs() });
 
         let (mut rows, mut one_sided, mut set_aside, mut up) = (Vec::new(), Vec::new(), 0, 0);
+        let filter = people.as_ref().map(|people| people.filter);
         let curator = people.filter(|_| parts_counters);
         let hides_bookkeeping = curator.as_ref().is_some_and(|it| !it.filter.selects(Key::COUNTER));
         let lone =
             curator.filter(|it| it.compilers_differ).map(|_| counters::one_sided(comparison.0));
         for places in changed {
             match comparison.change(places) {
+                change if filter.is_some_and(|it| is_external(change.row(), &amounts, it)) => {
+                    set_aside += 1
+                }
                 change if hides_bookkeeping && is_bookkeeping(change.row()) => set_aside += 1,
                 change
                     if lone.as_ref().is_some_and(|it| it.contains(&counter_of(change.row()))) =>

@@ -247,7 +247,7 @@ impl<'a> Judged<'a> {
         };
         require(builds, ticket, measure, keys, filter)?;
         let amounts = Amounts::new(measure, answers);
-        rule.require_unit(&amounts)?;
+        rule.require_fit(&amounts)?;
         if let Some(unlike) = builds.unlike(answers) {
             verdict.faults.extend(
                 (unlike != Caveat::OnlySymbols).then(|| Fault::Unlike { rule: rule.text.clone() }),

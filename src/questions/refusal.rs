@@ -5,7 +5,7 @@ use super::caveats::Unmatched;
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
 use crate::query::amounts::Amounts;
-use crate::query::rule::Rule;
+use crate::query::rule::{Rule, Subject};
 use crate::query::totals::Totals;
 use crate::read::filter::Filter;
 use crate::read::import::{baseline, llvm, saved};
@@ -40,6 +40,7 @@ pub enum Refusal {
         unit: Option<&'static str>,
         measured_in: &'static str,
     },
+    NoTotal(&'static str),
     OfRule(String, Box<Refusal>),
     /// This line of the settings names no function.
     IdleSetting {
@@ -56,7 +57,13 @@ impl Refusal {
 }
 
 impl Rule {
-    pub fn require_unit(&self, amounts: &Amounts) -> Result<(), Refusal> {
+    /// Fails if it makes no sense for the measure.
+    pub fn require_fit(&self, amounts: &Amounts) -> Result<(), Refusal> {
+        if amounts.has_overlaps
+            && matches!(&self.subject, Subject::Measure { keys, .. } if keys.is_empty())
+        {
+            return Err(Refusal::NoTotal(amounts.measure));
+        }
         let refusal = Refusal::Threshold { unit: self.unit(), measured_in: amounts.unit };
         if self.suits(amounts.unit) { Ok(()) } else { Err(refusal) }
     }
@@ -78,6 +85,7 @@ pub enum Lack {
     NoMachineCode,
     NoLink,
     NotRecorded,
+    NoDirectives,
     /// It is of programs that only count, or of Mercury or libFirm.
     NoCompiler,
     /// No such measure is known, and the build has these.
@@ -110,6 +118,7 @@ impl Build {
             _ if OF_LINKS.contains(&measure) => Lack::NoLink,
             _ if any(&|process| process.was_asked_for(measure)) => Lack::NoMachineCode,
             COUNT | SIZE | STACK | MEMORY | CPU | WORK => Lack::NotRecorded,
+            DIRECTIVES | INCLUDE | REBUILD => Lack::NoDirectives,
             _ => Lack::Unknown(held),
         })
     }

@@ -8,13 +8,18 @@ use crate::query::amounts::Amounts;
 use crate::query::counters::{self, is_bookkeeping};
 use crate::query::order;
 use crate::query::totals::{Row, Sum, Table, Totals};
+use crate::read::checkout::Churn;
 use crate::read::filter::Filter;
+use crate::read::includes::graph::is_own;
 use crate::read::inventory::{Inventory, Process};
+use crate::read::measures::REBUILD;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Order {
     Value,
     Total,
+    /// By the value times how often the header changed.
+    Weighted,
     HighestInHistogram,
     Key,
 }
@@ -31,12 +36,20 @@ pub struct Report {
     pub histograms: HashMap<u32, Vec<(i64, Sum)>>,
     /// By place, if the rows are whole regions of memory.
     pub capacities: HashMap<u32, Sum>,
+    /// If the rows are what touching each header costs, in a Git checkout.
+    pub churn: Option<Churn>,
     /// The value to which none of the keys applies.
     pub outside: Sum,
-    /// How many rows of bookkeeping are left out.
+    /// How many rows of bookkeeping, or of system headers, are left out.
     pub set_aside: usize,
     /// Whether it is of a report that was saved without its counters.
     pub lacks_counters: bool,
+}
+
+/// Whether it is a line in a system header, or the cost of touching one, and nobody asked for it.
+pub fn is_external(row: Row, amounts: &Amounts, filter: &Filter) -> bool {
+    let key = if amounts.measure == REBUILD { Key::HEADER } else { Key::FILE };
+    amounts.has_overlaps && !filter.system_headers && !filter.selects(key) && !is_own(row.name(key))
 }
 
 impl Report {
@@ -45,6 +58,7 @@ impl Report {
         totals: Totals,
         amounts: Amounts,
         order: Order,
+        churn: Option<Churn>,
         filter: &Filter,
         is_for_people: bool,
     ) -> Self {
@@ -69,6 +83,7 @@ impl Report {
             rows,
             histograms,
             capacities,
+            churn,
             outside,
             set_aside,
             lacks_counters,
@@ -83,6 +98,12 @@ impl Report {
             report.ranked(order).into_iter().filter(|&it| Some(it) != outside.map(|it| it.place));
         (report.rows, report.outside) =
             (shown.map(|place| (place, 0)).collect(), outside.map_or(0, Row::sum));
+        if is_for_people {
+            let is_external = |it: &mut (u32, usize)| {
+                is_external(report.table.row(it.0), &report.amounts, filter)
+            };
+            report.set_aside = report.rows.extract_if(.., is_external).count();
+        }
         report
     }
 
@@ -107,6 +128,15 @@ impl Report {
         row.label(Key::VALUE).number().or_else(|| Some(self.histograms.get(&row.place)?.last()?.0))
     }
 
+    /// How often the header changed, and the rebuilds that this has cost.
+    pub fn changes(&self, row: Row) -> Sum {
+        self.churn.as_ref().map_or(0, |churn| churn.changes(row.name(Key::HEADER)) as Sum)
+    }
+
+    pub fn weighted(&self, row: Row) -> Sum {
+        row.sum() * self.changes(row)
+    }
+
     pub fn stands_for_others(&self) -> bool {
         self.table.keys() != self.by
     }
@@ -115,6 +145,7 @@ impl Report {
         match order {
             Order::Value => order::ranked(&self.table, |row| row.sum()),
             Order::Total => order::ranked(&self.table, |row| row.detail().total),
+            Order::Weighted => order::ranked_before_sum(&self.table, |row| self.weighted(row)),
             Order::HighestInHistogram => order::ranked_before_sum(&self.table, |row| self.max(row)),
             Order::Key => order::ranked(&self.table, |_| 0),
         }

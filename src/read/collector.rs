@@ -6,6 +6,7 @@ use super::Sum;
 use super::cursor::{Cursor, Measure, Pass};
 use super::declaration::Fields;
 use super::depth::Assumptions;
+use super::includes::Pace;
 use super::inventory::is_probe;
 use crate::names::label::Label;
 
@@ -43,6 +44,10 @@ pub struct Needs<'a> {
     pub only_symbols: bool,
     /// What the user knows of calls, if `depth` is among the measures.
     pub calls: Option<&'a Assumptions>,
+    /// Keeps the graphs of includes, even if no measure of them is asked for.
+    pub includes: bool,
+    /// That of the build that this one is compared with.
+    pub pace: Option<Pace>,
 }
 
 /// One run of a pass or one call, which a sum would hide. Its unit and function passed the filter.

@@ -150,7 +150,7 @@ impl Declaration {
     /// The chain that a grouping by `keys` gives inclusive totals along, if there is one.
     pub fn inclusive_place(&self, keys: &[Key]) -> Option<usize> {
         let chain = |key: &Key| {
-            let source = self.source(*key).filter(|it| !matches!(it, Source::WholeChain(_)))?;
+            let source = self.source(*key)?;
             source.places().iter().copied().find(|&place| self.fields[place].1 == KeyKind::Chain)
         };
         keys.iter().find_map(chain)

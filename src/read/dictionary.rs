@@ -70,6 +70,11 @@ impl Dictionary {
         self.frame(id).map(|frame| self.symbol(frame.name)).unwrap_or_default()
     }
 
+    /// How many there are.
+    pub fn frames(&self) -> usize {
+        self.frames.len()
+    }
+
     /// The whole chain, by first parents.
     pub fn chain(&self, id: FrameId) -> Label {
         let outwards = std::iter::successors(self.frame(id), |frame| self.frame(frame.parent));

@@ -6,16 +6,19 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use dropstat::record::{Record, fact};
+use dropstat::record::{Measure, Origin, Record, fact};
 use rayon::prelude::*;
 
 use super::collector::{Collector, Needs};
 use super::filter::Filter;
 use super::import::{self, Error, Format, Interest};
+use super::includes::{Gatherer, INCLUDE, Includes, REBUILD};
 use super::inventory::{Failure, Inventory, Process};
 use super::search::{Search, Source};
 use super::walk::Walk;
 use crate::names::escape;
+use crate::names::key::Key;
+use crate::names::name::Name;
 
 /// Where `dropstat run` records, and the other commands read, unless told otherwise.
 pub const DEFAULT_FOLDER: &str = "dropstat.out";
@@ -45,6 +48,12 @@ impl<'a> Input<'a> {
     pub fn read(self, needs: Needs, collectors: &[&dyn Collector]) -> Inventory {
         let Search { sources, failures, empty_folders, .. } =
             Search::run(self.paths, needs.measures);
+        let of_headers =
+            [INCLUDE, REBUILD].into_iter().filter(|it| needs.measures.contains(&it.name));
+        let of_headers = Vec::from_iter(of_headers);
+        let gatherer = (needs.includes || !of_headers.is_empty()).then(Gatherer::default);
+        let listeners =
+            Vec::from_iter(collectors.iter().copied().chain(gatherer.iter().map(|it| it as _)));
         let (done, all) = (AtomicU64::new(0), sources.iter().map(|source| source.bytes).sum());
         let advance = |bytes| (self.progress)(done.fetch_add(bytes, Relaxed) + bytes, all);
         let read_one = |(index, source): (usize, &Source)| {
@@ -57,7 +66,7 @@ impl<'a> Input<'a> {
                 #[inline(always)]
                 |record| match (record, walks.last_mut()) {
                     (Record::Origin(origin), _) => {
-                        let accumulators = collectors.iter().map(|it| it.start()).collect();
+                        let accumulators = listeners.iter().map(|it| it.start()).collect();
                         walks.push(Walk::new(origin, self.filter, needs, accumulators));
                     }
                     (Record::Measure(_), Some(walk)) => {
@@ -92,9 +101,40 @@ impl<'a> Input<'a> {
                 Err(error) => inventory.failures.push(Failure { path, error }),
             }
         }
+        inventory.includes =
+            gatherer.map(|it| it.finish(needs.pace)).filter(|it| !it.compiles.is_empty());
+        if let Some(includes) = inventory.includes.as_ref().filter(|_| !of_headers.is_empty()) {
+            inventory.candidates.extend(self.tell_includes(
+                includes,
+                &of_headers,
+                needs,
+                collectors,
+            ));
+        }
         inventory.settle_empty_measures();
         inventory.failures.sort_by(|a, b| a.path.cmp(&b.path));
         inventory
+    }
+
+    /// Gives their rows as if some further processes had them. Returns the names that were filtered.
+    fn tell_includes(
+        self,
+        includes: &Includes,
+        measures: &[Measure],
+        needs: Needs,
+        collectors: &[&dyn Collector],
+    ) -> Vec<(Key, Name)> {
+        const COMPILES_AT_ONCE: usize = 256;
+        let tell = |(index, compiles)| {
+            let origin = Origin { host: b"includes", program: b"", route: b"" };
+            let accumulators = collectors.iter().map(|it| it.start()).collect();
+            let (mut walk, mut tried) =
+                (Walk::new(origin, self.filter, needs, accumulators), Vec::new());
+            measures.iter().for_each(|&measure| walk.tell_includes(measure, includes, compiles));
+            walk.finish(usize::MAX - index, &mut tried);
+            tried
+        };
+        includes.compiles.par_chunks(COMPILES_AT_ONCE).enumerate().flat_map_iter(tell).collect()
     }
 }
 

@@ -9,7 +9,8 @@ use foldhash::HashSet;
 use super::Sum;
 use super::depth::Depths;
 use super::import::{Error, IMPORTED, linked, saved};
-use super::measures::{COUNT, IMAGE, OF_LINKS, REMARKS, TIME};
+use super::includes::Includes;
+use super::measures::{COUNT, CPU, DIRECTIVES, IMAGE, OF_HEADERS, OF_LINKS, REMARKS, TIME};
 use super::notice::Notice;
 use crate::names::escape;
 use crate::names::key::Key;
@@ -32,6 +33,8 @@ pub struct Inventory {
     pub empty_folders: Vec<PathBuf>,
     /// Every name met under a key that has a filter, whether it passed or not.
     pub candidates: HashSet<(Key, Name)>,
+    /// If they were asked for, and some compile has them.
+    pub includes: Option<Includes>,
 }
 
 /// A file that contributes nothing, and why.
@@ -98,6 +101,11 @@ impl Process {
         self.is_from(linked::HOST.as_bytes())
     }
 
+    /// Whether what it made is a precompiled header.
+    pub fn precompiles(&self) -> bool {
+        self.fact(fact::OUTPUT).is_some_and(|it| it.contains(".gch") || it.ends_with(".pch"))
+    }
+
     pub fn is_probe(&self) -> bool {
         self.units.iter().any(|&unit| is_probe(unit))
     }
@@ -141,8 +149,13 @@ impl Process {
     }
 
     pub fn why_absent(&self, measure: &str) -> Option<Name> {
-        let is_about =
-            |absent: &str| absent == measure || absent == IMAGE && OF_LINKS.contains(&measure);
+        let is_about = |absent: &str| match absent {
+            IMAGE => OF_LINKS.contains(&measure),
+            DIRECTIVES | CPU if OF_HEADERS.contains(&measure) => {
+                !self.has(measure) && self.is_compile()
+            }
+            _ => absent == measure,
+        };
         self.absent.iter().find(|absent| is_about(absent.0)).map(|absent| absent.1)
     }
 
@@ -158,6 +171,10 @@ impl Process {
     /// Whether it ran in an earlier build, and a cache has given its object to this one.
     pub fn is_cached(&self) -> bool {
         self.fact(fact::CACHED).is_some()
+    }
+
+    pub fn has_launcher(&self) -> bool {
+        self.fact(fact::LAUNCHER).is_some() || self.is_cached()
     }
 
     /// When it started and ended in this build, in nanoseconds since 1970.

@@ -4,6 +4,7 @@ use dropstat::measure::size::{LINKING, PADDING, UNWINDING};
 use dropstat::record::{Combine, Key, KeyKind, Measure};
 
 use super::import::linked;
+use super::includes;
 use crate::names::name::Name;
 
 pub const COUNT: &str = "count";
@@ -18,6 +19,11 @@ pub const DEPTH: &str = linked::calls::DEPTH;
 pub const RETAINED: &str = linked::keepers::RETAINED.name;
 /// Those that a link has, and no compile.
 pub const OF_LINKS: [&str; 4] = [IMAGE, CALLS, DEPTH, RETAINED];
+pub const DIRECTIVES: &str = dropstat::measure::directives::DIRECTIVES.name;
+pub const INCLUDE: &str = includes::INCLUDE.name;
+pub const REBUILD: &str = includes::REBUILD.name;
+/// Those that are worked out from directives. Their rows overlap, and so have no total.
+pub const OF_HEADERS: [&str; 2] = [INCLUDE, REBUILD];
 pub const MEMORY: &str = dropstat::measure::memory::MEMORY.name;
 pub const REMARKS: &str = dropstat::measure::remarks::REMARKS.name;
 /// Those that differ between two runs of one build.

@@ -1,5 +1,6 @@
 //! Turns any input into rows, once. It knows nothing of what will be asked.
 
+pub mod checkout;
 pub mod collector;
 pub mod cursor;
 pub mod declaration;
@@ -7,6 +8,7 @@ pub mod depth;
 mod dictionary;
 pub mod filter;
 pub mod import;
+pub mod includes;
 pub mod input;
 pub mod inventory;
 pub mod measures;

@@ -13,6 +13,7 @@ use super::dictionary::Dictionary;
 use super::filter::Filter;
 use super::import::linked::calls::CALLS;
 use super::import::{Interest, llvm};
+use super::includes::{Compile, Includes};
 use super::inventory::{LLVM_PASSES, Process, is_probe};
 use super::measures::{self, Noise};
 use super::notice::Notice;
@@ -109,6 +110,11 @@ impl<'a> Walk<'a> {
         let Cursor { process, measures, .. } = &mut self.cursor;
         if process.fact(fact::TWIN).is_some() {
             measures.iter_mut().for_each(|it| it.is_held &= it.declaration.name != measures::SIZE);
+        }
+        if process.has(measures::DIRECTIVES)
+            && (process.has(measures::CPU) || process.has(measures::WORK))
+        {
+            process.measures.extend(measures::OF_HEADERS);
         }
         process.number = Some(number);
         process.is_missing = process.fact(fact::MISSING).is_some();
@@ -263,6 +269,27 @@ impl<'a> Walk<'a> {
             });
         }
         tell(&mut self.accumulators, &self.cursor, measure, &self.fields, value);
+    }
+
+    /// Gives these compiles' rows of a measure that is worked out from their includes.
+    pub fn tell_includes(
+        &mut self,
+        measure: record::Measure,
+        includes: &Includes,
+        compiles: &[Compile],
+    ) {
+        let sampling_period = compiles.iter().map(|it| it.sampling_period).max().unwrap_or(0);
+        let place = self.cursor.measures.len();
+        self.cursor.process.measures.push(key::word(measure.name));
+        if self.declare(record::Measure { sampling_period, ..measure }, true).is_none() {
+            return;
+        }
+        for compile in compiles {
+            self.enter_unit(compile.unit);
+            includes.rows(measure.name, compile, |fields, value| {
+                tell(&mut self.accumulators, &self.cursor, place, fields, value)
+            });
+        }
     }
 
     fn tell_depths(&mut self) {

@@ -18,6 +18,8 @@ pub const END: &str = "end";
 pub const DETACHED: &str = "detached";
 /// Present if the file is that of an earlier compile, whose object a cache has given again.
 pub const CACHED: &str = "cached";
+/// Present if the compile went through ccache or sccache.
+pub const LAUNCHER: &str = "launcher";
 /// The absolute folder that the unit's name starts from.
 pub const ROOT: &str = "root";
 /// What the process made. It tells two compiles of one source apart.
@@ -34,6 +36,8 @@ pub const COMMAND_START: &str = "command_start";
 pub const COMMAND_END: &str = "command_end";
 /// Its CPU time with that of all its children, in decimal nanoseconds.
 pub const COMMAND_CPU: &str = "command_cpu";
+/// How many cores it could run on.
+pub const CORES: &str = "cores";
 /// The Git commit that was built, with `-dirty` after it if tracked files had been changed.
 pub const COMMIT: &str = "commit";
 /// A warning for whoever reads the recording, where none of the next four fits.

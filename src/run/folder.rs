@@ -10,7 +10,7 @@ use std::{env, thread};
 use anyhow::ensure;
 use dropstat::record::{EXTENSION, MAGIC, Origin, PARTIAL_EXTENSION, STEP_EXTENSION, Writer};
 
-use super::git;
+use super::ignore;
 
 /// The host of the files that `run` writes about the recording as a whole.
 pub const RUN: &str = "run";
@@ -42,7 +42,7 @@ impl Folder {
                     recover(&folder);
                 }
                 if !may_share || folder.try_lock(false) {
-                    git::ignore_recording(path);
+                    ignore::recording(path);
                     return Ok(folder);
                 }
             }
@@ -141,7 +141,7 @@ fn create(folder: &Path, stem: String) -> io::Result<(PathBuf, File)> {
     let file = File::create_new(&path).or_else(|_| {
         // The build may have cleaned the folder away.
         fs::create_dir_all(folder)?;
-        git::ignore_recording(folder);
+        ignore::recording(folder);
         File::create_new(&path)
     });
     Ok((path, file?))

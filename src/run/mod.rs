@@ -2,10 +2,11 @@
 
 mod cache;
 mod child;
+pub mod database;
 mod entry;
 pub mod folder;
-pub mod git;
 mod goal;
+pub mod ignore;
 mod images;
 pub mod inherited;
 mod libtool;
@@ -53,6 +54,8 @@ pub struct Request<'a> {
     pub root: Option<&'a Path>,
     /// The most bytes of figures to keep for hits in ccache and sccache.
     pub cache_bytes: u64,
+    /// Whether to list the commands that compile and link.
+    pub wants_commands: bool,
 }
 
 /// A build that is ready to start, with its folder locked.
@@ -71,6 +74,7 @@ pub struct Outcome {
     /// What the library would have said on the build's standard error, with how often.
     pub warnings: BTreeMap<String, usize>,
     pub recorded: Recorded,
+    pub commands: Vec<database::Entry>,
 }
 
 impl Run {
@@ -89,11 +93,15 @@ impl Run {
         );
         let cache = Cache::new(folder.clone(), setting.into(), request.cache_bytes)?;
         let images = Images::new(folder.clone(), hints.clone(), request.measures.contains(&DEPTH));
-        let watch = Watch::start(folder, hints, request.command, cache, images)
-            .context("cannot listen for lost compiles")?;
+        let watch =
+            Watch::start(folder, hints, request.command, cache, images, request.wants_commands)
+                .context("cannot listen for lost compiles")?;
         settings.set("DROPSTAT_LOSS_SOCKET", watch.address());
         settings.set("DROPSTAT_MEASURES", request.measures.join(","));
         settings.set("DROPSTAT_TIME", "0");
+        if request.wants_commands {
+            settings.set("DROPSTAT_COMMANDS", "1");
+        }
         let preloaded = settings.preload();
         let _offer = handover::offer(&settings);
         let recording =
@@ -112,12 +120,12 @@ impl Run {
         let stopwatch = Stopwatch::start();
         let status = child::run(&mut self.command);
         let cost = stopwatch.stop();
-        let mut ledger = self.watch.finish();
+        let (mut ledger, commands) = self.watch.finish();
         if let Err(error) = self.preloaded {
             ledger.lacked_library(format!("the command ran without the library: {error:#}"));
         }
         let warnings = std::mem::take(&mut ledger.warnings);
         let recorded = self.recording.end(ledger, &status, cost);
-        Outcome { status, warnings, recorded }
+        Outcome { status, warnings, recorded, commands }
     }
 }

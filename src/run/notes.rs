@@ -11,7 +11,8 @@ use super::entry::{Entry, TEMPORARY};
 use super::folder::{self, Folder};
 use super::mode::Mode;
 use super::unfinished::Success;
-use super::{git, update};
+use super::update;
+use crate::read::checkout;
 use crate::read::notice::Notice;
 
 pub fn read(folder: &Folder) -> Vec<Entry> {
@@ -43,7 +44,8 @@ pub fn post_commit(folder: &Folder, new: &[Entry]) {
     let roots = new.iter().filter(|it| it.is_real() && !it.is_missing()).filter_map(Entry::root);
     let roots =
         BTreeSet::from_iter(roots).into_iter().map(|root| Path::new(OsStr::from_bytes(root)));
-    let commit = roots.into_iter().find(|root| git::is_in_checkout(root)).and_then(git::commit);
+    let commit =
+        roots.into_iter().find(|root| checkout::is_in_checkout(root)).and_then(checkout::commit);
     folder::note(&folder.path, Vec::from_iter(commit.map(|id| (fact::COMMIT, id.into()))));
 }
 

@@ -1,5 +1,6 @@
 //! What the whole command cost, compilers or not.
 
+use std::thread;
 use std::time::UNIX_EPOCH;
 
 use dropstat::cpu_time_of_children;
@@ -21,7 +22,9 @@ impl Stopwatch {
     /// The command must have been waited for.
     pub fn stop(self) -> Facts {
         let cpu = cpu_time_of_children() - self.earlier_cpu;
+        let cores = thread::available_parallelism().map_or(1, usize::from);
         vec![
+            (fact::CORES, cores.to_string().into()),
             (fact::COMMAND_START, self.start.into()),
             (fact::COMMAND_END, now().into()),
             (fact::COMMAND_CPU, cpu.to_string().into()),

@@ -1,9 +1,9 @@
-//! Puts a wrapper around a function of the running program.
+//! Puts a wrapper around a function of the running program, or of a library that it has loaded.
 
 use std::ptr;
 
 use super::arch::code::{self, JUMP_BYTES, NEAR_JUMP_BYTES};
-use super::image::Image;
+use super::image::{self, Image};
 use super::memory::{self, page_bytes};
 use super::patch;
 
@@ -23,10 +23,16 @@ impl Detour {
     /// # Safety
     /// The wrapper has the function's signature, and no thread is in the function's first instructions.
     pub unsafe fn new(function: usize, wrapper: *const ()) -> Option<Self> {
-        let program = Image::program();
-        let (start, segment) = program.code_around(function)?;
+        // SAFETY: the caller's promise.
+        image::with_file_at(function, |file| unsafe { Self::within(file, function, wrapper) })?
+    }
+
+    unsafe fn within(file: &Image, function: usize, wrapper: *const ()) -> Option<Self> {
+        let (start, segment) = file.code_around(function)?;
         let body = &segment[function - start..];
-        let page = memory::map_below(program.segments(libc::PT_LOAD, 0).next()?.start)?;
+        // Libraries lie close together, and the system puts a new page among them.
+        let page = memory::map_below(file.segments(libc::PT_LOAD, 0).next()?.start)
+            .or_else(|| memory::map(page_bytes(), libc::MAP_PRIVATE))?;
         let (at, original) = (page.addr().get(), page.expose_provenance().get() + COPY);
         let mut bytes = Vec::from(code::jump_to(wrapper.expose_provenance()));
         bytes.resize(COPY, 0);

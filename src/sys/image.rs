@@ -33,8 +33,8 @@ pub fn address_of(name: &[u8]) -> Option<usize> {
     find_map(|image| Some(image.extent(image.definition(name, hash)?).start))
 }
 
-pub fn with_file_at(address: usize, work: impl Fn(&Image)) {
-    find_map(|image| image.holds(address).then(|| work(image)));
+pub fn with_file_at<T>(address: usize, work: impl Fn(&Image) -> T) -> Option<T> {
+    find_map(|image| image.holds(address).then(|| work(image)))
 }
 
 impl<'a> Image<'a> {

@@ -100,6 +100,11 @@ impl Invocation {
         names::file_name(self.arguments.first().map_or(&[], |path| path.as_bytes()))
     }
 
+    /// The arguments without their response files, which may not last.
+    pub fn expanded(&self) -> impl Iterator<Item = &OsString> {
+        self.arguments.iter().take(1).chain(&self.words)
+    }
+
     pub fn syntax(&self) -> Syntax {
         self.syntax
     }

@@ -23,7 +23,7 @@ const GCC: &str = "
 /// Those of clang's driver, and those of its compiler and assembler whose values may name files.
 const CLANG: &str = "
     -MJ -Xanalyzer -Xarch_device -Xarch_host -Xclang -Xcuda-fatbinary -Xcuda-ptxas -Xopenmp-target
-    -arch -ccc-install-dir -cxx-isystem -defsym -dependency-file -dwarf-debug-flags
+    -arch -ccc-install-dir -cxx-isystem -defsym -dependency-dot -dependency-file -dwarf-debug-flags
     -dwarf-debug-producer -fdebug-compilation-dir -filetype -framework -gcc-toolchain -include-pch
     -isystem-after -ivfsoverlay -iwithsysroot -main-file-name -mllvm -mrelocation-model
     -mthread-model -opt-record-file -record-command-line -resource-dir -serialize-diagnostics

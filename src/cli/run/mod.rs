@@ -7,8 +7,9 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use crate::document::{messages, notices, text};
+use crate::document::{messages, notices, output, text};
 use crate::read::input::DEFAULT_FOLDER;
+use crate::run::database::Database;
 use crate::run::preload::DEFAULT_MEASURES;
 use crate::run::{self, Mode, Outcome, Request, Run};
 
@@ -53,6 +54,12 @@ pub struct Arguments {
     /// Name units by their path from this folder [default: where the build runs]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
+    /// Also write the compiles' commands to this compile_commands.json, for `dropstat try` and editors
+    ///
+    /// The links go into link_commands.json beside it. Entries of earlier runs stay while their
+    /// sources exist. Unlike the recording, both hold the values of -D options.
+    #[arg(long, value_name = "FILE")]
+    commands: Option<PathBuf>,
     /// The build command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -88,6 +95,7 @@ fn cache_bytes() -> anyhow::Result<u64> {
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let earlier = arguments.commands.as_deref().map(Database::read_if_there).transpose()?;
     let run = Run::begin(&Request {
         command: &arguments.command,
         folder: &arguments.output,
@@ -95,6 +103,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         measures: &arguments.measures(),
         root: arguments.root.as_deref(),
         cache_bytes: cache_bytes()?,
+        wants_commands: earlier.is_some(),
     })?;
     for file in run.foreign_files() {
         let (file, folder) = (text::path(&file), text::path(&arguments.output));
@@ -102,7 +111,15 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
             "{file} is not ours to replace, and reports on {folder} will include it"
         ));
     }
-    let outcome = run.build();
+    let mut outcome = run.build();
+    if let Some((path, mut database)) = arguments.commands.as_ref().zip(earlier) {
+        database.update(std::mem::take(&mut outcome.commands));
+        for (path, entries) in database.files(path) {
+            let json = |file: &mut dyn io::Write| Ok(serde_json::to_writer_pretty(file, entries)?);
+            output::write(&path, true, json)
+                .unwrap_or_else(|error| messages::error(format_args!("{error:#}")));
+        }
+    }
     print_troubles(&outcome);
     Ok(match outcome.status {
         Ok(status) => {

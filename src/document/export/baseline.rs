@@ -24,7 +24,7 @@ use crate::read::import::baseline::{
 };
 use crate::read::import::saved;
 use crate::read::inventory::{Inventory, LLVM_PASSES, Process};
-use crate::read::measures::{DEPTH, VARYING};
+use crate::read::measures::{DEPTH, OF_HEADERS, VARYING};
 
 /// The facts that are the same wherever and whenever a build runs.
 const LASTING_FACTS: [&str; 16] = [
@@ -69,6 +69,7 @@ pub struct Contents(Vec<(Name, Part)>);
 impl Parts<'_> {
     fn has(&self, measure: &str) -> bool {
         measure != DEPTH
+            && !OF_HEADERS.contains(&measure)
             && !VARYING.contains(&measure)
             && (self.only.is_empty() || self.only.contains(&measure))
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::document::text::{self, counted};
+use crate::names::header::as_included;
 use crate::names::name::Name;
 use crate::names::symbol;
 use crate::query::totals::Sum;
@@ -13,6 +14,8 @@ const PRECOMPILED_SHOWN: usize = 1;
 const EXTERNS_SHOWN: usize = 2;
 const UNITS_NAMED: usize = 3;
 const NAME_WIDTH: usize = 44;
+pub const FOR_CCACHE: &str = "To keep ccache working, add `-fpch-preprocess` and set \
+    CCACHE_SLOPPINESS=pch_defines,time_macros.";
 
 pub struct Advice {
     /// `precompile` or `extern`.
@@ -33,8 +36,7 @@ pub fn describe(survey: &Survey, units: usize, in_full: bool) -> (Vec<Advice>, O
     let words = Words { time: survey.build_time, units };
     let most = |usual| if in_full { usize::MAX } else { usual };
     let precompiled = survey.precompiled.iter().take(most(PRECOMPILED_SHOWN));
-    let mut advice: Vec<_> =
-        precompiled.enumerate().map(|(at, it)| words.precompile(it, at)).collect();
+    let mut advice: Vec<_> = precompiled.map(|it| words.precompile(it)).collect();
     advice.extend(survey.externs.iter().take(most(EXTERNS_SHOWN)).map(|it| words.make_extern(it)));
     advice.sort_by_key(|advice| Reverse(advice.prediction.saving));
 
@@ -56,27 +58,28 @@ struct Words {
 }
 
 impl Words {
-    /// `earlier` is how many precompiled headers come before this one.
-    fn precompile(&self, it: &Precompiled, earlier: usize) -> Advice {
-        let Precompiled { headers, is_cplusplus, existing, prediction } = it;
+    fn precompile(&self, it: &Precompiled) -> Advice {
+        let Precompiled { headers, is_cplusplus, file, exists, without, has_launcher, prediction } =
+            it;
         let units = self.units(&prediction.units);
-        let file = if earlier == 0 { "pch.h".into() } else { format!("pch{}.h", earlier + 1) };
         let language = if *is_cplusplus { "c++" } else { "c" };
         let lines = headers.iter().map(|it| format!("#include {}", as_included(it.as_str())));
-        let steps = match existing {
-            Some(existing) => {
-                steps(format!("Add to {existing}:"), lines, [format!("Use it in {units}.")])
-            }
-            None => steps(
+        let but = match text::some_of(without.iter().copied().collect(), UNITS_NAMED) {
+            macros if macros.is_empty() => macros,
+            macros => format!(", but without those that set {macros}"),
+        };
+        let launcher = has_launcher.then(|| FOR_CCACHE.into());
+        let steps = match file.as_str() {
+            _ if !exists => steps(
                 format!("Write {file} at the top of the sources:"),
                 lines,
                 [
                     format!("Give `-include {file}` to {units}."),
-                    format!(
-                        "Before them, compile it with their options and `-x {language}-header`."
-                    ),
-                ],
+                    format!("Before them, compile it with their options and `-x {language}-header`{but}."),
+                ].into_iter().chain(launcher),
             ),
+            made if made.contains("/cmake_pch.") => steps("Add to CMake's `target_precompile_headers`:".into(), lines, []),
+            _ => steps(format!("Add to {file}:"), lines, [format!("Use it in {units}.")]),
         };
         let title = format!("Precompile {}", counted(headers.len(), "header", "headers"));
         self.advice("precompile", &title, prediction, steps)
@@ -120,43 +123,4 @@ fn steps(
 ) -> Vec<Step> {
     let rest = rest.into_iter().map(|text| Step { text, lines: Vec::new() });
     [Step { text, lines: lines.collect() }].into_iter().chain(rest).collect()
-}
-
-/// A header as `#include` finds it: `<vector>`, or its path in quotes.
-fn as_included(path: &str) -> String {
-    let is_target = |folder: &str| folder.contains("-linux-");
-    let below = |folders: &'static str| path.rsplit_once(folders).map(|(_, rest)| rest);
-    let in_library = below("/c++/").filter(|_| path.contains("/include/")).map(|rest| {
-        let (first, others) = rest.split_once('/').unwrap_or_default();
-        let is_version = first.starts_with(|it: char| it.is_ascii_digit());
-        if is_version { others } else { rest }
-    });
-    let in_compiler = || below("/include/").filter(|_| path.contains("/lib/gcc"));
-    let in_system =
-        || ["/usr/include/", "/usr/local/include/"].iter().find_map(|it| path.strip_prefix(it));
-    match in_library.or_else(in_compiler).or_else(in_system).filter(|_| path.starts_with('/')) {
-        Some(name) => match name.split_once('/') {
-            Some((folder, rest)) if is_target(folder) => format!("<{rest}>"),
-            _ => format!("<{name}>"),
-        },
-        None => format!("\"{path}\""),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_header_is_named_from_the_folder_that_the_compiler_searches() {
-        for (path, name) in [
-            ("/usr/include/c++/12/vector", "<vector>"),
-            ("/usr/include/x86_64-linux-gnu/c++/12/bits/stdc++.h", "<bits/stdc++.h>"),
-            ("/opt/lib/gcc/x86_64-conda-linux-gnu/14.4.0/include/c++/map", "<map>"),
-            ("/usr/lib/gcc/x86_64-linux-gnu/12/include/immintrin.h", "<immintrin.h>"),
-            ("/usr/include/x86_64-linux-gnu/sys/stat.h", "<sys/stat.h>"),
-            ("/opt/qt/include/QString", "\"/opt/qt/include/QString\""),
-            ("src/include/c++/own.h", "\"src/include/c++/own.h\""),
-        ] {
-            assert_eq!(super::as_included(path), name);
-        }
-    }
 }

@@ -12,7 +12,7 @@ use crate::questions::summary::Section;
 use crate::questions::summary::topics::{ARRIVALS, SHIPPED, UNFINISHED};
 use crate::read::filter::{Filter, Pattern};
 use crate::read::input::DEFAULT_FOLDER;
-use crate::read::measures::{COUNT, DEPTH};
+use crate::read::measures::{COUNT, DEPTH, INCLUDE};
 
 const LONGEST_NAME: usize = 60;
 
@@ -39,7 +39,8 @@ impl Commands<'_> {
 
     /// The `report` or `diff` that lists all of a section's rows, or that explains the first.
     pub fn listing(&self, section: &Section) -> String {
-        let measure = section.topic.measure;
+        let measure =
+            if section.keys.contains(&Key::LINE) { INCLUDE } else { section.topic.measure };
         if section.topic == UNFINISHED {
             let longest = self.for_unit(section.rows[0].labels[0].as_str());
             let longest = Commands { paths: &self.paths[self.paths.len() - 1..], ..longest };

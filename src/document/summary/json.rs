@@ -3,9 +3,10 @@
 use super::advice::Advice;
 use super::{Worded, programs};
 use crate::document::table::Cell;
-use crate::document::{machine, messages};
-use crate::names::key;
+use crate::document::{includes, machine, messages};
+use crate::names::key::{self, Key};
 use crate::query::amounts::Amounts;
+use crate::questions::schedule::Schedule;
 use crate::questions::summary::topics::REGIONS;
 use crate::questions::summary::{Aside, Value};
 use crate::read::measures::COUNT;
@@ -48,13 +49,14 @@ pub fn print(worded: &Worded) -> anyhow::Result<()> {
         for (row, entry) in section.rows.iter().zip(&ranking.entries) {
             let mut object: Object =
                 vec![("topic", section.topic.id.into()), ("measure", section.topic.measure.into())];
-            object.extend(
-                section
-                    .keys
-                    .iter()
-                    .zip(&row.labels)
-                    .map(|(key, it)| (key.name(), it.as_str().into())),
-            );
+            object.extend(section.keys.iter().zip(&row.labels).map(|(&key, it)| {
+                match it.as_str().parse() {
+                    Ok(number) if key == Key::LINE => (key.name(), Cell::Integer(number)),
+                    _ => (key.name(), it.as_str().into()),
+                }
+            }));
+            let lines = Vec::from_iter(row.lines.iter().map(|&line| includes::line(line)));
+            object.extend((!lines.is_empty()).then(|| ("lines", Cell::label(lines.join("\n")))));
             object.extend(value(&section.amounts, &row.value));
             for aside in &row.asides {
                 match *aside {
@@ -66,6 +68,9 @@ pub fn print(worded: &Worded) -> anyhow::Result<()> {
                         ("kept_by", hold.keeper.as_str().into()),
                         ("how", hold.how.as_str().into()),
                     ]),
+                    Aside::Changed { times, .. } => {
+                        object.push(("changes", Cell::Integer(times as _)))
+                    }
                     _ => {}
                 }
             }
@@ -77,6 +82,7 @@ pub fn print(worded: &Worded) -> anyhow::Result<()> {
             objects.push(object);
         }
     }
+    objects.extend(worded.summary.schedule.iter().flat_map(schedule));
     objects.extend(worded.advice.iter().map(advice));
     objects.extend(sentences("note", &[&worded.context[..], &worded.notes].concat()));
     messages::print(|output| machine::write_json(output, objects))
@@ -96,6 +102,37 @@ fn value(&Amounts { unit, .. }: &Amounts, value: &Value) -> Object {
     let numbers =
         numbers.into_iter().map(|(name, number)| (key::word(&name), Cell::Integer(number)));
     numbers.chain(value.flags.iter().map(|flag| (flag.name(), Cell::Flag(true)))).collect()
+}
+
+fn schedule(it: &Schedule) -> Vec<Object> {
+    let time = |name, nanoseconds: u64| (name, Cell::Integer(nanoseconds.into()));
+    let count = |name, number: usize| (name, Cell::Integer(number as _));
+    let mut objects = vec![vec![
+        ("topic", "cores".into()),
+        count("cores", it.cores),
+        count("jobs", it.slots),
+        time("elapsed_nanoseconds", it.elapsed),
+        time("idle_nanoseconds", it.idle),
+        time("critical_path_nanoseconds", it.floor),
+    ]];
+    objects.extend(it.with_more.iter().map(|&(jobs, elapsed)| {
+        vec![
+            ("topic", "more_cores".into()),
+            count("jobs", jobs),
+            time("elapsed_nanoseconds", elapsed),
+        ]
+    }));
+    objects.extend(it.path.iter().map(|step| {
+        vec![
+            ("topic", "critical_path".into()),
+            ("unit", step.unit.as_str().into()),
+            ("step", if step.is_link { "link" } else { "compile" }.into()),
+            time("start_nanoseconds", step.start),
+            time("nanoseconds", step.length),
+            time("wait_nanoseconds", step.wait),
+        ]
+    }));
+    objects
 }
 
 fn advice(advice: &Advice) -> Object {

@@ -4,16 +4,18 @@ mod advice;
 mod commands;
 mod json;
 mod programs;
+mod schedule;
 mod sentences;
 
 use self::advice::Advice;
+pub use self::advice::FOR_CCACHE;
 pub use self::commands::Commands;
 pub use self::json::print as print_json;
 use super::amounts::{direction, percent};
 use super::blocks::{Block, Entry, Ranking};
-use super::depth;
 use super::text::{self, counted};
 use super::why::{linked, words};
+use super::{depth, includes};
 use crate::names::key;
 use crate::questions::advice::Survey;
 use crate::questions::summary::{Aside, Row, Section, Summary};
@@ -48,7 +50,9 @@ impl<'a> Worded<'a> {
             warnings: Vec::new(),
             programs: programs::sentences(&summary.programs, commands),
             figures: summary.figures.iter().map(sentences::figure).collect(),
-            context: summary.context.iter().map(sentences::context).collect(),
+            context: (summary.context.iter().map(sentences::context))
+                .chain(summary.schedule.iter().flat_map(schedule::sentences))
+                .collect(),
             rankings: summary.sections.iter().map(|section| ranking(section, commands)).collect(),
             advice: Vec::new(),
             notes: sentences::notes(summary, commands),
@@ -101,6 +105,10 @@ fn ranking(section: &Section, commands: &Commands) -> Ranking {
         "headers" => ["Costliest headers", "Time by header"],
         "templates" => ["Costliest templates", "Time by template"],
         "functions" => ["Costliest functions", "Time by function"],
+        "includes" => ["Lines that cost most"; 2],
+        "new_includes" => ["New #include lines"; 2],
+        "removed_includes" => ["Removed #include lines"; 2],
+        "rebuild" => ["Costliest to touch"; 2],
         "passes" => ["Slowest passes", "Time by pass"],
         "image" => ["Largest in the image", "Image by function"],
         "linked" => ["Newly linked"; 2],
@@ -150,10 +158,17 @@ fn entry(Section { amounts, .. }: &Section, row: &Row, commands: &Commands) -> E
     reasons.extend(
         (!row.path.is_empty()).then(|| depth::short_path(row.path)).filter(|it| it.contains(" → ")),
     );
+    reasons.extend(
+        (row.lines.len() > 1)
+            .then(|| format!("together with {}", includes::lines(&row.lines[1..]))),
+    );
     reasons.extend(row.last_seen.map(|doing| format!("last seen: {doing}")));
     let labels = row.labels.iter().filter(|label| !label.is_empty()).map(|label| label.as_str());
     Entry {
-        name: Vec::from_iter(labels).join(": "),
+        name: row
+            .lines
+            .first()
+            .map_or_else(|| Vec::from_iter(labels).join(": "), |&it| includes::line(it)),
         amount: match shift.map(|shift| shift.delta()) {
             Some(0) => amounts.rounded(row.value.sum),
             Some(delta) => format!("{} {}", direction(delta).0, amounts.rounded(delta.abs())),
@@ -195,6 +210,7 @@ fn aside(aside: &Aside) -> String {
         Aside::Headroom { stack, left } => {
             format!("overflows its {} by {}", text::grouped(stack), text::grouped(-left))
         }
+        Aside::Changed { times, commits } => includes::changes(times, commits),
         Aside::HadMemory(peak) => format!("had {}", text::mebibytes(peak)),
     }
 }

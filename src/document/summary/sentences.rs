@@ -4,6 +4,7 @@ use super::commands::Commands;
 use crate::document::amounts::percent;
 use crate::document::text::{self, counted};
 use crate::document::{caveats, diff};
+use crate::questions::summary::topics::LINES;
 use crate::questions::summary::{Context, Extent, Figure, Note, Summary};
 use crate::read::measures::{CPU, MEMORY, NANOSECONDS, SIZE, STACK, WORK};
 
@@ -110,6 +111,12 @@ pub fn notes(summary: &Summary, commands: &Commands) -> Vec<String> {
         .partition(|note| matches!(note, Note::NothingDiffers | Note::SpreadOut));
     let mut lines: Vec<_> = verdicts.into_iter().map(|it| note(it, commands)).collect();
     lines.extend([legend, if compares_times { load } else { "" }.into()]);
+    lines.extend(summary.sections.iter().any(|it| it.topic == LINES).then(|| {
+        format!(
+            "To try removing such lines, and get a patch: {}",
+            commands.unfiltered().spell("try", &["-o", "faster.patch"])
+        )
+    }));
     lines.extend(others.into_iter().map(|it| note(it, commands)));
     lines.retain(|line| !line.is_empty());
     lines

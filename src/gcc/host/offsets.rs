@@ -52,9 +52,9 @@ pub const RTL_PASS: u64 = 1;
 pub const VEC_LENGTH: usize = 4;
 pub const VEC_ELEMENTS: usize = 8;
 
-/// `cpp_reader` and `cpp_callbacks`
+/// `cpp_reader` and `_cpp_file`
 pub const READER_BUFFER: usize = 0;
-pub const INCLUDE_CALLBACK: usize = 24;
+pub const FILE_PATH: usize = 8;
 
 /// How many functions `gcc_debug_hooks` starts with, at least.
 pub const DEBUG_HOOKS: usize = 32;

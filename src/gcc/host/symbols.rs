@@ -79,8 +79,8 @@ exported! {
     debug_hooks: Address = "debug_hooks";
     no_debug_hooks: Address = "do_nothing_debug_hooks";
     preprocessor: Address = "parse_in";
-    preprocessor_callbacks: unsafe extern "C" fn(Address) -> *mut c_void =
-        "_Z17cpp_get_callbacksP10cpp_reader";
+    obey_include: Address = "_cpp_stack_include";
+    find_file: Address = "_cpp_find_file";
     at_end_of_file: Address = "at_eof";
     /// It only returns a static variable, and so may be called at any moment.
     current_instantiation: extern "C" fn() -> Address = "_Z21current_instantiationv";

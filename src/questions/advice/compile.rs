@@ -1,10 +1,13 @@
 //! One finished compile by GCC's C or C++ front end, with its samples.
 
+use std::collections::BTreeSet;
 use std::iter;
 
 use dropstat::measure::cpu::Phase;
 use dropstat::record::{FrameId, fact};
+use dropstat::toolchain::options;
 
+use crate::names::escape;
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::names::name::Name;
@@ -19,7 +22,7 @@ const KEYS: [Key; 5] = [Key::PHASE, Key::HEADER, Key::TEMPLATE, Key("out_of_line
 /// The phases that come after the parser. The others are the front end's, or nobody's.
 const BACK_END: [Phase; 3] = [Phase::Optimisation, Phase::CodeGeneration, Phase::DebugInformation];
 
-/// What compiles must have in common to share a precompiled header or an instantiation.
+/// What compiles must have in common to share an instantiation.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Setting {
     program: Name,
@@ -35,6 +38,10 @@ impl Setting {
         let level = self.options.as_str().split(' ').rfind(|option| option.starts_with("-O"));
         level.is_some_and(|level| level != "-O0")
     }
+}
+
+fn is_macro(option: &[u8]) -> bool {
+    option.starts_with(b"-D") || option.starts_with(b"-U")
 }
 
 pub struct Sample {
@@ -91,8 +98,6 @@ pub struct Compile<'a> {
     pub unit: Name,
     pub setting: Setting,
     pub sampling_period: u64,
-    /// Whether what it made is a precompiled header.
-    pub precompiles: bool,
     pub samples: Vec<Sample>,
     pub cursor: &'a Cursor<'a>,
 }
@@ -111,10 +116,29 @@ impl<'a> Compile<'a> {
             unit: *process.units.first()?,
             setting,
             sampling_period: cursor.measures[measure].noise.grain as u64,
-            precompiles: process.fact(fact::OUTPUT).is_some_and(|it| it.contains(".gch")),
             samples,
             cursor,
         })
+    }
+
+    /// What compiles must have in common to share a precompiled header, besides some of their macros.
+    pub fn setting_for_headers(&self) -> Setting {
+        const ALSO: [&str; 6] = ["-g", "-include", "-imacros", "-isystem", "-nostdinc", "-pthread"];
+        let all =
+            self.cursor.process().fact(fact::ALL_OPTIONS).map(escape::decode).unwrap_or_default();
+        let further = all.split(|&it| it == options::SEPARATOR);
+        let further =
+            further.filter(|it| ALSO.iter().any(|start| it.starts_with(start.as_bytes())));
+        let kept = Vec::from_iter(self.options().filter(|it| !is_macro(it)).chain(further));
+        Setting { options: Name::new(&kept.join(&b' ')), ..self.setting }
+    }
+
+    pub fn macros(&self) -> Vec<Name> {
+        Vec::from_iter(BTreeSet::from_iter(self.options().filter(|it| is_macro(it)).map(Name::new)))
+    }
+
+    fn options(&self) -> impl Iterator<Item = &[u8]> {
+        options::split(self.setting.options.as_str().as_bytes()).into_iter()
     }
 
     pub fn is_in(&self, phase: Phase, sample: &Sample) -> bool {

@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::compile::Compile;
 use crate::names::name::Name;
+use crate::read::includes::graph::is_own;
 
 /// The headers that each header includes.
 #[derive(Default)]
@@ -21,118 +22,125 @@ impl Nesting {
         found
     }
 
-    pub fn merge(&mut self, other: Self) {
-        for (header, included) in other.0 {
-            self.0.entry(header).or_default().extend(included);
+    pub fn add(&mut self, headers: &mut Headers) {
+        for [includer, header] in std::mem::take(&mut headers.nested) {
+            self.0.entry(includer).or_default().insert(header);
         }
     }
 }
 
 /// What one compile included.
 pub struct Headers {
-    unit: Name,
-    precompiles: bool,
+    pub unit: Name,
+    /// Its `-D` and `-U` options.
+    pub macros: Vec<Name>,
+    pub precompiles: bool,
+    pub has_launcher: bool,
     /// In the order in which they were first read.
-    read: Vec<Inclusion>,
+    pub read: Vec<Inclusion>,
+    /// Each includer with a header, until the [`Nesting`] takes them.
+    nested: Vec<[Name; 2]>,
 }
 
-struct Inclusion {
-    name: Name,
+pub struct Inclusion {
+    pub name: Name,
     /// What precompiling it would spare this compile, without the headers inside it.
-    time: u64,
-    includers: Vec<Name>,
+    pub time: f32,
+    /// With those that were first read inside it.
+    total: f32,
+    /// Whether the project names it where it must stand on its own.
+    stands_alone: bool,
     /// A header that is read again has no guard, and means something else each time.
     is_reread: bool,
 }
 
 impl Headers {
     pub fn of(compile: &Compile) -> Self {
-        let dictionary = &compile.cursor.dictionary;
-        let mut times = HashMap::<FrameId, u64>::default();
+        let (dictionary, unit) = (&compile.cursor.dictionary, compile.unit);
+        let mut times = vec![None::<[f32; 2]>; dictionary.frames() + 1];
         for sample in compile.samples.iter().filter(|sample| sample.header.0 != 0) {
             let outermost = compile.names(sample.template).last();
             let is_deferred = outermost.is_some_and(|name| name.as_str().ends_with("()"));
-            let time = times.entry(sample.header).or_default();
-            *time = time.saturating_add(if is_deferred { 0 } else { sample.time });
+            let times = times[sample.header.0 as usize].get_or_insert_default();
+            times
+                .iter_mut()
+                .for_each(|it| *it += if is_deferred { 0.0 } else { sample.time as f32 });
         }
-        let mut times = Vec::from_iter(times);
-        times.sort_unstable_by_key(|(frame, _)| frame.0);
-
-        let (mut read, mut places) = (Vec::<Inclusion>::new(), HashMap::default());
-        for (frame, time) in times {
-            let name = dictionary.frame_name(frame);
-            let includers = dictionary.parents(frame).filter(|parent| parent.0 != 0);
-            let includers = includers.map(|parent| dictionary.frame_name(parent));
-            match places.get(&name).map(|&place: &usize| &mut read[place]) {
-                _ if name == compile.unit => {}
-                Some(first) => {
-                    first.time = first.time.saturating_add(time);
-                    first.includers.extend(includers);
-                    first.is_reread = true;
-                }
-                None => {
-                    places.insert(name, read.len());
-                    let includers = includers.collect();
-                    read.push(Inclusion { name, time, includers, is_reread: false });
-                }
+        for frame in (1..times.len()).rev() {
+            let parent = dictionary.parents(FrameId(frame as u32)).next().filter(|it| it.0 != 0);
+            if let Some(([_, total], parent)) = times[frame].zip(parent) {
+                times[parent.0 as usize].get_or_insert_default()[1] += total;
             }
         }
-        Self { unit: compile.unit, precompiles: compile.precompiles, read }
+
+        let (mut read, mut places, mut nested) =
+            (Vec::<Inclusion>::new(), HashMap::default(), Vec::new());
+        for (frame, [time, total]) in
+            (0..).map(FrameId).zip(times).filter_map(|it| Some((it.0, it.1?)))
+        {
+            let name = dictionary.frame_name(frame);
+            if name == unit {
+                continue;
+            }
+            let place = *places.entry(name).or_insert(read.len());
+            match read.get_mut(place) {
+                Some(first) => first.is_reread = true,
+                None => read.push(Inclusion {
+                    name,
+                    time: 0.0,
+                    total,
+                    stands_alone: false,
+                    is_reread: false,
+                }),
+            }
+            read[place].time += time;
+            for includer in
+                dictionary.parents(frame).filter(|it| it.0 != 0).map(|it| dictionary.frame_name(it))
+            {
+                read[place].stands_alone |= includer == unit || is_own(includer) && !is_own(name);
+                nested.extend((includer != unit).then_some([includer, name]));
+            }
+        }
+        read.shrink_to_fit();
+        let process = compile.cursor.process();
+        let (precompiles, has_launcher) = (process.precompiles(), process.has_launcher());
+        Self { unit, macros: compile.macros(), precompiles, has_launcher, read, nested }
+    }
+
+    /// GCC includes one unasked.
+    pub fn first(&self) -> Option<Name> {
+        self.read.iter().map(|it| it.name).find(|it| !it.as_str().ends_with("/stdc-predef.h"))
     }
 }
 
-/// What a group of compiles included.
-#[derive(Default)]
-pub struct Includes {
-    pub headers: HashMap<Name, Header>,
-    /// Each compile's unit, with the headers that its samples fell in.
-    pub compiles: Vec<(Name, Vec<(Name, u64)>)>,
-    /// How many compiles start with each header.
-    pub firsts: HashMap<Name, usize>,
-    /// The header that they precompile, if there is one.
-    pub existing: Option<Name>,
-    pub nesting: Nesting,
-}
-
+/// What a group of compiles did with one header.
 #[derive(Default)]
 pub struct Header {
-    pub time: u128,
+    pub time: f64,
+    pub total: f64,
     pub compiles: usize,
     /// The sum of its places in the order of reading.
     pub order: usize,
-    /// Whether the project names it where it must stand on its own.
-    pub stands_alone: bool,
-    pub is_reread: bool,
+    stands_alone: bool,
+    is_reread: bool,
 }
 
-/// The project's files are named from its root.
-pub fn is_own(file: Name) -> bool {
-    !file.as_str().starts_with('/')
-}
-
-impl Includes {
-    pub fn add(&mut self, Headers { unit, precompiles, read }: Headers) {
-        if precompiles {
-            self.existing = self.existing.max(Some(unit));
-            return;
-        }
-        // GCC includes that one unasked.
-        let first = read.iter().find(|it| !it.name.as_str().ends_with("/stdc-predef.h"));
-        *self.firsts.entry(first.map(|it| it.name).unwrap_or_default()).or_default() += 1;
-        for (order, inclusion) in read.iter().enumerate() {
-            let Inclusion { name, time, ref includers, is_reread } = *inclusion;
-            let header = self.headers.entry(name).or_default();
-            header.time += u128::from(time);
+impl Header {
+    pub fn all_of(compiles: &[&Headers]) -> HashMap<Name, Self> {
+        let mut headers = HashMap::<_, Self>::default();
+        for (order, inclusion) in compiles.iter().flat_map(|it| it.read.iter().enumerate()) {
+            let header = headers.entry(inclusion.name).or_default();
+            header.time += f64::from(inclusion.time);
+            header.total += f64::from(inclusion.total);
             header.compiles += 1;
             header.order += order;
-            header.is_reread |= is_reread;
-            header.stands_alone |=
-                includers.iter().any(|&it| it == unit || is_own(it) && !is_own(name));
-            for &includer in includers.iter().filter(|&&includer| includer != unit) {
-                self.nesting.0.entry(includer).or_default().insert(name);
-            }
+            header.is_reread |= inclusion.is_reread;
+            header.stands_alone |= inclusion.stands_alone;
         }
-        let sampled = read.iter().filter(|it| it.time > 0).map(|it| (it.name, it.time));
-        self.compiles.push((unit, sampled.collect()));
+        headers
+    }
+
+    pub fn could_be_precompiled(&self) -> bool {
+        self.stands_alone && !self.is_reread
     }
 }

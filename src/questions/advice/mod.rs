@@ -4,6 +4,7 @@ mod compile;
 mod declaration;
 mod externs;
 mod includes;
+mod macros;
 mod precompile;
 
 use std::cmp::Reverse;
@@ -12,12 +13,15 @@ use std::sync::Mutex;
 
 use self::compile::{Samples, Setting};
 pub use self::externs::Extern;
-use self::includes::{Headers, Includes};
-pub use self::includes::{Nesting, is_own};
+use self::includes::Headers;
+pub use self::includes::Nesting;
+use self::macros::Tree;
+use self::precompile::Choice;
 pub use self::precompile::Precompiled;
 use crate::names::name::Name;
 use crate::query::totals::{Detail, Sum};
 use crate::read::collector::{Accumulator, Collector};
+use crate::read::inventory::Inventory;
 
 /// Less than this part of the build's time, or than this many nanoseconds, is not worth an edit.
 const LEAST_SHARE: f64 = 0.01;
@@ -73,46 +77,67 @@ impl Prediction {
     }
 }
 
-/// The compiles that share a compiler and its options, and so could share their work.
 #[derive(Default)]
-struct Group {
-    includes: Includes,
-    instances: externs::Instances,
+struct Heard {
+    nesting: Nesting,
+    /// These two are by what compiles must have in common to share the work.
+    headers: BTreeMap<Setting, Vec<Headers>>,
+    instances: BTreeMap<Setting, externs::Instances>,
     /// The longest. Each compile works out its own.
     sampling_period: u64,
 }
 
 /// Listens to a build's samples.
 #[derive(Default)]
-pub struct Surveyor(Mutex<BTreeMap<Setting, Group>>);
+pub struct Surveyor(Mutex<Heard>);
 
 impl Collector for Surveyor {
     fn start(&self) -> Box<dyn Accumulator + '_> {
         Box::new(Samples::new(|compile| {
-            let (headers, work) = (Headers::of(&compile), externs::Work::of(&compile));
-            let mut groups = self.0.lock().unwrap();
-            let group = groups.entry(compile.setting).or_default();
-            group.includes.add(headers);
-            group.instances.add(work);
-            group.sampling_period = group.sampling_period.max(compile.sampling_period);
+            let (mut headers, work) = (Headers::of(&compile), externs::Work::of(&compile));
+            let (setting, mut heard) = (compile.setting_for_headers(), self.0.lock().unwrap());
+            heard.nesting.add(&mut headers);
+            heard.headers.entry(setting).or_default().push(headers);
+            heard.instances.entry(compile.setting).or_default().add(work);
+            heard.sampling_period = heard.sampling_period.max(compile.sampling_period);
         }))
     }
 }
 
 impl Surveyor {
-    pub fn finish(self, build_time: Sum) -> Survey {
+    pub fn finish(self, build_time: Sum, inventory: &Inventory) -> Survey {
+        let Heard { nesting, headers, instances, sampling_period } = self.0.into_inner().unwrap();
         let least = LEAST_SAVING.max(build_time as f64 * LEAST_SHARE);
-        let mut survey = Survey { build_time, ..Survey::default() };
-        for (setting, Group { includes, instances, sampling_period }) in
-            self.0.into_inner().unwrap()
-        {
-            let bar = Bar { least, sampling_period: sampling_period as f64 };
-            survey.precompiled.extend(precompile::best(&includes, setting, bar));
-            survey.externs.extend(instances.best(bar));
-            survey.nesting.merge(includes.nesting);
+        let (bar, tree) = (
+            Bar { least, sampling_period: sampling_period as f64 },
+            Tree(Vec::from_iter(inventory.roots())),
+        );
+        let mut precompiled = Vec::new();
+        for (setting, compiles) in &headers {
+            let (makers, mut users): (Vec<_>, Vec<_>) =
+                compiles.iter().partition(|it| it.precompiles);
+            users.sort_by_key(|it| it.unit);
+            let (existing, is_cplusplus) =
+                (makers.iter().map(|it| it.unit).max(), setting.is_cplusplus());
+            precompiled.extend(
+                Choice { nesting: &nesting, tree: &tree, is_cplusplus, existing, bar }.best(&users),
+            );
         }
-        survey.precompiled.sort_by_key(|it| Reverse(it.prediction.saving));
-        survey.externs.sort_by_key(|it| Reverse(it.prediction.saving));
-        survey
+        precompiled.sort_by_key(|it| Reverse(it.prediction.saving));
+        // A header of the same name anywhere might be found in its place.
+        let read = headers.values().flatten().flat_map(|it| &it.read).map(|it| it.name);
+        let read = foldhash::HashSet::from_iter(read.filter(|_| !precompiled.is_empty()));
+        let is_free = |file: &String| {
+            !tree.has(file) && read.iter().all(|it| it.as_str().rsplit('/').next() != Some(file))
+        };
+        let names =
+            (1..).map(|number| if number == 1 { "pch.h".into() } else { format!("pch{number}.h") });
+        for (it, file) in precompiled.iter_mut().filter(|it| !it.exists).zip(names.filter(is_free))
+        {
+            it.file = Name::of_text(&file);
+        }
+        let mut externs = Vec::from_iter(instances.into_values().flat_map(|it| it.best(bar)));
+        externs.sort_by_key(|it| Reverse(it.prediction.saving));
+        Survey { build_time, nesting, precompiled, externs }
     }
 }

@@ -27,7 +27,7 @@ pub const MEASURE: &str = "remarks";
 pub const VECTORIZE: &str = "vectorize";
 pub const INLINE: &str = "inline";
 
-const LINE: Key = Key("line");
+const LINE: Key = Key::LINE;
 const COLUMN: Key = Key("column");
 const KIND: Key = Key("kind");
 const CALLEE: Key = Key("callee");

@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::findings::{Figure, Note, Row, Section, Summary, Value};
 use super::links::{self, Sides};
 use super::topics::{self, *};
-use super::{context, single};
+use super::{context, includes, single};
 use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::pair::Pair;
@@ -18,6 +18,7 @@ use crate::query::pairing::Paired;
 use crate::query::totals::{Sum, Totals};
 use crate::questions::build::{Builds, Plan, Ticket};
 use crate::questions::caveats::Caveat;
+use crate::questions::includes::arrivals;
 use crate::questions::keepers::Keepers;
 use crate::questions::{remarks, setting, why};
 use crate::read::depth::Entry;
@@ -56,6 +57,7 @@ pub struct Changes {
 
 impl Changes {
     pub fn new(plan: &mut Plan) -> Self {
+        plan.wants_includes = true;
         let tickets = [REGIONS, DEPTHS, SHIPPED]
             .into_iter()
             .chain(OF_WORK)
@@ -170,6 +172,17 @@ impl Changes {
         };
         let figures: Vec<_> =
             FIGURES.into_iter().filter(|it| is_wanted(it)).filter_map(figure).collect();
+        let cost =
+            figures.iter().find(|it| it.amounts.measure == if goes_by_work { WORK } else { CPU });
+        if let Some(Figure { amounts, value: Value { shift: Some((shift, true)), .. }, .. }) = cost
+        {
+            let cuts = arrivals::behind(builds, amounts.measure, shift.delta());
+            let topic = if shift.delta() > 0 { NEW_LINES } else { GONE_LINES }.of(amounts.measure);
+            let place =
+                sections.iter().position(|it| it.topic.measure == amounts.measure).unwrap_or(0);
+            let lines = includes::arrivals(topic, amounts.clone(), cuts);
+            sections.splice(place..place, Some(lines).filter(|it| !it.rows.is_empty()));
+        }
         let has_moved = figures.iter().any(|it| matches!(it.value.shift, Some((_, true))));
         let verdict = if has_moved { Note::SpreadOut } else { Note::NothingDiffers };
         let mut notes = Vec::from_iter(
@@ -201,6 +214,7 @@ impl Changes {
             programs,
             figures,
             context: Vec::new(),
+            schedule: None,
             sections,
             notes,
         }

@@ -12,6 +12,7 @@ use crate::query::totals::Sum;
 use crate::questions::build::Build;
 use crate::questions::caveats::Caveat;
 use crate::questions::refusal::Lack;
+use crate::questions::schedule::{Command, Schedule};
 use crate::read::inventory::{Inventory, Process};
 use crate::read::measures::{COUNT, CPU, IMAGE, MEMORY, SIZE, STACK};
 
@@ -66,21 +67,17 @@ pub fn whole_command(answers: Answers, probes: Sum) -> Option<Context> {
         && inventory.notices().is_empty()
         && inventory.lacking(CPU).is_empty()
         && inventory.processes.iter().all(|it| it.fact(fact::DETACHED).is_none());
-    let (elapsed, cpu) = only_command(inventory).filter(|_| is_all_shown)?;
+    let command = Command::only(inventory).filter(|_| is_all_shown)?;
+    let (elapsed, cpu) = (Sum::from(command.end - command.start), Sum::from(command.cpu));
     let others = cpu - answers.of_measure(CPU)?.table.whole() - probes;
     // A daemon's compiles are recorded, but are no part of the command's CPU time.
     (others >= 0).then_some(Context::WholeCommand { elapsed, cpu, probes, others })
 }
 
-/// Its time on the clock and of CPU, unless the recording has since been updated or merged.
-fn only_command(inventory: &Inventory) -> Option<(Sum, Sum)> {
-    let mut runs = inventory.processes.iter().filter(|it| it.fact(fact::COMMAND_CPU).is_some());
-    let run = runs.next().filter(|_| runs.next().is_none())?;
-    let number = |name| run.fact(name)?.parse::<u64>().ok();
-    let (start, end) = (number(fact::COMMAND_START)?, number(fact::COMMAND_END)?);
-    let is_its_own = |it: &Process| it.span().is_some_and(|span| (start..=end).contains(&span.1));
-    let times = (end.checked_sub(start)?.into(), number(fact::COMMAND_CPU)?.into());
-    inventory.compiles().all(is_its_own).then_some(times)
+pub fn schedule(answers: Answers) -> Option<Schedule> {
+    let inventory = &answers.build.inventory;
+    let is_whole = answers.filter.keys().is_empty() && inventory.missing().next().is_none();
+    Schedule::new(inventory, Command::only(inventory).filter(|_| is_whole)?)
 }
 
 pub fn zeroed_data(answers: Answers) -> Option<Context> {

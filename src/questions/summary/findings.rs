@@ -14,6 +14,8 @@ use crate::questions::keepers::Hold;
 use crate::questions::meters::Meter;
 use crate::questions::refusal::Lack;
 use crate::questions::remarks;
+use crate::questions::schedule::Schedule;
+use crate::read::includes::graph::Line;
 
 #[derive(Default)]
 pub struct Summary<'a> {
@@ -24,6 +26,7 @@ pub struct Summary<'a> {
     pub figures: Vec<Figure>,
     /// What those totals leave out or hide.
     pub context: Vec<Context>,
+    pub schedule: Option<Schedule>,
     pub sections: Vec<Section<'a>>,
     pub notes: Vec<Note>,
 }
@@ -105,6 +108,8 @@ pub struct Row<'a> {
     pub decisions: Vec<remarks::Change<'a>>,
     /// Of a depth, from its end.
     pub path: Label,
+    /// The `#include` lines that it stands for.
+    pub lines: Vec<Line>,
 }
 
 /// What a row's name does not tell.
@@ -124,6 +129,11 @@ pub enum Aside {
         in_compiles: bool,
     },
     HadMemory(Sum),
+    /// In so many of the last commits.
+    Changed {
+        times: usize,
+        commits: usize,
+    },
     /// What keeps it linked, and how many other new symbols it keeps.
     Arrived(Hold, usize),
     /// An entry point's stack, and what is left of that at its deepest.

@@ -3,6 +3,7 @@
 mod changes;
 mod context;
 mod findings;
+mod includes;
 mod links;
 mod origins;
 mod single;

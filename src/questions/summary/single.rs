@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use dropstat::record::fact;
 use foldhash::HashSet;
 
-use super::context;
 use super::findings::{Aside, Figure, Row, Section, Summary, Value};
 use super::links::{self, Sides};
 use super::origins::Origins;
 use super::topics::{self, *};
+use super::{context, includes};
 use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::query::amounts::Amounts;
@@ -17,17 +17,18 @@ use crate::query::gather::Sums;
 use crate::query::order;
 use crate::query::slices::Slicer;
 use crate::query::totals::{self, Query, Sum, Totals};
-use crate::questions::advice::{Survey, Surveyor, is_own};
+use crate::questions::advice::{Survey, Surveyor};
 use crate::questions::build::{Build, Plan, Ticket};
 use crate::questions::caveats::Caveat;
 use crate::read::collector::{Collector, OnlyProbes};
 use crate::read::depth::Entry;
 use crate::read::filter::Filter;
+use crate::read::includes::graph::is_own;
 use crate::read::input::Input;
 use crate::read::inventory::Process;
-use crate::read::measures::{COUNT, CPU, SIZE, STACK, TIME, WORK};
+use crate::read::measures::{COUNT, CPU, INCLUDE, SIZE, STACK, TIME, WORK};
 
-const ALL: [Topic; 20] = [
+const ALL: [Topic; 21] = [
     REGIONS,
     DEPTHS,
     SHIPPED,
@@ -35,6 +36,7 @@ const ALL: [Topic; 20] = [
     UNITS,
     PEAKS,
     HEADERS,
+    REBUILDS,
     TEMPLATES,
     FUNCTIONS,
     OF_WORK[0],
@@ -70,13 +72,14 @@ pub struct Single {
 }
 
 impl Single {
-    pub fn read(input: Input, plan: Plan, wants_page: bool) -> Self {
+    pub fn read(input: Input, mut plan: Plan, wants_page: bool) -> Self {
+        plan.sought.extend(wants_page.then_some(INCLUDE));
         // A filter on anything but units hides part of what a change would touch.
         let is_whole = input.filter.keys().iter().all(|&key| key == Key::UNIT);
         let surveyor = is_whole.then(Surveyor::default);
         let mut single = Self::read_for(&ALL, plan, input, surveyor.as_ref(), wants_page);
         if let Some((surveyor, times)) = surveyor.zip(single.answers().of_measure(CPU)) {
-            single.survey = surveyor.finish(times.table.whole());
+            single.survey = surveyor.finish(times.table.whole(), &single.build.inventory);
         }
         single
     }
@@ -178,9 +181,11 @@ impl Single {
         let most = topics::rows_each(top, topics.len());
         let extent = context::extent(&self.build.inventory);
         let in_compiles = extent.repeated_compiles.is_some();
-        let sections = topics
-            .into_iter()
-            .map(|(topic, totals)| self.section(topic, totals, most, top.is_none(), in_compiles));
+        let section = |(topic, totals)| match topic {
+            REBUILDS => [includes::lines(answers, most), includes::rebuilds(answers, most)],
+            _ => [Some(self.section(topic, totals, most, top.is_none(), in_compiles)), None],
+        };
+        let sections = topics.into_iter().flat_map(section).flatten();
         let sides = |topic| Some(Sides { answers, old: None, new: &answers.get(topic)?.table });
         let stacks = sides(DEPTHS).and_then(|it| links::stacks(it, &self.entries, most));
         let sections = unfinished(answers, most).into_iter().chain(stacks).chain(sections);
@@ -206,6 +211,7 @@ impl Single {
                 .flatten()
                 .collect(),
             context: context.into_iter().flatten().collect(),
+            schedule: context::schedule(answers).filter(|_| answers.get(HEADERS).is_some()),
             sections: sections.filter(|section| !section.rows.is_empty()).collect(),
             notes: context::notes(&[answers]),
         }

@@ -9,7 +9,7 @@ use crate::query::totals::{Query, Row, Totals};
 use crate::questions::build::{Build, Ticket};
 use crate::read::filter::Filter;
 use crate::read::measures::{
-    COUNT, CPU, DEPTH, IMAGE, MEMORY, SIZE, STACK, TIME, WORK, is_overhead,
+    COUNT, CPU, DEPTH, IMAGE, INCLUDE, MEMORY, REBUILD, SIZE, STACK, TIME, WORK, is_overhead,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +42,10 @@ pub const SHIPPED: Topic = topic("image", IMAGE, Key::SOURCE);
 pub const ARRIVALS: Topic = topic("linked", IMAGE, Key::FUNCTION);
 pub const DEPTHS: Topic = topic("depth", DEPTH, Key::FUNCTION);
 pub const ENTRIES: Topic = topic("entries", DEPTH, Key::FUNCTION);
+pub const LINES: Topic = Topic { id: "includes", measure: INCLUDE, key: None };
+pub const NEW_LINES: Topic = Topic { id: "new_includes", ..LINES };
+pub const GONE_LINES: Topic = Topic { id: "removed_includes", ..LINES };
+pub const REBUILDS: Topic = topic("rebuild", REBUILD, Key::HEADER);
 pub const OF_WORK: [Topic; 5] =
     [PHASES.of(WORK), UNITS.of(WORK), HEADERS.of(WORK), TEMPLATES.of(WORK), FUNCTIONS.of(WORK)];
 

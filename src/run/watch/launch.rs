@@ -12,6 +12,7 @@ use dropstat::toolchain::syntax::Syntax;
 
 use super::message::Command;
 use super::reach::Obstacle;
+use crate::run::database::Entry;
 
 const SOURCE_EXTENSIONS: &str = "c cc cp cpp cxx c++ m mm f for ftn f77 f90 f95 f03 f08";
 const MAKES_NO_CODE: [&str; 6] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version"];
@@ -65,6 +66,24 @@ pub fn single(command: &Command) -> Option<(Invocation, PathBuf)> {
     // A link to the launcher leads to the next program of its name.
     let program = on_path(&path).or_else(|| on_path(Path::new(name).file_name()?))?;
     (files == 1).then_some((driver, program))
+}
+
+/// As a compilation database has them: one for each source, or one for a link.
+pub fn entries(command: &Command) -> Vec<Entry> {
+    let Some(driver) = driver(command, true) else { return Vec::new() };
+    let entry = |file: Option<&Path>, output: &Path| {
+        Entry::new(&command.folder, driver.expanded(), file, output)
+    };
+    let is_assembly = |input: &&Path| input.extension().is_some_and(|it| it == "S");
+    let sources = sources(&driver).chain(driver.inputs().filter(is_assembly));
+    let compiles =
+        Vec::from_iter(sources.map(|it| entry(Some(it), &dropstat::final_output(&driver, it))));
+    let links = compiles.is_empty() && !driver.has("-c") && !driver.has("-S");
+    compiles
+        .into_iter()
+        .chain(driver.output().filter(|_| links).map(|it| entry(None, it)))
+        .flatten()
+        .collect()
 }
 
 /// The part of the command that asks GCC or clang for code.

@@ -113,7 +113,10 @@ impl Ledger {
                 self.rejected
                     .extend(self.begun.remove(file).filter(|unit| !unit.starts_with(b"<")));
             }
-            Message::Starting(_) | Message::Ticket(..) | Message::Settle(_) => {}
+            Message::Starting(_)
+            | Message::Driver(_)
+            | Message::Ticket(..)
+            | Message::Settle(_) => {}
             Message::Launch(command) => self.await_objects(&command, None),
             Message::UnreachedCompiler(command, obstacle) => self.miss_compile(command, obstacle),
             Message::UnreachedDriver(command, obstacle) => {

@@ -28,6 +28,8 @@ pub enum Message<'a> {
     Starting(&'a Path),
     /// A program was asked to run a compiler's driver.
     Launch(Command),
+    /// A driver has started.
+    Driver(Command),
     /// A launcher asks for a ticket, and records into this folder.
     Ticket(Command, &'a Path),
     /// It has done its work.
@@ -70,6 +72,7 @@ impl<'a> Message<'a> {
             b"withdrawn" => Self::Withdrawn { file },
             b"starting" => Self::Starting(file),
             b"launch" => Self::Launch(Command::parse(fields)?),
+            b"command" => Self::Driver(Command::parse(fields)?),
             b"ticket" => Self::Ticket(Command::parse(fields)?, file),
             b"settle" => Self::Settle(file),
             b"compiler" => Self::UnreachedCompiler(Command::parse(fields)?, obstacle()?),

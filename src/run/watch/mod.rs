@@ -29,8 +29,10 @@ use self::message::{Command, Message};
 use self::processes::Processes;
 use self::reach::Obstacle;
 use super::cache::{Cache, Compile, Settlement};
+use super::database::Entry;
 use super::images::Images;
-use super::{folder, git};
+use super::{folder, ignore};
+use crate::read::checkout;
 
 /// From the opening of a compiler to the look at it. The shortest compile takes several times this.
 const AFTER_OPENING: Duration = Duration::from_millis(1);
@@ -44,7 +46,7 @@ pub struct Watch {
     address: String,
     /// Closing it ends the watch.
     stop: PipeWriter,
-    thread: JoinHandle<Ledger>,
+    thread: JoinHandle<(Ledger, Vec<Entry>)>,
 }
 
 impl Watch {
@@ -55,6 +57,7 @@ impl Watch {
         command: &[OsString],
         cache: Cache,
         images: Images,
+        wants_commands: bool,
     ) -> io::Result<Self> {
         let address = format!("dropstat-{:032x}", folder::random());
         let socket = UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(&address)?)?;
@@ -72,6 +75,7 @@ impl Watch {
             folder,
             is_in_checkout: None,
             announced: 0,
+            commands: wants_commands.then(Vec::new),
         };
         let thread = thread::Builder::new().spawn(move || watcher.run(&stopped))?;
         Ok(Self { address, stop, thread })
@@ -81,8 +85,8 @@ impl Watch {
         &self.address
     }
 
-    /// Stops, once all that was sent has been read.
-    pub fn finish(self) -> Ledger {
+    /// Stops, once all that was sent has been read. With the drivers' commands, if those were wanted.
+    pub fn finish(self) -> (Ledger, Vec<Entry>) {
         drop(self.stop);
         self.thread.join().expect("watching does not panic")
     }
@@ -100,10 +104,11 @@ struct Watcher {
     is_in_checkout: Option<bool>,
     /// How many compilers are said to be starting, and have yet to be opened.
     announced: usize,
+    commands: Option<Vec<Entry>>,
 }
 
 impl Watcher {
-    fn run(mut self, stopped: &PipeReader) -> Ledger {
+    fn run(mut self, stopped: &PipeReader) -> (Ledger, Vec<Entry>) {
         wake_promptly();
         let mut buffer = vec![0; MAX_MESSAGE_BYTES];
         // The command itself may be a compiler.
@@ -138,7 +143,7 @@ impl Watcher {
             if has_stopped {
                 self.cache.close();
                 self.images.finish();
-                return self.ledger;
+                return (self.ledger, self.commands.unwrap_or_default());
             }
         }
     }
@@ -157,10 +162,17 @@ impl Watcher {
                 self.announced += usize::from(self.compilers.watch(program));
             }
             if matches!(message, Message::Begun { .. })
-                && *self.is_in_checkout.get_or_insert_with(|| git::is_in_checkout(&self.folder))
+                && *self
+                    .is_in_checkout
+                    .get_or_insert_with(|| checkout::is_in_checkout(&self.folder))
             {
                 // The build may have removed the folder, which that compile has then made anew.
-                git::ignore_recording(&self.folder);
+                ignore::recording(&self.folder);
+            }
+            if let (Some(commands), Message::Driver(command) | Message::Ticket(command, _)) =
+                (&mut self.commands, &message)
+            {
+                commands.extend(launch::entries(command));
             }
             let answer = match &message {
                 Message::Ticket(command, folder) => Some(self.issue_ticket(command, folder)),

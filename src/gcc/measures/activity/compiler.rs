@@ -1,9 +1,8 @@
-//! What the compiler exports about its state, and the one hook that the sampler puts into it.
+//! What the compiler exports about its state.
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int};
-use std::sync::OnceLock;
+use std::ffi::{CStr, c_int};
 
 use super::lines::LineTable;
 use super::machine;
@@ -131,56 +130,6 @@ impl Compiler {
         let calls = peek.pointer(self.cplusplus.as_ref()?.constant_calls?, 0)?;
         peek.number(calls, offsets::VEC_LENGTH, 4).filter(|&length| length > 0)?;
         peek.pointer(calls, offsets::VEC_ELEMENTS)
-    }
-
-    /// Has the preprocessor tell `listener` of each `#include`, even one that it then skips.
-    /// Call it once, after the compiler has set its own callbacks.
-    pub fn listen_to_includes(&self, peek: &Peek, listener: fn(Directive)) -> Option<()> {
-        let callbacks = symbols::preprocessor_callbacks()?;
-        let reader = peek.pointer(self.reader?, 0)?;
-        // SAFETY: the reader is GCC's own, and its callbacks have this one at this offset in every
-        // release that has a layout.
-        unsafe {
-            let slot =
-                callbacks(reader).byte_add(offsets::INCLUDE_CALLBACK).cast::<Option<Include>>();
-            INCLUDE_LISTENERS.set((listener, slot.read())).ok()?;
-            slot.write(Some(on_include));
-        }
-        Some(())
-    }
-}
-
-/// An `#include` as it was written.
-pub struct Directive<'a> {
-    pub name: &'a [u8],
-    pub has_angles: bool,
-    /// Whether it is an `#include_next`.
-    pub is_next: bool,
-}
-
-/// The location has 32 or 64 bits. It is only passed on, and either size fills one register.
-type Include = unsafe extern "C" fn(usize, u64, *const c_char, *const c_char, c_int, usize);
-type IncludeListeners = (fn(Directive), Option<Include>);
-
-/// Ours, and the one that a plugin had set.
-static INCLUDE_LISTENERS: OnceLock<IncludeListeners> = OnceLock::new();
-
-unsafe extern "C" fn on_include(
-    reader: usize,
-    location: u64,
-    keyword: *const c_char,
-    name: *const c_char,
-    angles: c_int,
-    comments: usize,
-) {
-    let Some(&(ours, theirs)) = INCLUDE_LISTENERS.get() else { return };
-    // SAFETY: the preprocessor passes two C strings, and the other callback gets what we got.
-    unsafe {
-        let is_next = CStr::from_ptr(keyword) == c"include_next";
-        ours(Directive { name: CStr::from_ptr(name).to_bytes(), has_angles: angles != 0, is_next });
-        if let Some(theirs) = theirs {
-            theirs(reader, location, keyword, name, angles, comments);
-        }
     }
 }
 

@@ -19,6 +19,7 @@ mod names;
 mod observer;
 mod peek;
 mod phase;
+mod preprocessor;
 mod profile;
 mod sampler;
 mod stack;
@@ -29,8 +30,8 @@ mod trees;
 use std::ffi::c_void;
 use std::sync::Mutex;
 
-use self::compiler::{Compiler, Directive};
-use self::includes::Includes;
+use self::compiler::Compiler;
+use self::includes::{Includes, Scene};
 use self::meter::Meter;
 use self::observer::Observer;
 use self::peek::Peek;
@@ -46,7 +47,7 @@ use crate::store::Draft;
 use crate::store::selection::Selection;
 use crate::sys::arch::machine;
 use crate::sys::image::Image;
-use crate::sys::{guard, lock, thread};
+use crate::sys::{lock, thread};
 
 const NOT_ASKED_FOR: &str = "it was not asked for";
 
@@ -82,7 +83,7 @@ pub fn start(draft: &Draft) {
 }
 
 pub fn finish(writer: &mut Writer, selection: &Selection) {
-    follow_preprocessor(Includes::settle);
+    follow_preprocessor(Includes::catch_up);
     let mut watch = stop();
     if containers::are_short() {
         watch = Err("there was no memory for its tables");
@@ -148,13 +149,14 @@ impl Watch {
         &mut self,
         writer: &mut Writer,
     ) -> (Result<(), &'static str>, Result<(), &'static str>) {
-        let Self { profile, observer, includes, sampler, meter, .. } = self;
+        let Self { profile, observer, includes, sampler, meter, unit, .. } = self;
         if let (Ok(meter), Some(observer)) = (&mut *meter, observer) {
             meter.finish(observer, profile, writer);
         }
-        let mut copier = profile.copier(writer, &includes.links);
+        let mut copier = profile.copier(writer);
         let cpu = sampler.as_ref().map(|it| copier.write(it.measure(), profile.rows()));
         let work = meter.as_ref().map(|it| copier.write(WORK, it.rows()));
+        includes.write(writer, profile, unit);
         (cpu.map_err(|why| *why), work.map_err(|why| *why))
     }
 }
@@ -173,7 +175,7 @@ fn on_start_of_unit() -> Result<(), &'static str> {
             follow_preprocessor(Includes::catch_up);
             meter::on_change_of_file();
         })?;
-        compiler.listen_to_includes(peek, on_include).ok_or(UNKNOWN)?;
+        preprocessor::listen();
     }
     if compiler.is_cplusplus() {
         events::listen(c"PLUGIN_PRE_GENERICIZE", on_function_body)?;
@@ -205,21 +207,11 @@ fn on_function_body(function: *mut c_void) {
     });
 }
 
-fn on_include(directive: Directive) {
-    guard::shielded(|| {
-        follow_preprocessor(|includes, lines, headers, profile| {
-            includes.note(lines, headers, profile, directive);
-        });
-    });
-}
-
-fn follow_preprocessor(
-    step: impl FnOnce(&mut Includes, lines::LineTable, &mut headers::Headers, &mut Profile),
-) {
+fn follow_preprocessor(step: impl FnOnce(&mut Includes, &mut Scene)) {
     with_watch(|Watch { observer, includes, profile, .. }| {
         let Observer { compiler, headers, .. } = observer.as_mut()?;
-        compiler
-            .has_preprocessor()
-            .then(|| step(includes, compiler.lines(&Peek::new()), headers, profile))
+        let peek = &Peek::new();
+        let scene = || step(includes, &mut Scene { lines: compiler.lines(peek), headers, profile });
+        compiler.has_preprocessor().then(scene)
     });
 }

@@ -104,20 +104,10 @@ impl Profile {
         self.rows.entries().iter().map(|row| (row.key, row.value))
     }
 
-    /// Writes the links, and returns what writes the rows.
-    pub fn copier<'a>(
-        &'a self,
-        writer: &'a mut Writer,
-        links: &[(FrameId, FrameId)],
-    ) -> Copier<'a> {
+    pub fn copier<'a>(&'a self, writer: &'a mut Writer) -> Copier<'a> {
         let (texts, frames) = self.counts();
         let (texts, frames) = (vec![None; texts as usize + 1], vec![None; frames as usize + 1]);
-        let mut copier = Copier { from: self, writer, texts, frames };
-        for &(frame, parent) in links {
-            let (frame, parent) = (copier.frame(frame), copier.frame(parent));
-            copier.writer.link(frame, parent);
-        }
-        copier
+        Copier { from: self, writer, texts, frames }
     }
 }
 

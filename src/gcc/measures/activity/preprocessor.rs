@@ -1,0 +1,60 @@
+//! Wraps the function that obeys an `#include`, and the one that finds its file.
+
+#![allow(unsafe_code)]
+
+use std::mem::transmute;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::follow_preprocessor;
+use crate::gcc::host::{offsets, symbols};
+use crate::sys::detour::Detour;
+use crate::sys::guard;
+
+type Obey = unsafe extern "C" fn(usize, usize, usize, usize, u64) -> bool;
+/// From GCC 11 it has one argument fewer, and ignores the last.
+type Find = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize) -> usize;
+
+static OBEY: AtomicUsize = AtomicUsize::new(0);
+static FIND: AtomicUsize = AtomicUsize::new(0);
+
+/// If this fails, the first header that is read shows that directives go unheard.
+pub fn listen() -> Option<()> {
+    let all = [
+        (symbols::find_file()?, find as *const (), &FIND),
+        (symbols::obey_include()?, obey as _, &OBEY),
+    ];
+    for (function, wrapper, original) in all {
+        // SAFETY: those are their arguments in GCC 7 to 16, and GCC's one thread is here.
+        original.store(unsafe { Detour::new(function, wrapper) }?.original, Relaxed);
+    }
+    Some(())
+}
+
+unsafe extern "C" fn obey(a: usize, b: usize, c: usize, d: usize, location: u64) -> bool {
+    guard::shielded(|| follow_preprocessor(|includes, scene| includes.begin(scene, location)));
+    // SAFETY: it is GCC's own call.
+    let was_entered = unsafe { transmute::<usize, Obey>(OBEY.load(Relaxed))(a, b, c, d, location) };
+    guard::shielded(|| follow_preprocessor(|includes, _| includes.end(was_entered)));
+    was_entered
+}
+
+unsafe extern "C" fn find(
+    a: usize,
+    b: usize,
+    c: usize,
+    d: usize,
+    e: usize,
+    f: usize,
+    g: usize,
+) -> usize {
+    // SAFETY: it is GCC's own call.
+    let file = unsafe { transmute::<usize, Find>(FIND.load(Relaxed))(a, b, c, d, e, f, g) };
+    guard::shielded(|| {
+        follow_preprocessor(|includes, scene| {
+            let peek = scene.lines.peek;
+            let path = peek.pointer(file, offsets::FILE_PATH).map_or(&[][..], |it| peek.text(it));
+            includes.resolve(scene, path);
+        })
+    });
+    file
+}
