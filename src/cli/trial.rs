@@ -105,9 +105,8 @@ pub fn main(
     };
     let root = build
         .inventory
-        .roots()
-        .into_iter()
-        .find(|it| it.is_dir())
+        .source_root()
+        .filter(|it| it.is_dir())
         .map_or_else(env::current_dir, |it| it.canonicalize())?;
     // A patch that cannot be written must not cost the whole trial.
     let folder = std::path::absolute(&patch)?.with_file_name("");
@@ -143,12 +142,7 @@ pub fn main(
     if findings.edits.is_empty() {
         save(b"")?;
     }
-    let trial = Trial {
-        findings: &findings,
-        patch: &patch,
-        root: &root,
-        whole: includes.compiles.iter().map(|it| it.time as i128).sum(),
-    };
+    let trial = Trial { findings: &findings, patch: &patch, root: &root };
     match format {
         Format::Json => trial.print_json()?,
         _ => format.print(trial.blocks())?,

@@ -52,7 +52,7 @@ pub fn commit(folder: &Path) -> Option<String> {
 impl Churn {
     /// A baseline does not say where it was built, and lies in its project.
     pub fn of_build(inventory: &Inventory) -> Option<Self> {
-        Self::of(&inventory.roots().pop_first().unwrap_or(".".into()))
+        Self::of(&inventory.source_root().unwrap_or(".".into()))
     }
 
     /// Files are named from this folder. Adding one is no change, so a shallow clone has none.

@@ -1,6 +1,6 @@
 //! What the input held besides its rows: which processes made it, and what is amiss.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use dropstat::record::{self, PROBE_PREFIX, fact};
@@ -308,6 +308,14 @@ impl Inventory {
     pub fn roots(&self) -> BTreeSet<PathBuf> {
         let roots = self.processes.iter().flat_map(|process| process.facts(fact::ROOT));
         BTreeSet::from_iter(roots).into_iter().map(escape::path).collect()
+    }
+
+    /// The one that most compiles have. The others are build folders. A baseline has none.
+    pub fn source_root(&self) -> Option<PathBuf> {
+        let mut uses = BTreeMap::<_, usize>::new();
+        let roots = self.compiles().filter(|it| !it.is_probe()).flat_map(|it| it.fact(fact::ROOT));
+        roots.for_each(|root| *uses.entry(root).or_default() += 1);
+        uses.into_iter().max_by_key(|it| it.1).map(|it| escape::path(it.0))
     }
 
     /// Whether every path could be read.

@@ -12,6 +12,7 @@ use super::workshop::{Done, Result, Stage, Task};
 use super::{DEBUG, EXTERN, LINKER, PRECOMPILE};
 use crate::names::escape;
 use crate::names::name::Name;
+use crate::pair::Pair;
 use crate::questions::advice::{Extern, Precompiled, Survey};
 
 /// Less debug information saves much the same part of any unit, so only so many are compiled.
@@ -36,6 +37,8 @@ pub struct Change<'a> {
     pub idea: Idea<'a>,
     /// In nanoseconds: of CPU time, but for a linker on the clock.
     pub saving: i64,
+    /// The whole build's, on the machine as it was then.
+    pub whole: i64,
     /// Those that it holds for, or the programs.
     pub units: Vec<Name>,
     /// How many were compiled or linked, and for how many of those it did not hold.
@@ -94,39 +97,48 @@ impl<'a> Idea<'a> {
         if COST * time(&units) > project.workshop.capacity() {
             return Ok(None);
         }
-        let (savings, cost) = match self {
+        let (times, cost) = match self {
             Self::Precompile(it) => precompile(it, project, &units)?,
             Self::Extern(it) => (make_extern(it, project, &units)?, 0),
             _ => (with_options(self, project, &units, &["-g1"])?, 0),
         };
         let scale = if step > 1 { time(&all) / time(&units).max(1.0) } else { 1.0 };
         let failed = BTreeSet::from_iter(
-            units.iter().zip(&savings).filter(|it| it.1.is_none()).map(|it| it.0.file),
+            units.iter().zip(&times).filter(|it| it.1.is_none()).map(|it| it.0.file),
         );
+        let held = units.iter().zip(&times).filter_map(|it| Some((it.0, (*it.1)?)));
         Ok(Some(Change {
             idea: self,
-            saving: (savings.iter().flatten().sum::<i64>() as f64 * scale) as i64 - cost,
+            saving: (times.iter().flatten().map(|it| it.old - it.new).sum::<i64>() as f64 * scale)
+                as i64
+                - cost,
             units: all.iter().map(|it| it.file).filter(|it| !failed.contains(it)).collect(),
+            whole: project.whole_time(
+                held.clone().map(|it| it.0.time()).sum(),
+                held.map(|it| it.1.old).sum(),
+            ),
             tried: units.len(),
             failed: failed.len(),
         }))
     }
 }
 
-/// Each unit's saving, if its code stays the same.
+/// Each unit's times, if its code stays the same.
 fn with_options(
     idea: Idea,
     project: &Project,
     units: &[&Check],
     options: &[&str],
-) -> Result<Vec<Option<i64>>> {
+) -> Result<Vec<Option<Pair<i64>>>> {
     // The order of functions may change, so each gets a section to be compared by.
     let apart = ["-ffunction-sections", "-fdata-sections"];
     project.workshop.each(Stage::Weighing(idea.kind()), units, |unit| {
         let tasks = [&apart[..], &[&apart, options].concat()]
             .map(|options| unit.object_task(options, Vec::new()));
         let [old, new] = project.workshop.run(tasks.each_ref())?;
-        Ok(Outcome::of(&new).is_same_as(&Outcome::of(&old)).then_some(old.cpu - new.cpu))
+        Ok(Outcome::of(&new)
+            .is_same_as(&Outcome::of(&old))
+            .then_some(Pair { old: old.cpu, new: new.cpu }))
     })
 }
 
@@ -135,7 +147,7 @@ fn precompile(
     advice: &Precompiled,
     project: &Project,
     units: &[&Check],
-) -> Result<(Vec<Option<i64>>, i64)> {
+) -> Result<(Vec<Option<Pair<i64>>>, i64)> {
     let Some(first) = units.iter().max_by_key(|it| it.quiet_streams.is_some()) else {
         return Ok((Vec::new(), 0));
     };
@@ -171,7 +183,11 @@ fn precompile(
 }
 
 /// The code moves into one unit, so it holds if that defines all that the others then lack.
-fn make_extern(advice: &Extern, project: &Project, units: &[&Check]) -> Result<Vec<Option<i64>>> {
+fn make_extern(
+    advice: &Extern,
+    project: &Project,
+    units: &[&Check],
+) -> Result<Vec<Option<Pair<i64>>>> {
     let keeper = advice.prediction.units[0];
     let outcomes = project.workshop.each(Stage::Weighing(EXTERN), units, |unit| {
         let Some((text, after)) =
@@ -186,13 +202,17 @@ fn make_extern(advice: &Extern, project: &Project, units: &[&Check]) -> Result<V
         let edited = [Vec::new(), vec![(project.path(unit.file), text.with_lines(after, &lines))]];
         let [old, new] =
             project.workshop.run(edited.map(|it| unit.object_task(&[], it)).each_ref())?;
-        Ok(Outcome::of(&old).code.zip(Outcome::of(&new).code).map(|code| (code, old.cpu - new.cpu)))
+        Ok(Outcome::of(&old)
+            .code
+            .zip(Outcome::of(&new).code)
+            .map(|code| (code, Pair { old: old.cpu, new: new.cpu })))
     })?;
     let kept =
         units.iter().zip(&outcomes).find(|it| it.0.file == keeper).and_then(|it| it.1.as_ref());
     let Some(((_, kept), _)) = kept else { return Ok(vec![None; units.len()]) };
     let saving = |it: &Option<_>| {
-        let ((old, new), saving): &((super::code::Code, super::code::Code), i64) = it.as_ref()?;
+        let ((old, new), saving): &((super::code::Code, super::code::Code), Pair<i64>) =
+            it.as_ref()?;
         new.wanted.intersection(&old.defined).all(|it| kept.defined.contains(it)).then_some(*saving)
     };
     Ok(outcomes.iter().map(saving).collect())
@@ -242,6 +262,7 @@ fn fastest_linker(project: &Project, links: &[Command]) -> Result<Change<'static
         idea: Idea::Linker(name),
         saving,
         units,
+        whole: project.whole_time(0.0, 0),
         tried: links.len(),
         failed: if best.is_some() { 0 } else { links.len() },
     })

@@ -36,6 +36,7 @@ pub struct Addition {
 pub enum Step {
     Restore(Line),
     Add(Addition),
+    TakeBack(Addition),
     KeepLines(Name),
 }
 
@@ -49,6 +50,7 @@ impl Edits {
             Step::Add(addition) => {
                 self.added.extend(self.removed.contains(&addition.cause).then(|| addition.clone()))
             }
+            Step::TakeBack(addition) => _ = self.added.remove(addition),
             Step::KeepLines(file) => _ = self.keeping_lines.insert(*file),
         }
     }

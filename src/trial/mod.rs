@@ -58,6 +58,8 @@ pub struct Findings<'a> {
     /// How many units the patch changes, and their CPU time in nanoseconds.
     pub units: usize,
     pub times: Pair<i64>,
+    /// That of the whole build, on the machine as it was then.
+    pub whole: i64,
     /// Whether the comparison of code left out the object that `<iostream>` gives a unit.
     pub ignores_streams: bool,
     /// The lines that stay, each with a file that needs it, or none if it would save too little.
@@ -104,7 +106,7 @@ pub fn run<'a>(
         }
     }
     changes.sort_by_key(|change| -change.saving);
-    let Search { judge, proved, times, units, needed, postponed, .. } = search;
+    let Search { judge, proved, times, units, recorded, needed, postponed, .. } = search;
     let broken = judge
         .broken
         .into_inner()
@@ -131,6 +133,7 @@ pub fn run<'a>(
         files: files.len(),
         units,
         times,
+        whole: project.whole_time(recorded, times.old),
         ignores_streams: project.units.iter().any(is_quieted)
             && proved.removed.iter().any(may_lose_streams),
         needed,

@@ -190,6 +190,13 @@ impl<'a> Project<'a> {
         })
     }
 
+    /// The whole build's time, at the speed at which units that were recorded to take one time took another.
+    pub fn whole_time(&self, recorded: f64, measured: i64) -> i64 {
+        let whole: f64 = self.includes.compiles.iter().map(|it| it.time).sum();
+        let speed = if recorded > 0.0 && measured > 0 { measured as f64 / recorded } else { 1.0 };
+        measured.max((whole * speed) as i64)
+    }
+
     pub fn path(&self, file: Name) -> PathBuf {
         self.root.join(escape::path(file.as_str()))
     }

@@ -41,14 +41,15 @@ impl Repair<'_, '_> {
         let keep_lines = Vec::from_iter(shifted.map(Step::KeepLines));
         let is_open =
             |line: &&Line| reads.contains(&line.file) && !self.proved.removed.contains(line);
-        let open = Vec::from_iter(self.edits.removed.iter().filter(is_open).copied());
-        // One line for each header, and the file's own if it has one.
-        let mut by_header = BTreeMap::from_iter(open.iter().map(|it| (it.header, *it)));
-        by_header.extend(open.iter().filter(|it| it.file == *file).map(|it| (it.header, *it)));
+        let mut open = Vec::from_iter(self.edits.removed.iter().filter(is_open).copied());
+        // The last are the first to be done without.
+        open.sort_by_cached_key(|line| (self.cost(line.header), line.header, line.file != *file));
+        let mut by_header = open.clone();
+        by_header.dedup_by_key(|line| line.header);
         let give_back = |line: Line| {
             if line.file == *file { Some(Step::Restore(line)) } else { self.addition(line, line) }
         };
-        let given_back = Vec::from_iter(by_header.into_values().filter_map(give_back));
+        let given_back = Vec::from_iter(by_header.into_iter().filter_map(give_back));
         let restored = Vec::from_iter(open.into_iter().map(Step::Restore));
         for steps in [Vec::new(), given_back, restored.clone()] {
             let all = [&keep_lines[..], &steps].concat();
@@ -57,6 +58,25 @@ impl Repair<'_, '_> {
             }
         }
         Ok(restored)
+    }
+
+    /// Takes back what the file was given for lines that have since been restored, if it now holds without.
+    pub fn needless(&self) -> Result<Vec<Step>> {
+        let given =
+            self.edits.added.difference(&self.proved.added).filter(|it| it.file == self.check.file);
+        let mut steps = Vec::new();
+        for addition in given {
+            steps.push(Step::TakeBack(addition.clone()));
+            if !self.holds(&steps)? {
+                steps.pop();
+            }
+        }
+        Ok(steps)
+    }
+
+    fn cost(&self, header: Name) -> u64 {
+        let graph = self.check.recorded.map(|it| &it.graph);
+        graph.and_then(|graph| Some(graph.inclusive_cost(graph.find(header)?) as u64)).unwrap_or(0)
     }
 
     fn holds(&self, steps: &[Step]) -> Result<bool> {

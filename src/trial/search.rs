@@ -36,6 +36,8 @@ pub struct Search<'a> {
     /// Of the units that those change.
     pub times: Pair<i64>,
     pub units: usize,
+    /// Theirs in the recording.
+    pub recorded: f64,
     /// Each line that was tried and put back, with a file that needs it. None if it saves nothing.
     pub needed: BTreeMap<Line, Option<Name>>,
     /// What the cuts that did not fit the time might save.
@@ -55,6 +57,7 @@ impl<'a> Search<'a> {
             proved,
             times,
             units: 0,
+            recorded: 0.0,
             needed,
             postponed,
             tried,
@@ -72,7 +75,6 @@ impl<'a> Search<'a> {
                 && self.take_out(&mut edits, at_once)
             {
                 self.settle_headers(&mut edits)?;
-                self.prune(&mut edits);
                 made += 1;
             }
             if self.is_worth_proving(&edits) {
@@ -154,7 +156,8 @@ impl<'a> Search<'a> {
 
     /// The edited headers, and then those that include them. Each waits for the ones inside it.
     fn settle_headers(&mut self, edits: &mut Edits) -> Result<()> {
-        for takes_includers in [false, true] {
+        // What is restored for one header may leave another with more than it needs.
+        for takes_includers in [false, true, true] {
             let mut checks = self.headers(&self.changed_files(edits), takes_includers)?;
             checks.sort_by_key(|check| check.reads.len());
             let mut waves = Vec::<Vec<Check>>::new();
@@ -228,10 +231,14 @@ impl<'a> Search<'a> {
                 if demand == Demand::SameCode {
                     judge.times(check, edits)?;
                 }
-                let Some(messages) = judge.objection(check, edits, demand)? else {
-                    return Ok(None);
+                let repair = Repair { judge, check, edits, proved, demand };
+                let steps = match judge.objection(check, edits, demand)? {
+                    Some(messages) => repair.steps(&messages)?,
+                    None => match repair.needless()? {
+                        steps if steps.is_empty() => return Ok(None),
+                        steps => steps,
+                    },
                 };
-                let steps = Repair { judge, check, edits, proved, demand }.steps(&messages)?;
                 steps.iter().for_each(|step| shared.lock().unwrap().take(step));
                 Ok(Some(steps))
             })?;
@@ -255,10 +262,9 @@ impl<'a> Search<'a> {
     }
 
     /// Puts back the lines that save too little, now that others stay or have moved.
-    fn prune(&mut self, edits: &mut Edits) -> bool {
+    fn prune(&mut self, edits: &mut Edits) {
         let all = self.judge.project.includes.graphs();
         let open = Vec::from_iter(edits.removed.difference(&self.proved.removed).copied());
-        let before = edits.removed.len();
         for line in open {
             let graphs =
                 Vec::from_iter(all.iter().copied().filter(|it| it.find(line.file).is_some()));
@@ -273,7 +279,6 @@ impl<'a> Search<'a> {
                 self.needed.insert(line, None);
             }
         }
-        edits.removed.len() < before
     }
 
     fn prove(&mut self, edits: &mut Edits) -> Result<()> {
@@ -295,8 +300,10 @@ impl<'a> Search<'a> {
             new: sum.new + it.new,
         });
         if sums.old - sums.new > self.times.old - self.times.new {
-            (self.proved, self.times, self.units) =
-                (edits.clone(), sums, times.iter().filter(|it| it.old > 0).count());
+            let units = self.judge.project.units.iter().zip(&times).filter(|it| it.1.old > 0);
+            (self.units, self.recorded) =
+                (units.clone().count(), units.map(|it| it.0.time()).sum());
+            (self.proved, self.times) = (edits.clone(), sums);
         }
         *edits = self.proved.clone();
         Ok(())

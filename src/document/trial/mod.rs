@@ -17,14 +17,12 @@ use crate::trial::{
 
 const EDITS_SHOWN: usize = 12;
 /// A change to the build is worth making if it saves one part in this many.
-const LEAST_PART: Sum = 100;
+const LEAST_PART: i64 = 100;
 
 pub struct Trial<'a> {
     pub findings: &'a Findings<'a>,
     pub patch: &'a Path,
     pub root: &'a Path,
-    /// The recorded build's CPU time.
-    pub whole: Sum,
 }
 
 pub fn stage(stage: Stage) -> &'static str {
@@ -74,15 +72,6 @@ impl Trial<'_> {
         (self.findings.times.old - self.findings.times.new).into()
     }
 
-    /// The units that the patch leaves alone take what they were recorded to.
-    fn amount(&self, saving: Sum) -> String {
-        format!("{} ({})", text::duration(saving), text::share(saving, self.whole))
-    }
-
-    fn pays(&self, change: &Change) -> bool {
-        Sum::from(change.saving) * LEAST_PART >= self.whole && change.failed < change.tried
-    }
-
     pub fn blocks(&self) -> Vec<Block> {
         let Findings { edits, files, units, times, changes, build, .. } = self.findings;
         let mut blocks = vec![Block::Title(format!(
@@ -96,7 +85,7 @@ impl Trial<'_> {
                 Block::Title(format!(
                     "{}: saves {}, in {}",
                     text::path(self.patch),
-                    self.amount(self.saving()),
+                    amount(self.saving(), self.findings.whole),
                     counted(*files, "file", "files")
                 )),
                 Block::Points(vec![format!(
@@ -116,7 +105,7 @@ impl Trial<'_> {
                 format!("patch -p1 -d {} < {}", shell::path(self.root), shell::path(&patch));
             blocks.push(Block::Step { text: "Apply it with:".into(), code: vec![apply] });
         }
-        for change in changes.iter().filter(|it| self.pays(it)) {
+        for change in changes.iter().filter(|it| pays(it)) {
             blocks.extend([Block::Gap, Block::Heading(self.heading(change))]);
             blocks.extend(recipes::steps(change, build));
         }
@@ -135,13 +124,13 @@ impl Trial<'_> {
             (_, 0) => format!(", in {}", counted(tried, "unit", "units")),
             _ => format!(", in the {} of {tried} units that it holds for", tried - failed),
         };
-        format!("{}: saves {}{extent}", recipes::title(idea), self.amount(saving.into()))
+        format!("{}: saves {}{extent}", recipes::title(idea), amount(saving.into(), change.whole))
     }
 
     fn notes(&self) -> Vec<String> {
         let Findings { edits, needed, postponed, untried, changes, ignores_streams, stop, .. } =
             self.findings;
-        let (paying, vain): (Vec<_>, Vec<_>) = changes.iter().partition(|it| self.pays(it));
+        let (paying, vain): (Vec<_>, Vec<_>) = changes.iter().partition(|it| pays(it));
         let titles =
             |ideas: Vec<Idea>| Vec::from_iter(ideas.into_iter().map(recipes::title)).join("; ");
         let best = postponed.iter().max_by_key(|cut| cut.saving);
@@ -169,6 +158,7 @@ impl Trial<'_> {
             ("saving_nanoseconds", Cell::Integer(self.saving())),
             ("old_nanoseconds", number(times.old)),
             ("new_nanoseconds", number(times.new)),
+            ("build_nanoseconds", number(self.findings.whole)),
             ("units", number(*units as i64)),
         ]];
         objects.extend(edits.iter().map(|it| {
@@ -196,7 +186,7 @@ impl Trial<'_> {
             ]
         }));
         objects.extend(changes.iter().map(|change| {
-            let steps = if self.pays(change) { recipes::steps(change, build) } else { Vec::new() };
+            let steps = if pays(change) { recipes::steps(change, build) } else { Vec::new() };
             let words = steps.into_iter().flat_map(|it| {
                 if let Block::Step { text, code } = it {
                     [vec![text], code].concat()
@@ -207,7 +197,7 @@ impl Trial<'_> {
             vec![
                 ("topic", "change".into()),
                 ("kind", change.idea.kind().into()),
-                ("pays", Cell::Flag(self.pays(change))),
+                ("pays", Cell::Flag(pays(change))),
                 ("saving_nanoseconds", number(change.saving)),
                 ("applies_to", lines(change.units.iter().map(|it| it.to_string()).collect())),
                 ("text", lines([self.heading(change)].into_iter().chain(words).collect())),
@@ -220,6 +210,14 @@ impl Trial<'_> {
         );
         messages::print(|output| machine::write_json(output, objects))
     }
+}
+
+fn amount(saving: Sum, whole: i64) -> String {
+    format!("{} ({})", text::duration(saving), text::share(saving, whole.into()))
+}
+
+fn pays(change: &Change) -> bool {
+    change.saving * LEAST_PART >= change.whole && change.failed < change.tried
 }
 
 /// `<iostream> leaves a.h:3 and b.h:4, for <iosfwd>; 2 files that relied on it get <iostream>`.
