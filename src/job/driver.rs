@@ -98,8 +98,14 @@ fn is_probe(name: &[u8]) -> bool {
 pub fn final_output(driver: &Invocation, source: &Path) -> PathBuf {
     let beside =
         |extension| Path::new(source.file_name().unwrap_or_default()).with_extension(extension);
+    let language = driver.parsed().filter(|it| it.text.starts_with(b"-x")).last();
+    let is_header = match language {
+        Some(it) => it.value.map_or(it.text, OsStr::as_encoded_bytes).ends_with(b"-header"),
+        None => source.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"h")),
+    };
     match driver.output() {
         Some(output) => output.into(),
+        None if is_header => source.with_added_extension("gch"),
         None if driver.has("-S") => beside("s"),
         None if driver.has("-c") => beside("o"),
         None => DEFAULT_OUTPUT.into(),

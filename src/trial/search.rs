@@ -19,7 +19,7 @@ use crate::read::includes::graph::{Graph, Line, is_own};
 
 /// How many cuts each round tries at once, and how often before its proof. The first is small, so
 /// that something is soon proved.
-const ROUNDS: [(usize, usize); 3] = [(4, 1), (16, 3), (32, 3)];
+const ROUNDS: [(usize, usize); 4] = [(4, 1), (16, 3), (32, 3), (32, 3)];
 /// A cut, or a line that stays out, saves this part of the build, and this many nanoseconds.
 const LEAST_SHARE: f64 = 0.001;
 const LEAST_SAVING: f64 = 10e6;
@@ -79,7 +79,7 @@ impl<'a> Search<'a> {
             }
             if self.is_worth_proving(&edits) {
                 self.settle(&self.affected(&edits), &mut edits, Demand::Compiles, Stage::Sources)?;
-                self.prune(&mut edits);
+                self.prune(&mut edits, true);
             }
             if self.is_worth_proving(&edits) {
                 self.prove(&mut edits)?;
@@ -117,6 +117,11 @@ impl<'a> Search<'a> {
                 self.postponed.insert(cut.lines.clone(), cut);
                 continue;
             }
+            // One that those before it would make needless waits to see whether they hold.
+            let users = self.graphs_with(&cut.lines);
+            if 2.0 * (more.saving(&users) - edits.saving(&users)) < cut.saving as f64 {
+                continue;
+            }
             let uses_lines =
                 |file: &Name| project.text(*file).is_some_and(|it| it.may_use_its_lines());
             more.keeping_lines.extend(cut.lines.iter().map(|it| it.file).filter(uses_lines));
@@ -125,6 +130,11 @@ impl<'a> Search<'a> {
             self.tried.insert(cut.lines);
         }
         taken > 0
+    }
+
+    fn graphs_with(&self, lines: &[Line]) -> Vec<&'a Graph> {
+        let has_any = |graph: &&Graph| lines.iter().any(|line| graph.find(line.file).is_some());
+        self.judge.project.includes.graphs().into_iter().filter(has_any).collect()
     }
 
     /// The units that read a file which has changed since the last proof.
@@ -171,7 +181,7 @@ impl<'a> Search<'a> {
             waves
                 .iter()
                 .try_for_each(|wave| self.settle(wave, edits, Demand::Compiles, Stage::Headers))?;
-            self.prune(edits);
+            self.prune(edits, false);
         }
         Ok(())
     }
@@ -262,19 +272,18 @@ impl<'a> Search<'a> {
     }
 
     /// Puts back the lines that save too little, now that others stay or have moved.
-    fn prune(&mut self, edits: &mut Edits) {
-        let all = self.judge.project.includes.graphs();
-        let open = Vec::from_iter(edits.removed.difference(&self.proved.removed).copied());
+    fn prune(&mut self, edits: &mut Edits, are_units_checked: bool) {
+        let open = edits.removed.difference(&self.proved.removed).copied();
+        let (open, doubtful): (Vec<_>, Vec<_>) =
+            open.partition(|it| are_units_checked || self.headers.contains_key(&it.file));
+        let doubtful = Vec::from_iter(doubtful.into_iter().map(Step::Restore));
         for line in open {
-            let graphs =
-                Vec::from_iter(all.iter().copied().filter(|it| it.find(line.file).is_some()));
-            let without = edits.with([&Step::Restore(line)]);
+            let (graphs, without) = (self.graphs_with(&[line]), edits.with([&Step::Restore(line)]));
+            let saving = |edits: &Edits| edits.with(&doubtful).saving(&graphs);
             // A line that is copied into many files must save more.
             let copies =
                 edits.added.iter().filter(|it| it.cause == line && it.file != line.file).count();
-            if edits.saving(&graphs) - without.saving(&graphs)
-                < self.least * (1.0 + copies as f64 / 4.0) / 2.0
-            {
+            if saving(edits) - saving(&without) < self.least * (1.0 + copies as f64 / 4.0) / 2.0 {
                 *edits = without;
                 self.needed.insert(line, None);
             }

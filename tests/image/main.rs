@@ -11,4 +11,5 @@ mod keepers;
 mod owners;
 mod regions;
 mod sizes;
+#[path = "../common/tree.rs"]
 mod tree;

@@ -54,6 +54,8 @@ pub const VEC_ELEMENTS: usize = 8;
 
 /// `cpp_reader` and `_cpp_file`
 pub const READER_BUFFER: usize = 0;
+/// Its line table lies within so many bytes.
+pub const READER_START: usize = 64;
 pub const FILE_PATH: usize = 8;
 
 /// How many functions `gcc_debug_hooks` starts with, at least.

@@ -42,17 +42,17 @@ pub struct Scene<'a> {
 }
 
 impl Includes {
-    pub fn begin(&mut self, scene: &mut Scene, location: u64) {
+    pub fn begin(&mut self, scene: &mut Scene, location: Option<u64>) {
         self.catch_up(scene);
         let Scene { lines, headers, profile } = scene;
-        // The rest of a narrow location's register may hold anything.
-        let location = location & u64::MAX >> (64 - 8 * lines.layout.location_bytes);
-        let place = lines.place(location).and_then(|(map, line)| {
-            let spelling = headers::spelling(*lines, profile, map);
+        let spelling = lines.latest().map(|map| headers::spelling(*lines, profile, map));
+        let is_in_file = spelling.is_some_and(|it| !profile.bytes(it).starts_with(b"<"));
+        let place = location.filter(|_| is_in_file).and_then(|location| {
+            let (map, line) = lines.place(location)?;
             let frame = headers.frame(*lines, profile, map)?;
-            let is_file = line > 0 && !profile.bytes(spelling).starts_with(b"<");
-            Some((profile.frame_parts(frame).filter(|_| is_file)?.1, line))
+            Some((profile.frame_parts(frame)?.1, line))
         });
+        self.are_short |= is_in_file && place.is_none();
         self.stray = TextId::default();
         self.pending = Some(Obeyed { place, header: TextId::default(), was_entered: false });
     }

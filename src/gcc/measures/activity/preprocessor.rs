@@ -6,11 +6,12 @@ use std::mem::transmute;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::follow_preprocessor;
+use super::lines::LineTable;
 use crate::gcc::host::{offsets, symbols};
 use crate::sys::detour::Detour;
 use crate::sys::guard;
 
-type Obey = unsafe extern "C" fn(usize, usize, usize, usize, u64) -> bool;
+type Obey = unsafe extern "C" fn(usize, usize, usize, usize, usize) -> bool;
 /// From GCC 11 it has one argument fewer, and ignores the last.
 type Find = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize) -> usize;
 
@@ -30,10 +31,22 @@ pub fn listen() -> Option<()> {
     Some(())
 }
 
-unsafe extern "C" fn obey(a: usize, b: usize, c: usize, d: usize, location: u64) -> bool {
-    guard::shielded(|| follow_preprocessor(|includes, scene| includes.begin(scene, location)));
+/// The reader keeps it just after its line table. The call's own is that of the header's name, which
+/// may be in a macro.
+fn directive_location(lines: LineTable, reader: usize) -> Option<u64> {
+    let mut fields = (0..offsets::READER_START).step_by(size_of::<usize>());
+    let table = fields.find(|&field| lines.peek.pointer(reader, field) == Some(lines.address))?;
+    lines.location_at(reader, table + size_of::<usize>())
+}
+
+unsafe extern "C" fn obey(reader: usize, b: usize, c: usize, d: usize, e: usize) -> bool {
+    guard::shielded(|| {
+        follow_preprocessor(|includes, scene| {
+            includes.begin(scene, directive_location(scene.lines, reader))
+        })
+    });
     // SAFETY: it is GCC's own call.
-    let was_entered = unsafe { transmute::<usize, Obey>(OBEY.load(Relaxed))(a, b, c, d, location) };
+    let was_entered = unsafe { transmute::<usize, Obey>(OBEY.load(Relaxed))(reader, b, c, d, e) };
     guard::shielded(|| follow_preprocessor(|includes, _| includes.end(was_entered)));
     was_entered
 }

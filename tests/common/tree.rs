@@ -1,5 +1,8 @@
 //! A scratch folder in which scripts run.
 
+// Each suite uses a part of it.
+#![allow(dead_code)]
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
@@ -36,7 +39,12 @@ impl Tree {
     }
 
     pub fn write(&self, name: &str, text: &str) {
+        fs::create_dir_all(self.path(name).with_file_name("")).unwrap();
         fs::write(self.path(name), text).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
     }
 
     /// Its status, and then its standard output and error. It has `dropstat` as a command.
@@ -74,9 +82,13 @@ impl Tree {
 
     #[track_caller]
     pub fn rows(&self, input: &str, measure: &str, keys: &str) -> Vec<Value> {
-        let (status, said) = self.attempt(&format!(
-            "dropstat report {input} --measure {measure} --by {keys} --format json >rows.json"
-        ));
+        self.json(&format!("report {input} --measure {measure} --by {keys}"))
+    }
+
+    #[track_caller]
+    pub fn json(&self, arguments: &str) -> Vec<Value> {
+        let (status, said) =
+            self.attempt(&format!("dropstat {arguments} --format json >rows.json"));
         assert_eq!(status, 0, "{said}");
         serde_json::from_slice(&fs::read(self.path("rows.json")).unwrap()).unwrap()
     }
