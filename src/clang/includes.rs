@@ -43,7 +43,7 @@ pub fn write(writer: &mut Writer, job: &Job, graph: &Path) -> Option<()> {
             *label = whole;
         }
     }
-    for (from, to) in edges.into_iter().rev() {
+    for [from, to] in edges.into_iter().rev() {
         meant.entry(names.of(labels.get(from)?)).or_default().push(&labels.get(to)?[..]);
     }
     let main = job.input.as_ref().map(|input| names.of(input.as_os_str().as_bytes()));
@@ -90,14 +90,14 @@ fn forced(job: &Job) -> Vec<Vec<u8>> {
 type Labels<'a> = HashMap<&'a [u8], Vec<u8>>;
 
 /// Its lines are `header_1 [ shape="box", label="a.h"];` and `header_1 -> header_2;`.
-fn parse(text: &[u8]) -> Option<(Labels<'_>, Vec<(&[u8], &[u8])>)> {
+fn parse(text: &[u8]) -> Option<(Labels<'_>, Vec<[&[u8]; 2]>)> {
     let (mut labels, mut edges) = (Labels::default(), Vec::new());
     for line in
         text.split(|&byte| byte == b'\n').filter_map(|it| it.trim_ascii().strip_suffix(b";"))
     {
         let (node, rest) = line.split_at(memchr::memchr(b' ', line)?);
         if let Some(to) = rest.strip_prefix(b" -> ") {
-            edges.push((node, to));
+            edges.push([node, to]);
             continue;
         }
         let label = rest.strip_prefix(b" [ shape=\"box\", label=\"")?.strip_suffix(b"\"]")?;

@@ -5,6 +5,7 @@ use super::format::Format;
 use super::table::{Cell, Column};
 use super::text::{self, counted, duration};
 use crate::names::header::as_included;
+use crate::names::name::Name;
 use crate::query::amounts::Amounts;
 use crate::questions::includes::cuts::Cut;
 use crate::questions::includes::header::{Header, Way};
@@ -24,7 +25,16 @@ pub fn place(line: Line) -> String {
 
 /// `a.h:12 <vector>`.
 pub fn line(line: Line) -> String {
-    format!("{} {}", place(line), as_included(line.header.as_str()))
+    format!("{} {}", place(line), short_name(line.header))
+}
+
+/// `<sys/stat.h>`, or `"a.h"` without its folders.
+pub fn short_name(header: Name) -> String {
+    let path = header.as_str();
+    match as_included(path) {
+        operand if operand.starts_with('<') => operand,
+        _ => format!("\"{}\"", path.rsplit('/').next().unwrap_or(path)),
+    }
 }
 
 /// `a.h:12 <vector>, b.h:3 <vector> and 5 more`.

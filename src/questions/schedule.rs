@@ -164,17 +164,17 @@ fn find_waits(jobs: &mut [Job], slots: usize) -> Option<u64> {
     let patience = LEAST_PATIENCE.max(GAPS_OF_PATIENCE * gap);
     // A job that waited only for a slot could have started with the last one that waited for more.
     let mut barrier = (None, jobs.get(..2)?[0].start);
-    for at in 0..jobs.len() {
-        let start = jobs[at].start;
+    for (at, job) in jobs.iter_mut().enumerate() {
+        let start = job.start;
         // There has been room for it since all but so many of the jobs before it had ended.
         let room_since = at.checked_sub(slots).map_or(0, |ended| ends[ended].0);
         if start > room_since + patience {
             let (end, releaser) = ended_before(start).map_or((0, None), |it| (it.0, Some(it.1)));
             let need = (releaser.filter(|&it| it < at), (start - end).saturating_sub(gap));
-            jobs[at].needs.push(need);
-            barrier = if jobs[at].is_link { barrier } else { need };
+            job.needs.push(need);
+            barrier = if job.is_link { barrier } else { need };
         } else {
-            jobs[at].needs.push(barrier);
+            job.needs.push(barrier);
         }
     }
     Some(gap)

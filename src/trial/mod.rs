@@ -23,7 +23,7 @@ pub use self::edits::Addition;
 use self::edits::{Edits, Step};
 pub use self::project::Obstacle;
 use self::project::Project;
-use self::search::Search;
+use self::search::{FIRST_ROUNDS, LAST_ROUNDS, Search};
 pub use self::system::{Build, System};
 use self::workshop::Workshop;
 pub use self::workshop::{Progress, Stage, Stop};
@@ -96,15 +96,28 @@ pub fn run<'a>(
         Err(stop) => return Ok(Findings { stop: Some(stop), ..Findings::default() }),
     };
     let mut search = Search::new(&project);
-    let mut stop = search.run(&mut |search| Ok(save(&search.proved.patch(&project))?)).err();
-    let (mut changes, mut untried) = (Vec::new(), Vec::new());
-    for idea in changes::ideas(request.survey, &project, &links) {
-        match stop.is_none().then(|| idea.weigh(&project, &links)) {
-            Some(Ok(Some(change))) => changes.push(change),
-            Some(Err(why)) => (stop, _) = (Some(why), untried.push(idea)),
-            _ => untried.push(idea),
+    let (mut changes, mut untried) = (Vec::new(), changes::ideas(request.survey, &project, &links));
+    let mut rounds = |rounds: [_; 2]| {
+        rounds.into_iter().try_for_each(|round| match search.round(round)? {
+            true => Ok(save(&search.proved.patch(&project))?),
+            false => Ok::<_, Stop>(()),
+        })
+    };
+    let mut weigh_ideas = || {
+        let mut next = 0;
+        while let Some(idea) = untried.get(next) {
+            match idea.weigh(&project, &links)? {
+                Some(change) => {
+                    changes.push(change);
+                    untried.remove(next);
+                }
+                None => next += 1,
+            }
         }
-    }
+        Ok(())
+    };
+    let stop =
+        rounds(FIRST_ROUNDS).and_then(|()| weigh_ideas()).and_then(|()| rounds(LAST_ROUNDS)).err();
     changes.sort_by_key(|change| -change.saving);
     let Search { judge, proved, times, units, recorded, needed, postponed, .. } = search;
     let broken = judge

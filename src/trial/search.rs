@@ -19,7 +19,9 @@ use crate::read::includes::graph::{Graph, Line, is_own};
 
 /// How many cuts each round tries at once, and how often before its proof. The first is small, so
 /// that something is soon proved.
-const ROUNDS: [(usize, usize); 4] = [(4, 1), (16, 3), (32, 3), (32, 3)];
+pub const FIRST_ROUNDS: [(usize, usize); 2] = [(4, 1), (16, 3)];
+/// These gain little, so the changes to the build come before them.
+pub const LAST_ROUNDS: [(usize, usize); 2] = [(32, 3); 2];
 /// A cut, or a line that stays out, saves this part of the build, and this many nanoseconds.
 const LEAST_SHARE: f64 = 0.001;
 const LEAST_SAVING: f64 = 10e6;
@@ -42,6 +44,8 @@ pub struct Search<'a> {
     pub needed: BTreeMap<Line, Option<Name>>,
     /// What the cuts that did not fit the time might save.
     pub postponed: BTreeMap<Vec<Line>, Cut>,
+    /// With what has saved too little so far to be worth a proof.
+    unproved: Edits,
     tried: HashSet<Vec<Line>>,
     headers: BTreeMap<Name, Option<Check<'a>>>,
     least: f64,
@@ -56,6 +60,7 @@ impl<'a> Search<'a> {
             judge: Judge::new(project),
             proved,
             times,
+            unproved: Edits::default(),
             units: 0,
             recorded: 0.0,
             needed,
@@ -66,27 +71,25 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Tells `keep` of each proof.
-    pub fn run(&mut self, keep: &mut dyn FnMut(&Self) -> Result<()>) -> Result<()> {
-        let mut edits = Edits::default();
-        for (at_once, batches) in ROUNDS {
-            let mut made = 0;
-            while (made < batches || edits == self.proved && made < 2 * batches + 2)
-                && self.take_out(&mut edits, at_once)
-            {
-                self.settle_headers(&mut edits)?;
-                made += 1;
-            }
-            if self.is_worth_proving(&edits) {
-                self.settle(&self.affected(&edits), &mut edits, Demand::Compiles, Stage::Sources)?;
-                self.prune(&mut edits, true);
-            }
-            if self.is_worth_proving(&edits) {
-                self.prove(&mut edits)?;
-                keep(self)?;
-            }
+    /// Returns whether it made a proof.
+    pub fn round(&mut self, (at_once, batches): (usize, usize)) -> Result<bool> {
+        let (mut edits, mut made) = (self.unproved.clone(), 0);
+        while (made < batches || edits == self.proved && made < 2 * batches + 2)
+            && self.take_out(&mut edits, at_once)
+        {
+            self.settle_headers(&mut edits)?;
+            made += 1;
         }
-        Ok(())
+        if self.is_worth_proving(&edits) {
+            self.settle(&self.affected(&edits), &mut edits, Demand::Compiles, Stage::Sources)?;
+            self.prune(&mut edits, true);
+        }
+        let is_worth_proving = self.is_worth_proving(&edits);
+        if is_worth_proving {
+            self.prove(&mut edits)?;
+        }
+        self.unproved = edits;
+        Ok(is_worth_proving)
     }
 
     /// Returns whether there was anything left to try.

@@ -147,7 +147,7 @@ fn it_stops_at_its_budget_or_a_signal_with_what_it_has() {
 
 #[test]
 fn what_is_no_edit_comes_as_lines_that_the_build_system_takes() {
-    let units = Vec::from_iter((0..12).map(|it| format!("int f{it}() {{ return size(); }}")));
+    let units = Vec::from_iter((0..28).map(|it| format!("int f{it}() {{ return size(); }}")));
     let tree = project(
         "inline int size() { return sizeof(H1); }",
         &Vec::from_iter(units.iter().map(|it| &**it)),

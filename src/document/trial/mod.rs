@@ -9,7 +9,6 @@ use super::blocks::Block;
 use super::table::Cell;
 use super::text::{self, counted};
 use super::{includes, machine, messages, shell};
-use crate::names::header::as_included;
 use crate::query::totals::Sum;
 use crate::trial::{
     Change, DEBUG, EXTERN, Edit, Findings, Idea, Obstacle, PRECOMPILE, Stage, Stop,
@@ -229,7 +228,7 @@ fn edit(Edit { removed, added, .. }: &Edit) -> String {
         Vec::from_iter(BTreeSet::from_iter(all.iter().map(|it| &*it.operand))).join(" or ")
     };
     let mut text =
-        format!("{} leaves {}", as_included(removed[0].header.as_str()), places.join(", "));
+        format!("{} leaves {}", includes::short_name(removed[0].header), places.join(", "));
     if !inside.is_empty() {
         text += &format!(", for {}", operands(&inside));
     }

@@ -199,7 +199,7 @@ mod tests {
             let files = Vec::from_iter(files);
             let tree = (1..count).map(|to| [random.u32(..to), to]).collect::<Vec<_>>();
             let others = (0..random.u8(..8)).map(|_| [random.u32(..count), random.u32(..count)]);
-            let edge = |([from, to], number)| Edge {
+            let edge = |([from, to], number): ([u32; 2], u32)| Edge {
                 from,
                 to,
                 number,
