@@ -191,11 +191,8 @@ impl Repair<'_, '_> {
                     .number,
             )
         });
-        let after = project.editable(file)?.anchor(if cause.file == file {
-            Some(cause.number)
-        } else {
-            way_in
-        })?;
+        let text = project.editable(file)?;
+        let after = if cause.file == file { cause.number } else { text.anchor(way_in)? };
         Some(Step::Add(Addition {
             file,
             after,

@@ -19,9 +19,9 @@ use crate::read::includes::graph::{Graph, Line, is_own};
 
 /// How many cuts each round tries at once, and how often before its proof. The first is small, so
 /// that something is soon proved.
-pub const FIRST_ROUNDS: [(usize, usize); 2] = [(4, 1), (16, 3)];
+pub const FIRST_ROUNDS: [(usize, usize); 2] = [(4, 2), (16, 2)];
 /// These gain little, so the changes to the build come before them.
-pub const LAST_ROUNDS: [(usize, usize); 2] = [(32, 3); 2];
+pub const LAST_ROUNDS: [(usize, usize); 2] = [(32, 2); 2];
 /// A cut, or a line that stays out, saves this part of the build, and this many nanoseconds.
 const LEAST_SHARE: f64 = 0.001;
 const LEAST_SAVING: f64 = 10e6;
@@ -77,8 +77,12 @@ impl<'a> Search<'a> {
         while (made < batches || edits == self.proved && made < 2 * batches + 2)
             && self.take_out(&mut edits, at_once)
         {
-            self.settle_headers(&mut edits)?;
+            self.settle_headers(&mut edits, false)?;
             made += 1;
+        }
+        if self.is_worth_proving(&edits) {
+            // What is restored for one header may leave another with more than it needs.
+            (0..2).try_for_each(|_| self.settle_headers(&mut edits, true))?;
         }
         if self.is_worth_proving(&edits) {
             self.settle(&self.affected(&edits), &mut edits, Demand::Compiles, Stage::Sources)?;
@@ -167,25 +171,28 @@ impl<'a> Search<'a> {
             && gain >= LEAST_GAIN * affected.iter().map(|it| it.time()).sum::<f64>()
     }
 
-    /// The edited headers, and then those that include them. Each waits for the ones inside it.
-    fn settle_headers(&mut self, edits: &mut Edits) -> Result<()> {
-        // What is restored for one header may leave another with more than it needs.
-        for takes_includers in [false, true, true] {
-            let mut checks = self.headers(&self.changed_files(edits), takes_includers)?;
-            checks.sort_by_key(|check| check.reads.len());
-            let mut waves = Vec::<Vec<Check>>::new();
-            for check in checks {
-                let waits_for =
-                    |wave: &Vec<Check>| wave.iter().any(|it| check.reads.contains(&it.file));
-                let place = waves.iter().rposition(waits_for).map_or(0, |it| it + 1);
-                waves.resize_with(waves.len().max(place + 1), Vec::new);
-                waves[place].push(check);
-            }
-            waves
-                .iter()
-                .try_for_each(|wave| self.settle(wave, edits, Demand::Compiles, Stage::Headers))?;
-            self.prune(edits, false);
+    /// The edited headers, and maybe those that include them. Each waits for the ones inside it.
+    fn settle_headers(&mut self, edits: &mut Edits, takes_includers: bool) -> Result<()> {
+        let at_once = 4 * self.judge.project.workshop.jobs;
+        let mut checks = self.headers(&self.changed_files(edits), takes_includers)?;
+        checks.sort_by_key(|check| check.reads.len());
+        let mut waves = Vec::<Vec<Check>>::new();
+        for check in checks {
+            let waits_for =
+                |wave: &Vec<Check>| wave.iter().any(|it| check.reads.contains(&it.file));
+            let place = waves.iter().rposition(waits_for).map_or(0, |it| it + 1);
+            waves.resize_with(waves.len().max(place + 1), Vec::new);
+            waves[place].push(check);
         }
+        // A line that the first few headers all need back is soon seen to save nothing.
+        for some in waves.iter().flat_map(|wave| wave.chunks(at_once)) {
+            let added = edits.added.len();
+            self.settle(some, edits, Demand::Compiles, Stage::Headers)?;
+            if edits.added.len() > added {
+                self.prune(edits, false);
+            }
+        }
+        self.prune(edits, false);
         Ok(())
     }
 
@@ -297,7 +304,7 @@ impl<'a> Search<'a> {
         loop {
             let before = edits.clone();
             self.settle(&self.affected(edits), edits, Demand::SameCode, Stage::Proving)?;
-            self.settle_headers(edits)?;
+            self.settle_headers(edits, true)?;
             if *edits == before {
                 break;
             }

@@ -44,11 +44,12 @@ impl Text {
         Self { is_conditional: is_conditional.collect(), lines }
     }
 
-    /// The operand of a plain `#include` of this header, which every configuration obeys.
+    /// The operand of a plain `#include` of this header, unless a copy elsewhere might not suit some platform.
     pub fn removable(&self, number: u32, header: &str) -> Option<&str> {
-        let place = (number as usize)
-            .checked_sub(1)
-            .filter(|&it| self.is_conditional.get(it) == Some(&false))?;
+        // Every platform has the C++ library's headers, whose names have no dot.
+        let is_everywhere = header.contains("/c++/") && !header.rsplit('/').next()?.contains('.');
+        let place = (number as usize).checked_sub(1)?;
+        (!*self.is_conditional.get(place)? || is_everywhere).then_some(())?;
         let operand = self
             .operand(number)
             .filter(|it| it[1..it.len() - 1].rsplit('/').next() == header.rsplit('/').next())?;
