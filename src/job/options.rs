@@ -9,52 +9,42 @@ use memchr::memmem;
 use super::identity;
 use crate::record::{Writer, fact};
 use crate::toolchain::invocation::{Argument, Invocation};
-use crate::toolchain::options::{CHOOSE_CODE, PATH, SEPARATOR, hide_value};
+use crate::toolchain::options::{CHOOSE_CODE, PATH, SEPARATOR, hide_value, starts_with_any};
 use crate::toolchain::syntax::{Syntax, without_dashes};
 use crate::unit::{Place, Relocation, Unit};
 
 /// The options among [`CHOOSE_CODE`] that only ask for messages or side files, or that tie two steps together.
-#[rustfmt::skip]
-const LEAVE_CODE: &[&str] = &[
-    "-fcallgraph-info", "-fcolor-", "-fcompare-debug", "-ftime-trace", "-fuse-ld", "-fdebug-", "-fdeps-", "-fdiagnostics-",
-    "-fdirectives-only", "-fdump-", "-ffile-prefix-map", "-fintrinsic-modules-path",
-    "-flinker-output", "-flto-incremental", "-fltrans", "-fmacro-prefix-map", "-fmax-errors",
-    "-fmem-report", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fopt-info", "-fpch-",
-    "-fpre-include", "-fpreprocessed", "-fprofile-prefix-", "-frandom-seed", "-fresolution",
-    "-fsave-optimization-record", "-fstack-usage", "-ftime-report", "-fverbose-asm",
-    "-fworking-directory", "-fwpa", "-gnatO",
-];
+const LEAVE_CODE: &str = "
+    -fcallgraph-info -fcolor- -fcompare-debug -ftime-trace -fuse-ld -fdebug- -fdeps-
+    -fdiagnostics- -fdirectives-only -fdump- -ffile-prefix-map -fintrinsic-modules-path
+    -flinker-output -flto-incremental -fltrans -fmacro-prefix-map -fmax-errors -fmem-report
+    -fmessage-length -fmodule-mapper -fno-diagnostics- -fopt-info -fpch- -fpre-include
+    -fpreprocessed -fprofile-prefix- -frandom-seed -fresolution -fsave-optimization-record
+    -fstack-usage -ftime-report -fverbose-asm -fworking-directory -fwpa -gnatO";
 
 /// A compiler's options that change neither its work nor its result, or that differ in every run.
-#[rustfmt::skip]
-const COMPILER_PLUMBING: &[&str] = &[
-    "--output-pch", "-M", "-aux", "-cpp=", "-dumpbase", "-dumpdir", "-fdeps-", "-fdiagnostics-",
-    "-fdump-statistics-details-asmname=/proc/", "-fintrinsic-modules-path", "-flinker-output", "-fltrans",
-    "-fmax-errors", "-fmessage-length", "-fmodule-mapper", "-fno-diagnostics-", "-fpch-",
-    "-fpre-include", "-fpreprocessed", "-frandom-seed", "-fresolution", "-fworking-directory",
-    "-foffload-objects", "-fwpa", "-gnatO", "-gnatec", "-gnatem", "-imulti", "-iprefix", "-o", "-quiet", "-version",
-];
+const COMPILER_PLUMBING: &str = "
+    --output-pch -M -aux -cpp= -dumpbase -dumpdir -fdeps- -fdiagnostics-
+    -fdump-statistics-details-asmname=/proc/ -fintrinsic-modules-path -flinker-output -fltrans
+    -fmax-errors -fmessage-length -fmodule-mapper -fno-diagnostics- -fpch- -fpre-include
+    -fpreprocessed -frandom-seed -fresolution -fworking-directory -foffload-objects -fwpa -gnatO
+    -gnatec -gnatem -imulti -iprefix -o -quiet -version";
 /// Those that clang's driver has besides, and those that it only passes to the linker.
-#[rustfmt::skip]
-const CLANG_PLUMBING: &[&str] = &[
-    "--serialize-diagnostics", "-L", "-Qunused-arguments", "-Wl,", "-Xlinker", "-dependency-file", "-dwarf-debug-flags",
-    "-fansi-escape-codes", "-fcolor-diagnostics", "-ferror-limit", "-fno-color-diagnostics", "-fuse-ld", "-l",
-    "-main-file-name", "-pipe", "-record-command-line", "-serialize-diagnostics",
-];
+const CLANG_PLUMBING: &str = "
+    --serialize-diagnostics -L -Qunused-arguments -Wl, -Xlinker -dependency-file
+    -dwarf-debug-flags -fansi-escape-codes -fcolor-diagnostics -ferror-limit
+    -fno-color-diagnostics -fuse-ld -l -main-file-name -pipe -record-command-line
+    -serialize-diagnostics";
 /// Likewise, without their dashes.
-#[rustfmt::skip]
-const BINUTILS_PLUMBING: &[&str] = &[
-    "MD", "color-diagnostics", "debug-prefix-map", "dependency-file", "flto", "fuse-ld", "no-color-diagnostics",
-    "out-implib", "plugin-opt=-fresolution", "plugin-opt=-pass-through",
-];
+const BINUTILS_PLUMBING: &str = "
+    MD color-diagnostics debug-prefix-map dependency-file flto fuse-ld no-color-diagnostics
+    out-implib plugin-opt=-fresolution plugin-opt=-pass-through";
 /// What the driver makes of the compiler's `-I`, `-g` and `-w` for an assembler.
-const PASSED_TO_ASSEMBLER: [&str; 3] = ["-I", "--gdwarf", "-W"];
+const PASSED_TO_ASSEMBLER: &str = "-I --gdwarf -W";
 /// The options whose value is a file or a folder.
-#[rustfmt::skip]
-const TAKE_PATHS: &[&str] = &[
-    "-I", "-J", "-L", "-T", "-idirafter", "-imacros", "-include", "-iquote", "-isysroot", "-isystem",
-];
-const PREPROCESSOR: [&str; 5] = ["-A", "-D", "-I", "-U", "-i"];
+const TAKE_PATHS: &str = "
+    -I -J -L -T -idirafter -imacros -include -iquote -isysroot -isystem";
+const PREPROCESSOR: &str = "-A -D -I -U -i";
 
 pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
     let (syntax, place) = (invocation.syntax(), Place::current());
@@ -74,7 +64,7 @@ pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
         _ => invocation.has("-fpreprocessed"),
     };
     if was_preprocessed && let Some(driver) = Invocation::of_driver() {
-        let is_wanted = |it: &Argument| starts_with_any(it.text, &PREPROCESSOR);
+        let is_wanted = |it: &Argument| starts_with_any(it.text, PREPROCESSOR);
         all.extend(driver.parsed().filter(is_wanted).map(lasting));
     }
     if syntax == Syntax::Linker {
@@ -82,8 +72,7 @@ pub fn write(writer: &mut Writer, invocation: &Invocation, unit: &Unit) {
     }
     let is_after_compiler = syntax == Syntax::Assembler && !is_by_hand;
     let matters = |argument: &Argument| {
-        let is_passed_on =
-            is_after_compiler && starts_with_any(argument.text, &PASSED_TO_ASSEMBLER);
+        let is_passed_on = is_after_compiler && starts_with_any(argument.text, PASSED_TO_ASSEMBLER);
         !is_passed_on && is_telling(*argument, syntax)
     };
     all.extend(invocation.parsed().filter(matters).map(|argument| {
@@ -127,8 +116,9 @@ fn lasting(Argument { text, value }: Argument, place: &Place, relocation: &Reloc
         (_, Some(value)) => (text, value.as_bytes()),
         ([b'-', b'I' | b'J' | b'L', ..], _) => text.split_at(2),
         _ => {
-            let joined =
-                TAKE_PATHS.iter().find(|it| it.len() > 2 && text.starts_with(it.as_bytes()));
+            let joined = TAKE_PATHS
+                .split_ascii_whitespace()
+                .find(|it| it.len() > 2 && text.starts_with(it.as_bytes()));
             text.split_at(joined.map_or(0, |name| name.len()))
         }
     };
@@ -140,7 +130,7 @@ fn lasting(Argument { text, value }: Argument, place: &Place, relocation: &Reloc
     let as_path = |path| place.name_path(Path::new(OsStr::from_bytes(path)));
     let option = [name, joint, value].concat();
     let find = |text: &str| memmem::find(&option, text.as_bytes());
-    let option = if TAKE_PATHS.iter().any(|it| it.as_bytes() == name) {
+    let option = if TAKE_PATHS.split_ascii_whitespace().any(|it| it.as_bytes() == name) {
         [name, joint, &as_path(value)].concat()
     } else if let Some(at) = find("-prefix-map=").filter(|_| option.starts_with(b"-f")) {
         // What it maps is where the tree lies.
@@ -161,7 +151,7 @@ fn lasting(Argument { text, value }: Argument, place: &Place, relocation: &Reloc
 
 /// The option as [`fact::OPTIONS`] has it, if it is one of those.
 fn choosing_code(Argument { text, value }: Argument) -> Option<Vec<u8>> {
-    if !starts_with_any(text, &CHOOSE_CODE) || starts_with_any(text, LEAVE_CODE) {
+    if !starts_with_any(text, CHOOSE_CODE) || starts_with_any(text, LEAVE_CODE) {
         return None;
     }
     let joint: &[u8] = if text == b"--param" { b"=" } else { b"" };
@@ -175,8 +165,4 @@ fn choosing_code(Argument { text, value }: Argument) -> Option<Vec<u8>> {
 /// The value of `-flto=` is only a number of jobs.
 fn without_jobs(option: Vec<u8>) -> Vec<u8> {
     if option.starts_with(b"-flto=") { b"-flto".into() } else { option }
-}
-
-fn starts_with_any(text: &[u8], prefixes: &[&str]) -> bool {
-    prefixes.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }

@@ -10,9 +10,10 @@ use dropstat::record::{Measure, Origin, Record, fact};
 use rayon::prelude::*;
 
 use super::collector::{Collector, Needs};
+use super::directives::Gatherer;
 use super::filter::Filter;
 use super::import::{self, Error, Format, Interest};
-use super::includes::{Gatherer, INCLUDE, Includes, REBUILD};
+use super::includes::{INCLUDE, Includes, REBUILD};
 use super::inventory::{Failure, Inventory, Process};
 use super::search::{Search, Source};
 use super::walk::Walk;
@@ -101,8 +102,7 @@ impl<'a> Input<'a> {
                 Err(error) => inventory.failures.push(Failure { path, error }),
             }
         }
-        inventory.includes =
-            gatherer.map(|it| it.finish(needs.pace)).filter(|it| !it.compiles.is_empty());
+        inventory.includes = gatherer.and_then(|it| it.finish(needs.pace));
         if let Some(includes) = inventory.includes.as_ref().filter(|_| !of_headers.is_empty()) {
             inventory.candidates.extend(self.tell_includes(
                 includes,

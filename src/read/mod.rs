@@ -6,6 +6,7 @@ pub mod cursor;
 pub mod declaration;
 pub mod depth;
 mod dictionary;
+mod directives;
 pub mod filter;
 pub mod import;
 pub mod includes;

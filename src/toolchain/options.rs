@@ -3,13 +3,17 @@
 /// The options that give a name a value of the user's own, which may be a key or a password.
 const DEFINITIONS: [&str; 5] = ["-D", "-A", "-gnateD", "-fplugin-arg-", "--defsym="];
 /// How the words of [`OPTIONS`](crate::record::fact::OPTIONS) start.
-pub const CHOOSE_CODE: [&str; 10] =
-    ["-O", "-f", "-m", "-D", "-U", "-std", "--param", "-ansi", "-pg", "-gnat"];
+pub const CHOOSE_CODE: &str = "-O -f -m -D -U -std --param -ansi -pg -gnat";
 const HIDDEN: &str = "=<hidden:";
 /// Stands for a value that holds a slash.
 pub const PATH: &str = "=PATH";
 /// Lies between the options of [`ALL_OPTIONS`](crate::record::fact::ALL_OPTIONS).
 pub const SEPARATOR: u8 = b'\n';
+
+/// A list is one string, since each pointer in the library costs every process that loads it.
+pub fn starts_with_any(option: &[u8], starts: &str) -> bool {
+    starts.split_ascii_whitespace().any(|start| option.starts_with(start.as_bytes()))
+}
 
 /// The `options` fact with each definition's value hidden, whichever release wrote it.
 pub fn without_secrets(options: &[u8]) -> Vec<u8> {
@@ -49,7 +53,7 @@ fn is_hidden(option: &[u8]) -> bool {
 
 /// The options of the fact. A value in the clear may hold spaces, and words that look like options.
 pub fn split(options: &[u8]) -> Vec<&[u8]> {
-    let is_option = |word: &[u8]| CHOOSE_CODE.iter().any(|it| word.starts_with(it.as_bytes()));
+    let is_option = |word: &[u8]| starts_with_any(word, CHOOSE_CODE);
     let is_macro = |word: &[u8]| word.starts_with(b"-D") || word.starts_with(b"-U");
     let mut found = Vec::new();
     let mut rest = options;

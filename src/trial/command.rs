@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use dropstat::toolchain::invocation::{Argument, Invocation};
 use dropstat::toolchain::names;
+use dropstat::toolchain::options::starts_with_any;
 use dropstat::toolchain::syntax::Syntax;
 
 use crate::run::database::Entry;
@@ -126,8 +127,4 @@ impl Command {
         });
         folders.filter_map(|folder| self.directory.join(folder).canonicalize().ok()).collect()
     }
-}
-
-fn starts_with_any(text: &[u8], starts: &str) -> bool {
-    starts.split_ascii_whitespace().any(|start| text.starts_with(start.as_bytes()))
 }

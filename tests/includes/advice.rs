@@ -6,13 +6,13 @@ use crate::common::have;
 use crate::tree::Tree;
 use crate::{heavy, of_topic};
 
-/// Twenty units that include `pch.h`, compiled by a command in which `$n` is the unit's number.
+/// Thirty units that include `pch.h`, compiled by a command in which `$n` is the unit's number.
 fn advice(header: &str, command: &str) -> (Tree, Vec<Value>) {
-    let tree = Tree::new(&[("pch.h", &(heavy("S", 9000) + header))]);
+    let tree = Tree::new(&[("pch.h", &(heavy("S", 7000) + header))]);
     tree.write(
         "build",
         &format!(
-            "for n in $(seq 20); do echo '#include \"pch.h\"' >>u$n.cc; {command} -c u$n.cc; done"
+            "for n in $(seq 30); do echo '#include \"pch.h\"' >>u$n.cc; {command} -c u$n.cc; done"
         ),
     );
     tree.run("export CCACHE_DIR=$PWD/cache; echo '#define WIDE' >u20.cc; dropstat run -- sh build");
@@ -29,7 +29,7 @@ fn units_that_differ_in_macros_which_the_header_ignores_share_it() {
     let (tree, advice) = advice("", "g++ -DNAME=unit$n");
     let text = advice[0]["text"].as_str().unwrap();
     assert!(
-        units(&advice[0]) == 20
+        units(&advice[0]) == 30
             && text.contains("Write pch2.h")
             && text.contains("without those that set NAME"),
         "{text}"
@@ -45,10 +45,10 @@ fn units_that_differ_in_macros_which_the_header_ignores_share_it() {
 #[test]
 fn units_that_could_not_share_it_are_kept_apart() {
     let (_, advice) = advice("#if defined(WIDE) || SIDE\n#endif\n", "g++ -DSIDE=$((n % 2))");
-    assert_eq!(Vec::from_iter(advice.iter().map(units)).iter().sum::<usize>(), 19, "{advice:?}");
+    assert_eq!(Vec::from_iter(advice.iter().map(units)).iter().sum::<usize>(), 29, "{advice:?}");
     assert_eq!(advice.len(), 2, "{advice:?}");
     let (_, advice) = self::advice("", "g++ -g$((n % 2 * 3))");
-    assert_eq!(Vec::from_iter(advice.iter().map(units)), [10, 10]);
+    assert_eq!(Vec::from_iter(advice.iter().map(units)), [15, 15]);
 }
 
 #[test]

@@ -74,7 +74,7 @@ fn every_command_answers_from_it_as_from_the_recording() {
     assert_same(&desk, "why add @ other");
     desk.run("diff base other").prints("-O3 → -O1");
     desk.run("summary base --html page.html").ends(0).prints("3 units, compiled by GCC");
-    desk.run("export base --format parquet -o tables").ends(0).says("wrote 6 tables");
+    desk.run("export base --format parquet -o tables").ends(0).says("wrote 9 tables");
     desk.run("report base --measure cpu").ends(2).says("a baseline holds only");
     desk.run("export rec --format baseline --measure cpu -o -")
         .ends(2)

@@ -237,7 +237,7 @@ fn chains_give_self_and_inclusive_values() {
     assert_eq!(times("template --sort total"), ["ns::T<2> 60 260", "ns::T<1> 200 200", " 10 10"]);
     assert_eq!(times("family"), ["ns::T 260 260", " 10 10"], "recursion counts once");
     assert_eq!(times("namespace")[0], "ns 260 260");
-    assert_eq!(times("header_chain")[0], "main.cc → a.h → shared.h 200 0");
+    assert_eq!(times("header_chain")[0], "main.cc → a.h → shared.h 200 270");
     assert_eq!(times("header --where template=T<1>")[0], "shared.h 200 200");
     assert_eq!(times("template --where template=T<2>"), ["ns::T<2> 60 260"]);
     assert_eq!(desk.json("report . --measure cpu")[0]["units"], 2);

@@ -111,12 +111,10 @@ pub fn notes(summary: &Summary, commands: &Commands) -> Vec<String> {
         .partition(|note| matches!(note, Note::NothingDiffers | Note::SpreadOut));
     let mut lines: Vec<_> = verdicts.into_iter().map(|it| note(it, commands)).collect();
     lines.extend([legend, if compares_times { load } else { "" }.into()]);
-    lines.extend(summary.sections.iter().any(|it| it.topic == LINES).then(|| {
-        format!(
-            "To try removing such lines, and get a patch: {}",
-            commands.unfiltered().spell("try", &["-o", "faster.patch"])
-        )
-    }));
+    let has_lines = summary.sections.iter().any(|it| it.topic == LINES);
+    lines.extend(
+        has_lines.then(|| "For a patch of the lines that can go: dropstat try --help".into()),
+    );
     lines.extend(others.into_iter().map(|it| note(it, commands)));
     lines.retain(|line| !line.is_empty());
     lines

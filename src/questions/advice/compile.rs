@@ -123,12 +123,11 @@ impl<'a> Compile<'a> {
 
     /// What compiles must have in common to share a precompiled header, besides some of their macros.
     pub fn setting_for_headers(&self) -> Setting {
-        const ALSO: [&str; 6] = ["-g", "-include", "-imacros", "-isystem", "-nostdinc", "-pthread"];
+        const ALSO: &str = "-g -include -imacros -isystem -nostdinc -pthread";
         let all =
             self.cursor.process().fact(fact::ALL_OPTIONS).map(escape::decode).unwrap_or_default();
         let further = all.split(|&it| it == options::SEPARATOR);
-        let further =
-            further.filter(|it| ALSO.iter().any(|start| it.starts_with(start.as_bytes())));
+        let further = further.filter(|it| options::starts_with_any(it, ALSO));
         let kept = Vec::from_iter(self.options().filter(|it| !is_macro(it)).chain(further));
         Setting { options: Name::new(&kept.join(&b' ')), ..self.setting }
     }

@@ -60,7 +60,7 @@ pub struct Edge {
 
 impl Graph {
     /// Adds to each edge's saving the cost of all that only it leads to.
-    pub(super) fn new(files: Vec<(Name, f32)>, mut edges: Vec<Edge>) -> Self {
+    pub fn new(files: Vec<(Name, f32)>, mut edges: Vec<Edge>) -> Self {
         edges.sort_unstable_by_key(|edge| (edge.from, edge.number, files[edge.to as usize].0));
         edges.shrink_to_fit();
         let file = |(at, (name, cost))| {

@@ -3,14 +3,11 @@
 //! No file holds them. They are worked out from `directives` once all files are read, since work is
 //! turned into time at the pace of the whole build. So they keep their order from run to run.
 
-mod gather;
 pub mod graph;
 
 use dropstat::record::{Combine, Key, KeyKind, Measure};
 use foldhash::{HashMap, HashSet};
 
-use self::gather::Gathered;
-pub use self::gather::Gatherer;
 use self::graph::{COMMAND_LINE, Graph, UNIT, UNWRITTEN};
 use super::Sum;
 use crate::names::label::Label;
@@ -69,14 +66,35 @@ pub struct Compile {
     providers: Vec<usize>,
 }
 
-impl Gatherer {
-    /// Two builds that are compared take one pace, so that a busier machine is no change.
-    pub fn finish(self, pace: Option<Pace>) -> Includes {
-        let mut all = self.compiles.into_inner().unwrap();
-        all.sort_unstable_by_key(|(number, it)| (it.unit, *number));
-        let all = Vec::from_iter(all.into_iter().map(|it| it.1));
-        let (pace, assembling) =
-            (pace.unwrap_or_else(|| Pace::of(&all)), self.assembling.into_inner().unwrap());
+/// A compile as its file has it.
+pub(super) struct Gathered {
+    pub unit: Name,
+    /// In work, if the compile has that, and otherwise in nanoseconds.
+    pub graph: Graph,
+    pub cpu: Option<Spent>,
+    pub work: Option<Spent>,
+    pub sampling_period: u64,
+    /// Whether what it made is a precompiled header.
+    pub precompiles: bool,
+    /// The headers that it took from one.
+    pub precompiled: Vec<Name>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spent {
+    pub whole: f64,
+    pub on_files: f64,
+}
+
+impl Includes {
+    /// `assembling` is the assemblers' time, by unit. Two builds that are compared take one pace, so
+    /// that a busier machine is no change.
+    pub(super) fn new(
+        all: Vec<Gathered>,
+        assembling: &HashMap<Name, f64>,
+        pace: Option<Pace>,
+    ) -> Self {
+        let pace = pace.unwrap_or_else(|| Pace::of(&all));
         let (mut repeats, mut providers) =
             (HashMap::<_, f64>::default(), HashMap::<_, Vec<_>>::default());
         for (at, Gathered { unit, graph, precompiles, .. }) in all.iter().enumerate() {
@@ -108,14 +126,14 @@ impl Gatherer {
                         .collect(),
                 }
             };
-        Includes { compiles: all.into_iter().map(compile).collect(), pace }
+        Self { compiles: all.into_iter().map(compile).collect(), pace }
     }
 }
 
 impl Pace {
     fn of(compiles: &[Gathered]) -> Self {
         let both = || compiles.iter().filter_map(|it| it.cpu.zip(it.work));
-        let sums = |part: fn(gather::Spent) -> f64| {
+        let sums = |part: fn(Spent) -> f64| {
             both().fold((0.0, 0.0), |sums, (cpu, work)| (sums.0 + part(cpu), sums.1 + part(work)))
         };
         let ((cpu, work), (cpu_on_files, work_on_files)) =

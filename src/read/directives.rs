@@ -6,42 +6,34 @@ use dropstat::measure::directives::{DIRECTIVES, PRECOMPILED, REREAD, SKIPPED};
 use dropstat::record::{FrameId, KeyKind};
 use foldhash::HashMap;
 
-use super::graph::{COMMAND_LINE, Edge, Graph, UNIT, UNWRITTEN};
+use super::Sum;
+use super::collector::{Accumulator, Collector};
+use super::cursor::{Cursor, Measure};
+use super::declaration::Fields;
+use super::includes::graph::{COMMAND_LINE, Edge, Graph, UNIT, UNWRITTEN};
+use super::includes::{Gathered, Includes, Pace, Spent};
+use super::measures::{CPU, WORK};
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::read::Sum;
-use crate::read::collector::{Accumulator, Collector};
-use crate::read::cursor::{Cursor, Measure};
-use crate::read::declaration::Fields;
-use crate::read::measures::{CPU, WORK};
 
 const KEYS: [Key; 4] = [Key::FILE, Key::LINE, Key::HEADER, Key("outcome")];
 
 #[derive(Default)]
 pub struct Gatherer {
-    pub(super) compiles: Mutex<Vec<(usize, Gathered)>>,
+    compiles: Mutex<Vec<(usize, Gathered)>>,
     /// The assemblers' time, by unit.
-    pub(super) assembling: Mutex<HashMap<Name, f64>>,
+    assembling: Mutex<HashMap<Name, f64>>,
 }
 
-pub(super) struct Gathered {
-    pub unit: Name,
-    /// In work, if the compile has that, and otherwise in nanoseconds.
-    pub graph: Graph,
-    pub cpu: Option<Spent>,
-    pub work: Option<Spent>,
-    pub sampling_period: u64,
-    /// Whether what it made is a precompiled header.
-    pub precompiles: bool,
-    /// The headers that it took from one.
-    pub precompiled: Vec<Name>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Spent {
-    pub whole: f64,
-    pub on_files: f64,
+impl Gatherer {
+    /// `None` if no compile has directives.
+    pub fn finish(self, pace: Option<Pace>) -> Option<Includes> {
+        let mut all = self.compiles.into_inner().unwrap();
+        all.sort_unstable_by_key(|(number, it)| (it.unit, *number));
+        let all = Vec::from_iter(all.into_iter().map(|it| it.1));
+        (!all.is_empty()).then(|| Includes::new(all, &self.assembling.into_inner().unwrap(), pace))
+    }
 }
 
 struct Listener<'a> {
