@@ -5,12 +5,13 @@
 
 #[path = "../tests/common/mod.rs"]
 mod common;
+mod cost;
 
 use std::fs;
 use std::path::Path;
-use std::process::Stdio;
 
 use common::Run;
+use cost::cost;
 use dropstat::record::{self, Record, Writer};
 
 /// Lua has 1,200 functions.
@@ -74,15 +75,4 @@ fn renamed(file: &[u8], copy: usize) -> Vec<u8> {
     };
     record::read(file, visit).unwrap();
     writer.unwrap().finish()
-}
-
-/// The peak in megabytes, and the seconds of CPU time.
-fn cost(folder: &Path, arguments: &str) -> (f64, f64) {
-    let mut timed = common::command("time");
-    timed.args(["-f", "%M %U %S"]).arg(common::dropstat().get_program()).args(arguments.split(' '));
-    let said = String::from_utf8(timed.current_dir(folder).stdout(Stdio::null()).succeed().stderr)
-        .unwrap();
-    let figures: Vec<f64> =
-        said.lines().last().unwrap().split(' ').map(|it| it.parse().unwrap()).collect();
-    (figures[0] * 1024.0 / 1e6, figures[1] + figures[2])
 }
