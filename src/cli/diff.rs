@@ -8,11 +8,12 @@ use super::options::{Options, RuleOptions, formats_but};
 use super::settings::Settings;
 use crate::document::blocks::Block;
 use crate::document::format::Format;
-use crate::document::page::{Explorer, Opening};
+use crate::document::page::{Explorer, Findings, Opening};
 use crate::document::sarif::{self, Finding};
+use crate::document::summary::Commands;
 use crate::document::{self, messages, text, verdict};
 use crate::pair::{Pair, Side};
-use crate::query::slices::{self, Slicer};
+use crate::query::slices;
 use crate::query::totals::Query;
 use crate::questions::build::{Builds, Plan, Ticket};
 use crate::questions::caveats::Caveat;
@@ -57,8 +58,9 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
     let mut plan = Plan::new(&calls);
     let mut shown = (query.measure, plan.compare(query.clone()));
     let gate = Gate::new(&fail_on, query.measure, &mut plan);
-    let remarks =
-        gate.remarks.or_else(|| (format == Format::Sarif).then(|| plan.ask(remarks::query())));
+    let needs_remarks =
+        format == Format::Sarif || query.measure == REMARKS && options.page.html.is_some();
+    let remarks = gate.remarks.or_else(|| needs_remarks.then(|| plan.ask(remarks::query())));
     // People who ask for nothing else are shown what the rules are about. So is anyone, if there prove
     // to be no counts.
     let follows_rules = format.is_for_people() && options.is_open() && options.page.html.is_none();
@@ -69,7 +71,7 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
     let spare = spare.map(|measure| (measure, plan.compare(Query { measure, ..query.clone() })));
     plan.wants_includes |= format.is_for_people() && [CPU, WORK].contains(&query.measure);
     let only = Some(query.measure).filter(|_| spare.is_none());
-    let slicers = options.page.html.as_ref().map(|_| Side::BOTH.map(|_| Slicer::new(only)));
+    let slicers = Side::BOTH.map(|_| options.page.slicer(only)).both();
     let builds = input::read_both(plan, Pair { old: &old, new: &new }, &filter, slicers.as_ref())?;
     let inventories = builds.inventories();
     shown = spare
@@ -143,17 +145,26 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
         }
     }
     if let Some((path, slicers)) = options.page.html.zip(slicers) {
+        let commands = Commands { paths: &[old, new], filter: filter.clone() };
         let Pair { old, new } = builds.sides.as_ref().map(|side| &side.source);
+        let decisions =
+            remarks.filter(|_| measure == REMARKS).map(|it| remarks::compare(builds.remarks(it)));
         let mut measures = slices::finish(slicers.into_iter().collect(), &builds.pairing);
         measures.retain(|sliced| sliced.measure == measure);
         Explorer {
             title: format!("dropstat diff: {} in {old} → {new}", text::plural(measure)),
             warnings: &[setting, warnings].concat(),
-            filter: &filter,
+            commands: &commands,
             builds: &[inventories.old, inventories.new],
             measures,
             opening: Opening::Table { by: &query.by },
             embeds_source: options.page.embed_source,
+            findings: Findings {
+                rules: &fail_on,
+                entries: &calls.entries,
+                decisions: decisions.unwrap_or_default(),
+                cuts: &[],
+            },
         }
         .write(&path)?;
     }

@@ -11,6 +11,7 @@ use crate::document::format::Format;
 use crate::document::shell::NAMED_FILTERS;
 use crate::names::key::{self, Key};
 use crate::query::rule::Demand;
+use crate::query::slices::{MOST_ROWS, Slicer};
 use crate::query::totals::Query;
 use crate::read::filter::{Filter, Pattern};
 use crate::read::measures::{COUNT, TIME};
@@ -119,9 +120,20 @@ pub struct PageOptions {
     #[arg(long, value_name = "FILE")]
     pub html: Option<PathBuf>,
 
-    /// Put the source files that have remarks into the page, for all its readers to see
+    /// Put the source files that rows point into in the page, for all its readers to see
     #[arg(long, requires = "html")]
     pub embed_source: bool,
+
+    /// For a smaller page: a measure with more rows than this is held by fewer keys at a time
+    #[arg(long, value_name = "N", default_value_t = MOST_ROWS, requires = "html")]
+    max_rows: usize,
+}
+
+impl PageOptions {
+    /// What gathers one build for the page, if there is to be one. Without `only`, it takes every measure.
+    pub fn slicer(&self, only: Option<&'static str>) -> Option<Slicer> {
+        self.html.as_ref().map(|_| Slicer::new(only, self.max_rows))
+    }
 }
 
 #[derive(Clone, Default, clap::Args)]

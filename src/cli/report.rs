@@ -1,5 +1,6 @@
 //! `dropstat report`.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -10,14 +11,15 @@ use super::input;
 use super::options::{Options, RuleOptions};
 use super::settings::Settings;
 use crate::document::blocks::Block;
-use crate::document::page::{Explorer, Opening};
+use crate::document::page::{Explorer, Findings, Opening};
+use crate::document::summary::Commands;
 use crate::document::{self, messages, text};
 use crate::names::key::Key;
 use crate::pair::Side;
 use crate::query::amounts::Amounts;
 use crate::query::pairing::Pairing;
 use crate::query::rule::Demand;
-use crate::query::slices::{self, Slicer};
+use crate::query::slices;
 use crate::questions::budget::Budgets;
 use crate::questions::build::Plan;
 use crate::questions::includes::cuts;
@@ -76,7 +78,8 @@ enum Order {
 pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Result<ExitCode> {
     let (filter, mut query, format) = (options.filter.build(), options.query()?, options.format);
     rules.require_budgets("diff")?;
-    let Settings { rules: mut demands, calls } = rules.settings()?;
+    let Settings { rules: all_demands, calls } = rules.settings()?;
+    let mut demands = all_demands.clone();
     let mut measures = demands
         .iter()
         .filter_map(|it| if let Demand::Budget(rule) = it { rule.measure() } else { None });
@@ -98,7 +101,7 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
     }
     let mut plan = Plan::new(&calls);
     let (ticket, budgets) = (plan.ask(query), Budgets::new(&demands, &mut plan));
-    let slicer = options.page.html.as_ref().map(|_| Slicer::new(Some(measure)));
+    let slicer = options.page.slicer(Some(measure));
     let mut build = input::read(&plan, &paths, &filter, slicer.as_ref())?;
     let amounts = Amounts::new(measure, [&build[ticket]]);
     ensure!(
@@ -152,18 +155,14 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
         .filter(|_| measure == DEPTH)
         .map(|it| report.table.row(it.0));
     let unknowns = unknowns::behind(shown, inventory);
+    let cuts = LazyCell::new(|| {
+        if measure == INCLUDE { cuts::distinct(inventory, &filter) } else { Vec::new() }
+    });
     if format.is_for_people() {
         let rows = document::report::for_people(&report, limit, &text::extent(inventory));
-        let is_of_lines =
-            measure == INCLUDE && by.is_empty() && filter.keys().iter().all(|&it| it == Key::UNIT);
-        let groups = inventory
-            .includes
-            .as_ref()
-            .filter(|_| is_of_lines)
-            .map(|it| cuts::distinct(&it.graphs(), limit));
-        let groups = Vec::from_iter(
-            groups.into_iter().flatten().filter(|cut| cut.lines.len() > 1).take(GROUPS_SHOWN),
-        );
+        let groups = by.is_empty().then(|| cuts.iter().take(limit)).into_iter().flatten();
+        let groups =
+            Vec::from_iter(groups.filter(|cut| cut.lines.len() > 1).take(GROUPS_SHOWN).cloned());
         let opening = Block::Warnings(
             warnings.iter().cloned().chain(document::verdict::warnings(&verdict)).collect(),
         );
@@ -188,11 +187,17 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
         Explorer {
             title: format!("dropstat report: {} in {}", text::plural(measure), build.source),
             warnings: &warnings,
-            filter: &filter,
+            commands: &Commands { paths: &paths, filter: filter.clone() },
             builds: &[inventory],
             measures: slices::finish(vec![slicer], &Pairing::default()),
             opening: Opening::Table { by: &by },
             embeds_source: options.page.embed_source,
+            findings: Findings {
+                rules: &all_demands,
+                entries: &calls.entries,
+                cuts: &cuts,
+                ..Findings::default()
+            },
         }
         .write(&path)?;
     }

@@ -11,13 +11,13 @@ use super::settings::Settings;
 use crate::document;
 use crate::document::caveats::warn;
 use crate::document::format::Format;
-use crate::document::page::{Explorer, Opening};
+use crate::document::page::{Explorer, Findings, Opening, SUMMARY_ROWS};
 use crate::document::summary::{Commands, Worded};
 use crate::names::key::Key;
 use crate::pair::{Pair, Side};
 use crate::query::pairing::Pairing;
 use crate::query::rule::Demand;
-use crate::query::slices::{self, Sliced, Slicer};
+use crate::query::slices::{self, Sliced};
 use crate::questions::advice::Survey;
 use crate::questions::budget::Budgets;
 use crate::questions::build::Plan;
@@ -29,10 +29,7 @@ use crate::questions::{refusal, unknowns};
 use crate::read::filter::Filter;
 use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
-use crate::read::measures::COUNT;
-
-/// A page has room for more rows in each section than a screen has.
-const PAGE_ROWS: usize = 8;
+use crate::read::measures::{COUNT, OF_HEADERS};
 
 /// Show on one screen what a build spent and how to spend less, or what changed between two
 #[derive(clap::Args)]
@@ -67,7 +64,7 @@ pub struct Arguments {
 }
 
 /// What one build and a comparison of two both come to.
-struct Findings<'a> {
+struct Outcome<'a> {
     source: String,
     builds: Vec<&'a Inventory>,
     /// The one that was used. It mentions probes only if there were any.
@@ -78,13 +75,17 @@ struct Findings<'a> {
     caveats: Vec<Caveat>,
     verdict: Option<Verdict<'a>>,
     survey: &'a Survey,
-    for_page: Option<Vec<Sliced>>,
+    for_page: Option<(Vec<Sliced>, Findings<'a>)>,
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (asked, wants_page) = (arguments.filter.build(), arguments.page.html.is_some());
+    let (asked, slicer) = (arguments.filter.build(), || arguments.page.slicer(None));
     let paths: Vec<_> = [&arguments.path].into_iter().chain(&arguments.new).cloned().collect();
-    let Settings { mut rules, calls } = arguments.rules.settings()?;
+    let Settings { rules: all_rules, calls } = arguments.rules.settings()?;
+    let (mut rules, findings) = (
+        all_rules.clone(),
+        Findings { rules: &all_rules, entries: &calls.entries, ..Findings::default() },
+    );
     let is_gated = arguments.gate || arguments.rules.are_given();
     rules.retain(|it| is_gated && (paths.len() == 2 || matches!(it, Demand::Budget(_))));
     if paths.len() == 1 {
@@ -99,16 +100,16 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let [old, new] = &paths[..] else {
         let budgets = Budgets::new(&rules, &mut plan);
         let mut single =
-            input::with_progress(&paths, &asked, |input| Single::read(input, plan, wants_page));
-        let for_page = single.slicer.take().map(|it| slices::finish(vec![it], &Pairing::default()));
-        let Single { build, filter, survey, .. } = &single;
+            input::with_progress(&paths, &asked, |input| Single::read(input, plan, &slicer));
+        let measures = single.slicer.take().map(|it| slices::finish(vec![it], &Pairing::default()));
+        let Single { build, filter, survey, cuts, .. } = &single;
         input::check(&build.inventory)?;
         refusal::require_filter_keys(&asked, &build.answers)?;
         unknowns::require_matches(&calls, &build.inventory)?;
         let mut verdict = Verdict::default();
         budgets.judge(build, filter, &mut verdict)?;
         warn(&[caveats::unmatched(&asked, [&build.inventory]), single.shortfalls()].concat());
-        let findings = Findings {
+        let outcome = Outcome {
             source: build.source.clone(),
             builds: vec![&build.inventory],
             filter,
@@ -117,9 +118,9 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
             caveats: [caveats::gaps(&build.inventory), single.shortfalls()].concat(),
             verdict: (!rules.is_empty()).then_some(verdict),
             survey,
-            for_page,
+            for_page: measures.map(|it| (it, Findings { cuts, ..findings })),
         };
-        return findings.show(&arguments, &paths);
+        return outcome.show(&arguments, &paths);
     };
 
     // Probes are no part of what a build makes, so they are left out unless the user chose the units.
@@ -127,7 +128,8 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
     let changes = Changes::new(&mut plan);
     let gate = Gate::new(&rules, COUNT, &mut plan);
-    let slicers = wants_page.then(|| Side::BOTH.map(|_| Slicer::new(None)));
+    let slicers = Side::BOTH.map(|_| slicer()).both();
+    plan.sought.extend(OF_HEADERS.into_iter().filter(|_| slicers.is_some()));
     let builds = input::read_both(plan, Pair { old, new }, &filter, slicers.as_ref())?;
     let (inventories, sources) =
         (builds.inventories(), builds.sides.as_ref().map(|side| &side.source));
@@ -151,7 +153,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     warn(&[&caveats::unmatched(&asked, inventories)[..], &mismatches].concat());
     filter.no_probes &=
         asked.no_probes || inventories.any(|it| it.processes.iter().any(|it| !it.is_admitted));
-    let findings = Findings {
+    let outcome = Outcome {
         source: format!("{} → {}", sources.old, sources.new),
         builds: inventories.into_iter().collect(),
         filter: &filter,
@@ -160,12 +162,15 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         caveats: [mismatches, builds.gaps()].concat(),
         verdict,
         survey: &Survey::default(),
-        for_page: slicers.map(|it| slices::finish(it.into_iter().collect(), &builds.pairing)),
+        for_page: slicers.map(|it| {
+            let measures = slices::finish(it.into_iter().collect(), &builds.pairing);
+            (measures, Findings { decisions: changes.decisions(&builds), ..findings })
+        }),
     };
-    findings.show(&arguments, &paths)
+    outcome.show(&arguments, &paths)
 }
 
-impl Findings<'_> {
+impl Outcome<'_> {
     fn show(mut self, arguments: &Arguments, paths: &[PathBuf]) -> anyhow::Result<ExitCode> {
         let Arguments { top, format, ref page, .. } = *arguments;
         let commands = Commands { paths, filter: self.filter.clone() };
@@ -182,18 +187,19 @@ impl Findings<'_> {
             Format::Json => document::summary::print_json(&worded)?,
             _ => format.print(worded.blocks())?,
         }
-        if let Some((path, measures)) = page.html.as_ref().zip(self.for_page.take()) {
-            let longer = (self.summarise)(top.or(Some(PAGE_ROWS)));
+        if let Some((path, (measures, findings))) = page.html.as_ref().zip(self.for_page.take()) {
+            let longer = (self.summarise)(top.or(Some(SUMMARY_ROWS)));
             let rankings = Worded::new(&longer, &self.source, &commands).rankings;
             let worded = Worded { summary: &longer, rankings, ..worded };
             Explorer {
                 title: format!("dropstat summary: {}", self.source),
                 warnings: &worded.warnings,
-                filter: self.filter,
+                commands: &commands,
                 builds: &self.builds,
                 measures,
                 opening: Opening::Summary(&worded),
                 embeds_source: page.embed_source,
+                findings,
             }
             .write(path)?;
         }

@@ -95,7 +95,7 @@ pub fn main(
     );
     let commands = if commands.is_dir() { commands.join(COMMANDS) } else { commands };
     let database = Database::read(&commands)?;
-    let read = |input: crate::read::input::Input| Single::read(input, Plan::default(), false);
+    let read = |input: crate::read::input::Input| Single::read(input, Plan::default(), &|| None);
     let Single { build, survey, .. } =
         input::with_progress(slice::from_ref(&path), &Filter::default(), read);
     input::check(&build.inventory)?;

@@ -47,6 +47,11 @@ fn remedy(gap: Gap) -> [&'static str; 3] {
     }
 }
 
+/// `is recursive`.
+pub fn trouble(gap: Gap) -> &'static str {
+    remedy(gap)[2]
+}
+
 /// Lines to complete in `dropstat.toml`. A key may stand there only once.
 pub fn settings(unknowns: &Unknowns, limit: usize) -> Vec<String> {
     let mut tables = BTreeMap::<_, BTreeMap<_, _>>::new();

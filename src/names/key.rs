@@ -22,6 +22,8 @@ impl Key {
     pub const SECTION: Self = Self("section");
     pub const HEADER: Self = Self("header");
     pub const TEMPLATE: Self = Self("template");
+    /// `FILE:LINE`.
+    pub const SITE: Self = Self("site");
     pub const PROGRAM: Self = Self("program");
     pub const REGION: Self = Self("region");
     pub const LIBRARY: Self = Self("library");

@@ -84,6 +84,21 @@ impl Label {
         names
     }
 
+    /// Its name, or those on its chain.
+    pub fn names(self) -> Vec<Name> {
+        if let Content::Name(name) = self.content() { vec![name] } else { self.frames() }
+    }
+
+    pub fn renamed(self, rename: impl Fn(Name) -> Name) -> Self {
+        match self.content() {
+            Content::Name(name) => rename(name).into(),
+            Content::Chain(_) => {
+                self.frames().into_iter().map(rename).fold(Self::default(), Self::then)
+            }
+            _ => self,
+        }
+    }
+
     /// The chain that is this one, which may be empty, and then `name`.
     pub fn then(self, name: Name) -> Self {
         static KNOWN: LazyLock<Mutex<HashMap<(Label, Name), u32>>> = LazyLock::new(Mutex::default);

@@ -54,7 +54,18 @@ impl Grouping {
                 keys = key::union(&keys, &declaration.default_keys);
             }
             if keys.iter().any(|key| [Key::FUNCTION, Key::SOURCE].contains(key)) {
-                keys = key::union(&keys, &[Key::UNIT]);
+                let is_telling =
+                    declaration.is_exact && declaration.inclusive_place(&keys).is_none();
+                let telling = if is_telling { declaration.brief_keys() } else { &[] };
+                let function = declaration.has(Key::FUNCTION).then_some(Key::FUNCTION);
+                keys = key::union(&keys, &[&[Key::UNIT], function.as_slice(), telling].concat());
+            }
+            // A line that has moved is known by its file and its header.
+            let of_lines = [Key::FILE, Key::LINE, Key::HEADER];
+            if of_lines.iter().all(|&it| declaration.has(it))
+                && of_lines.iter().any(|it| keys.contains(it))
+            {
+                keys = key::union(&keys, &of_lines);
             }
         }
         let sources: Vec<_> = keys.iter().map(|&key| declaration.source(key)).collect();

@@ -17,17 +17,30 @@ use crate::pair::Pair;
 pub fn give_same_names(tables: &mut Pair<Cow<Table>>) {
     let columns =
         |keys: &[Key]| Vec::from_iter(keys.iter().flat_map(|&key| tables.old.column(key)));
-    let (files, of_lines) =
-        (columns(&[Key::FILE, Key::HEADER]), columns(&[Key::FILE, Key::HEADER, Key::LINE]));
-    let moved = moved_headers(tables.as_ref().map(|table| {
-        table.rows().flat_map(|row| files.iter().map(move |&it| row.labels()[it].name())).collect()
-    }));
-    if !moved.is_empty() {
-        rewrite(&mut tables.old, |labels| {
-            files
-                .iter()
-                .for_each(|&it| labels[it] = moved.get(&labels[it]).copied().unwrap_or(labels[it]))
+    let of_lines = columns(&[Key::FILE, Key::HEADER, Key::LINE]);
+    let kinds: [(_, fn(Name) -> _); 3] = [
+        (columns(&[Key::FILE, Key::HEADER]), portable),
+        (columns(&[Key("file_chain"), Key("header_chain")]), portable),
+        (columns(&[Key::FOLDER]), |folder| portable(Name::of_text(&format!("{folder}/")))),
+    ];
+    for (columns, portable) in kinds.into_iter().filter(|kind| !kind.0.is_empty()) {
+        let labels = tables.as_ref().map(|table| {
+            HashSet::from_iter(
+                table.rows().flat_map(|row| columns.iter().map(move |&it| row.labels()[it])),
+            )
         });
+        let moved = moved(
+            labels.as_ref().map(|it| it.iter().flat_map(|it| it.names()).collect()),
+            portable,
+        );
+        if !moved.is_empty() {
+            let rename =
+                |it: Label| (it, it.renamed(|name| moved.get(&name).copied().unwrap_or(name)));
+            let renamed = HashMap::from_iter(labels.old.into_iter().map(rename));
+            rewrite(&mut tables.old, |labels| {
+                columns.iter().for_each(|&it| labels[it] = renamed[&labels[it]])
+            });
+        }
     }
     let &[file, header, line] = &of_lines[..] else { return };
     let numbers = tables.as_ref().map(|table| {
@@ -55,8 +68,8 @@ fn rewrite(table: &mut Cow<Table>, change: impl Fn(&mut [Label])) {
     }));
 }
 
-/// Of the headers that only one side has, those that go by one name in `#include`.
-fn moved_headers(names: Pair<HashSet<Name>>) -> HashMap<Label, Label> {
+/// Of the headers or folders that only one side has, those that go by one name in `#include`.
+fn moved(names: Pair<HashSet<Name>>, portable: fn(Name) -> &'static str) -> HashMap<Name, Name> {
     let mut lone = BTreeMap::<_, Pair<BTreeSet<_>>>::new();
     for &name in
         names.old.symmetric_difference(&names.new).filter(|it| it.as_str().starts_with('/'))
@@ -65,6 +78,5 @@ fn moved_headers(names: Pair<HashSet<Name>>) -> HashMap<Label, Label> {
         let sides = lone.entry((portable(name), name.as_str().contains("/c++/"))).or_default();
         if names.old.contains(&name) { &mut sides.old } else { &mut sides.new }.insert(name);
     }
-    let pairs = lone.into_values().flat_map(|sides| sides.old.into_iter().zip(sides.new));
-    pairs.map(|(old, new)| (old.into(), new.into())).collect()
+    lone.into_values().flat_map(|sides| sides.old.into_iter().zip(sides.new)).collect()
 }

@@ -50,6 +50,30 @@ pub struct Paired<'a> {
     is_maximum: bool,
 }
 
+/// What a measure's own rows may say of names. It is the same whatever they are grouped by, so
+/// that any two tables pair alike.
+#[derive(Clone)]
+pub struct Basis {
+    pub is_exact: bool,
+    keys: Vec<Key>,
+}
+
+impl Basis {
+    pub fn of<'a>(sides: impl IntoIterator<Item = &'a Totals>) -> Self {
+        let declared = Vec::from_iter(sides.into_iter().flat_map(|side| &side.declarations));
+        let keys = declared.iter().flat_map(|it| it.brief_keys()).copied();
+        Self {
+            is_exact: declared.iter().all(|it| it.is_exact),
+            keys: keys.chain([Key::UNIT, Key::FUNCTION, Key::SOURCE]).collect(),
+        }
+    }
+
+    /// For tables that have names and no values.
+    pub fn of_names(&self) -> Self {
+        Self { is_exact: false, keys: self.keys.clone() }
+    }
+}
+
 impl Pairing {
     /// `symbols` are exact answers by unit and function, the most telling first.
     pub fn new(units: Pair<HashSet<Name>>, symbols: &[Pair<&Totals>]) -> Self {
@@ -80,9 +104,17 @@ impl Pairing {
         self.lone_units.as_ref()
     }
 
+    /// Whether two units' functions of this name are unrelated, and no copies of one.
+    pub fn is_private(&self, name: Name, is_exact: bool) -> bool {
+        match self.known.is_empty() {
+            _ if name.is_nameless() => false,
+            true => is_exact && !name.is_empty(),
+            false => self.known.contains(&name) && !self.shared.contains(&name),
+        }
+    }
+
     pub fn pair<'a>(&'a self, sides: Pair<&'a Totals>) -> Paired<'a> {
-        let is_exact = sides.all(|side| side.declarations.iter().all(|it| it.is_exact));
-        let mut paired = self.pair_tables(with_common_keys(sides), is_exact);
+        let mut paired = self.pair_tables(with_common_keys(sides), Basis::of(sides));
         paired.is_maximum = sides.any(|side| side.combines(Combine::Maximum));
         // A saved report does not say which of its symbols are names for the same bytes.
         let Pair { old, new } = &mut paired.tables;
@@ -100,15 +132,14 @@ impl Pairing {
     pub fn pair_tables<'a>(
         &'a self,
         mut tables: Pair<Cow<'a, Table>>,
-        is_exact: bool,
+        Basis { is_exact, keys }: Basis,
     ) -> Paired<'a> {
         give_same_program(&mut tables);
         let mut renamed = self.renames.apply(&mut tables.old);
         includes::give_same_names(&mut tables);
-        let own =
-            self.learn(&mut [tables.as_ref().map(|it| Cow::Borrowed(&**it))], is_exact, |name| {
-                !self.known.contains(&name)
-            });
+        let keys = Vec::from_iter(tables.new.keys().iter().copied().filter(|it| keys.contains(it)));
+        let evidence = tables.as_ref().map(|table| table.by(&keys));
+        let own = self.learn(&mut [evidence], is_exact, |name| !self.known.contains(&name));
         renamed.extend(own.apply(&mut tables.old));
         Paired {
             tables,
@@ -147,7 +178,14 @@ impl Pairing {
         let taken: HashSet<_> = in_place.map(|pair| (pair.new.unit, pair.new.name)).collect();
         let kept: HashSet<_> = pairs.iter().map(|pair| pair.new.name).collect();
         let source = |name: Name| Name::of_text(symbol::source(name.as_str()));
-        for pair in pairs.iter().filter(|pair| pair.old.name != pair.new.name) {
+        let renamed = || pairs.iter().filter(|pair| pair.old.name != pair.new.name);
+        // One clone's likeness to another function does not rename a function that is still there.
+        let mut gone = HashSet::from_iter(renamed().map(|it| (it.old.unit, source(it.old.name))));
+        for row in tables.iter().filter(|_| renamed().next().is_some()).flat_map(|it| it.new.rows())
+        {
+            gone.remove(&(row.name(Key::UNIT), source(function_of(row))));
+        }
+        for pair in renamed() {
             let (unit, Pair { old, new }) = (pair.old.unit, pair.map(|it| it.name));
             if unit != pair.new.unit && taken.contains(&(unit, new)) {
                 continue;
@@ -157,7 +195,9 @@ impl Pairing {
                 [Some(unit), (!kept.contains(&old)).then(Name::default)].into_iter().flatten()
             {
                 renames.functions.insert((unit, old), new);
-                if source(old) != source(new) && !taken.contains(&(unit, source(old))) {
+                if gone.contains(&(pair.old.unit, source(old)))
+                    && !taken.contains(&(unit, source(old)))
+                {
                     renames.sources.insert((unit, source(old)), source(new));
                 }
             }
@@ -270,12 +310,7 @@ impl Paired<'_> {
         let by_unit = self.by(&key::union(keys, &[Key::UNIT]));
         let by_name = self.by(keys);
         let [each, all] = [&by_unit, &by_name].map(Comparison::of);
-        let Pairing { known, shared, .. } = self.pairing;
-        let is_private = |name: Name| match known.is_empty() {
-            _ if name.is_nameless() => false,
-            true => self.is_exact && !name.is_empty(),
-            false => known.contains(&name) && !shared.contains(&name),
-        };
+        let is_private = |name| self.pairing.is_private(name, self.is_exact);
         let mut groups = HashMap::<_, (usize, bool)>::default();
         for change in each.changes().filter(|change| is_private(function_of(change.row()))) {
             let name = &change.labels()[..keys.len()];

@@ -238,9 +238,11 @@ impl Table {
         self.keep_largest(place, identity, Once { value: 0, files: 0, is_overridden: true });
     }
 
-    /// The values that count once: each with its row's place, its identity, and how many files had it.
+    /// The values that count once: each with its row's place, its identity, and how many files had
+    /// it. One that overrides the others has no files.
     pub fn counted_once(&self) -> impl Iterator<Item = (u32, Name, Sum, u32)> {
-        self.once.iter().map(|(&(place, identity), it)| (place, identity, it.value, it.files))
+        let files = |it: &Once| if it.is_overridden { 0 } else { it.files };
+        self.once.iter().map(move |(&(place, identity), it)| (place, identity, it.value, files(it)))
     }
 
     pub fn detail_mut(&mut self, place: u32) -> &mut Detail {
@@ -265,6 +267,13 @@ impl Table {
     /// The same rows by other keys. Those that the table lacks are empty.
     pub fn regrouped(&self, keys: &[Key]) -> Self {
         self.rewritten(keys, |_, _| true)
+    }
+
+    /// The same for the rows of one file, in which a group is still in one unit at most.
+    pub fn of_one_file_by(&self, keys: &[Key]) -> Self {
+        let mut table = self.regrouped(keys);
+        table.details.iter_mut().for_each(|detail| detail.units = detail.units.min(1));
+        table
     }
 
     /// The same, with no copy if it has those keys already.

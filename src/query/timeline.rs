@@ -23,6 +23,8 @@ const FACTS: [&str; 5] = [fact::OUTPUT, fact::COMPILER, fact::VERSION, fact::MIS
 #[derive(Default)]
 pub struct Timeline {
     pub steps: Vec<Step>,
+    /// When the first step started, since 1970.
+    pub zero: u64,
     pub folded_parts: Folded,
     pub folded_steps: Folded,
     /// Steps and parts together.
@@ -172,7 +174,7 @@ impl Timeline {
     /// Uses as many lanes as there were steps at once. An assembler follows its compile if it can.
     fn assign_lanes(&mut self) {
         self.steps.sort_by_key(|step| (!step.is_dated, step.start, step.unit, step.number));
-        let first = self.steps.first().map_or(0, |step| step.start);
+        self.zero = self.steps.first().map_or(0, |step| step.start);
         let (mut busy, mut free) = (BinaryHeap::<Reverse<(u64, usize)>>::new(), BTreeSet::new());
         let (mut lane_of_unit, mut undated_end) = (HashMap::default(), 0_u64);
         for step in &mut self.steps {
@@ -181,7 +183,7 @@ impl Timeline {
                 undated_end = undated_end.saturating_add(step.length);
                 continue;
             }
-            step.start -= first;
+            step.start -= self.zero;
             while let Some(&Reverse((_, lane))) = busy.peek().filter(|it| it.0.0 <= step.start) {
                 busy.pop();
                 free.insert(lane);

@@ -7,12 +7,13 @@ use super::refusal::Refusal;
 use super::unseen;
 use super::verdict::{Fault, Trip, Verdict};
 use crate::names::key::{self, Key};
+use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::compare::Shift;
 use crate::query::order;
 use crate::query::rule::{Demand, Rule, Subject};
-use crate::query::totals::{Query, Row, Totals};
+use crate::query::totals::{Query, Row, Sum, Table, Totals};
 use crate::read::filter::Filter;
 
 pub struct Budgets<'a>(Vec<(&'a Rule, &'static str, Ticket)>);
@@ -56,6 +57,26 @@ impl<'a> Budgets<'a> {
         }
         Ok(())
     }
+}
+
+/// The least of the budgets that one region or function of a program has.
+pub fn tightest(
+    demands: &[Demand],
+    measure: &str,
+    program: Name,
+    (key, name): (Key, Name),
+) -> Option<Sum> {
+    let mut table = Table::new(vec![Key::PROGRAM, key]);
+    table.place(&[program.into(), name.into()]);
+    let budget = |demand: &Demand| {
+        let Demand::Budget(rule @ Rule { subject: Subject::Measure { name, keys }, .. }) = demand
+        else {
+            return None;
+        };
+        let is_by_key = keys.contains(&key) && keys.iter().all(|it| table.keys().contains(it));
+        rule.budget().filter(|_| *name == measure && is_by_key && rule.selects(table.row(0)))
+    };
+    demands.iter().filter_map(budget).min()
 }
 
 fn judge<'a>(

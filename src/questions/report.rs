@@ -46,10 +46,14 @@ pub struct Report {
     pub lacks_counters: bool,
 }
 
-/// Whether it is a line in a system header, or the cost of touching one, and nobody asked for it.
-pub fn is_external(row: Row, amounts: &Amounts, filter: &Filter) -> bool {
+/// The key that tells a line in a system header, or the cost of touching one, unless those were asked for.
+pub fn external_key(amounts: &Amounts, filter: &Filter) -> Option<Key> {
     let key = if amounts.measure == REBUILD { Key::HEADER } else { Key::FILE };
-    amounts.has_overlaps && !filter.system_headers && !filter.selects(key) && !is_own(row.name(key))
+    (amounts.has_overlaps && !filter.system_headers && !filter.selects(key)).then_some(key)
+}
+
+pub fn is_external(row: Row, amounts: &Amounts, filter: &Filter) -> bool {
+    external_key(amounts, filter).is_some_and(|key| !is_own(row.name(key)))
 }
 
 impl Report {

@@ -10,14 +10,18 @@ use dropstat::record::fact;
 use foldhash::{HashMap, HashSet};
 
 use crate::names::name::Name;
+use crate::read::filter::Filter;
 use crate::read::inventory::{Inventory, Process};
 
 /// In nanoseconds, as all times are here. A build tool is never slower than this to use a free slot,
 /// unless its usual gap between two jobs is more than one part in `GAPS_OF_PATIENCE` of it.
 const LEAST_PATIENCE: u64 = 30_000_000;
 const GAPS_OF_PATIENCE: u64 = 4;
+const LATENESS: u64 = 10;
 
 pub struct Schedule {
+    /// When the command started, since 1970.
+    pub start: u64,
     pub elapsed: u64,
     pub cores: usize,
     /// The most jobs that ran at once.
@@ -36,6 +40,7 @@ pub struct Link {
     pub is_link: bool,
     /// From the start of the command.
     pub start: u64,
+    pub end: u64,
     /// With a core to itself.
     pub length: u64,
     /// The time before it that went to other programs, such as a generator.
@@ -78,7 +83,10 @@ struct Job {
 }
 
 impl Schedule {
-    pub fn new(inventory: &Inventory, command: Command) -> Option<Self> {
+    /// `None` unless one command made all of the build, and the filter leaves all of it.
+    pub fn new(inventory: &Inventory, filter: &Filter) -> Option<Self> {
+        let is_whole = filter.keys().is_empty() && inventory.missing().next().is_none();
+        let command = Command::only(inventory).filter(|_| is_whole)?;
         let (mut jobs, elapsed, cores) =
             (jobs(inventory, command.start), command.end - command.start, command.cores?);
         let slots = share_cores(&mut jobs, cores);
@@ -93,6 +101,7 @@ impl Schedule {
         let with =
             |slots| (slots, ((time(slots) as f64 * correction) as u64).clamp(floor, elapsed));
         Some(Self {
+            start: command.start,
             elapsed,
             cores,
             slots,
@@ -163,13 +172,16 @@ fn find_waits(jobs: &mut [Job], slots: usize) -> Option<u64> {
         gaps.get(gaps.len().saturating_sub(1) / 2).map_or(0, |&it| it.min(4 * LEAST_PATIENCE));
     let patience = LEAST_PATIENCE.max(GAPS_OF_PATIENCE * gap);
     // A job that waited only for a slot could have started with the last one that waited for more.
-    let mut barrier = (None, jobs.get(..2)?[0].start);
+    let (mut barrier, mut latest_end) = ((None, jobs.get(..2)?[0].start), 0);
     for (at, job) in jobs.iter_mut().enumerate() {
         let start = job.start;
         // There has been room for it since all but so many of the jobs before it had ended.
         let room_since = at.checked_sub(slots).map_or(0, |ended| ends[ended].0);
-        if start > room_since + patience {
-            let (end, releaser) = ended_before(start).map_or((0, None), |it| (it.0, Some(it.1)));
+        let (end, releaser) = ended_before(start).map_or((0, None), |it| (it.0, Some(it.1)));
+        // On a busy machine the tool is slow to fill one slot, while the jobs in the others go on.
+        let is_only_late = end == room_since && start < latest_end.min(end + LATENESS * patience);
+        latest_end = latest_end.max(job.end);
+        if start > room_since + patience && !is_only_late {
             let need = (releaser.filter(|&it| it < at), (start - end).saturating_sub(gap));
             job.needs.push(need);
             barrier = if job.is_link { barrier } else { need };
@@ -227,11 +239,11 @@ fn replay(jobs: &[Job], slots: usize, gap: u64) -> Vec<u64> {
 
 fn longest_path(jobs: &[Job], ends: &[u64]) -> Vec<Link> {
     let (mut path, mut next) = (Vec::new(), (0..jobs.len()).max_by_key(|&it| ends[it]));
-    while let Some(&Job { unit, is_link, start, length, ref needs, .. }) = next.map(|it| &jobs[it])
+    while let Some(&Job { unit, is_link, start, end, length, ref needs }) = next.map(|it| &jobs[it])
     {
         let (before, wait) =
             needs.iter().copied().max_by_key(|&it| earliest(it, ends)).unwrap_or_default();
-        path.push(Link { unit, is_link, start, length, wait });
+        path.push(Link { unit, is_link, start, end, length, wait });
         next = before;
     }
     path.reverse();

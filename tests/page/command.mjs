@@ -1,6 +1,7 @@
 // The command's own output, which is what a page must agree with.
 
-import { execFileSync } from "node:child_process";
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
 
 const outputs = new Map();
@@ -9,8 +10,11 @@ const pages = new Map();
 /** The arguments are split at spaces. */
 export function text(line) {
   const options = { encoding: "utf8", maxBuffer: 1 << 28, stdio: ["ignore", "pipe", "pipe"] };
-  if (!outputs.has(line))
-    outputs.set(line, execFileSync(process.env.COMMAND, line.split(" "), options));
+  if (!outputs.has(line)) {
+    const { status, stdout, stderr } = spawnSync(process.env.COMMAND, line.split(" "), options);
+    assert(status === 0 || (status === 1 && stderr.includes("tripped")), `${line}: ${stderr}`);
+    outputs.set(line, stdout);
+  }
   return outputs.get(line);
 }
 

@@ -7,17 +7,22 @@ mod common;
 use std::fs;
 use std::path::Path;
 
-use common::Run;
+use common::{Link, Run};
 use dropstat::record::{Combine, Field, FrameId, Key, KeyKind, Measure, Origin, Writer, fact};
 
 #[test]
 fn browsers_show_what_the_command_prints() {
-    if !["node", "npm", "chromium", "firefox-esr", "g++"].into_iter().all(common::have) {
+    if !["node", "npm", "chromium", "firefox-esr", "g++", "g++-11", "arm-none-eabi-gcc"]
+        .into_iter()
+        .all(common::have)
+    {
         return;
     }
     let scratch = common::scratch();
     let folder = scratch.path();
     record_project(folder);
+    record_firmware(folder);
+    record_own_compiler(folder);
     save(folder, "awkward", [awkward()]);
     save(folder, "invented", [invented()]);
     save(folder, "gcc11", [counted_by("11.3.0", &[("Statements deleted", 5), ("Dropped", 7)])]);
@@ -34,16 +39,40 @@ fn browsers_show_what_the_command_prints() {
     assert!(output.contains("firefox") && output.contains("chromium"), "no test ran");
 }
 
-/// Leaves two builds of a copy of the project, `old` and `new`.
+/// Leaves builds of a copy of the project: `old`, `new`, and `older` by another compiler.
 fn record_project(folder: &Path) {
     common::command("cp").arg("-r").arg(common::source("tests/page/project")).arg(folder).succeed();
-    for (name, level) in [("old", "-O1"), ("new", "-O3")] {
-        let build =
-            format!("gcc {level} -c lib/*.c && g++ {level} -shared -fPIC src/*.cpp -o a.so");
+    for (name, version, options) in
+        [("older", "-11", "-O2 -DEDITION=1"), ("old", "", "-O1 -DEDITION=1"), ("new", "", "-O3")]
+    {
+        let build = format!(
+            "gcc{version} {options} -c lib/*.c && g++{version} {options} -g -shared -fPIC src/*.cpp -o a.so"
+        );
         let mut run = common::dropstat();
-        run.args(["run", "--remarks", "--time", "-o"]).arg(folder.join(name));
+        run.args(["run", "--remarks", "--time", "--image", "-o"]).arg(folder.join(name));
         run.args(["--", "sh", "-c", &build]).current_dir(folder.join("project")).succeed();
     }
+}
+
+/// Leaves `small`, and `floats`, which is over its budgets, with their settings in `firmware`.
+fn record_firmware(folder: &Path) {
+    common::command("cp").arg("-r").arg(common::source("examples/firmware")).arg(folder).succeed();
+    for (name, variables) in [("small", &[][..]), ("floats", &["FLOATS=1", "HISTORY=1"])] {
+        let mut run = common::dropstat();
+        run.args(["run", "--image", "-o"]).arg(folder.join(name)).args(["--", "make", "-B"]);
+        run.args(variables).current_dir(folder.join("firmware")).succeed();
+    }
+}
+
+/// Leaves `own`.
+fn record_own_compiler(folder: &Path) {
+    let mut gcc = common::c_compiler("gcc");
+    gcc.arg(common::source("c-tests/counters/compiler.c")).arg("-o").arg(folder.join("toy"));
+    gcc.args(Link::Static.arguments()).succeed();
+    fs::write(folder.join("a.x"), "101").unwrap();
+    let run =
+        ["run", "--remarks", "-o", "own", "--", "sh", "-c", "./toy sources a.x && ./toy nested"];
+    common::dropstat().args(run).current_dir(folder).succeed();
 }
 
 fn save(folder: &Path, name: &str, files: impl IntoIterator<Item = Writer>) {
@@ -122,9 +151,9 @@ fn counted_by(version: &str, counts: &[(&str, i64)]) -> Writer {
     writer
 }
 
-const LARGE_UNITS: u64 = 21;
+const LARGE_UNITS: u64 = 3;
 
-/// The units together have just too many rows for one table. All hold the function `f0`.
+/// The units together have 57,600 rows. All hold the function `f0`.
 fn large(unit: u64, edition: u64) -> Writer {
     let mut random = fastrand::Rng::with_seed(unit + LARGE_UNITS * edition);
     let mut writer = writer(&format!("u{unit}.c"));

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { json } from "./command.mjs";
+import { json, text } from "./command.mjs";
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 
@@ -33,8 +33,54 @@ export function pictureTests(visitor) {
     for (const { hash } of await visitor.links(".heading a, .ranking li:first-child a")) {
       await visitor.go(hash);
       assert.equal(await visitor.text("[role=alert]"), "", hash);
-      assert((await visitor.texts(".rows tbody tr, .stacked .whole")).length > 0, hash);
+      assert((await visitor.texts(".rows tbody tr, .stacked .whole, .chosen")).length > 0, hash);
     }
+  });
+
+  it("opens on all that the summary prints", async () => {
+    const words = (text) =>
+      text.replace(/<[^ ]*>|\([^ ]*\)/g, "").match(/\d[\d.,]*\d|[A-Za-z]{4,}/g) ?? [];
+    for (const input of ["new", "old new", "small floats --config firmware/dropstat.toml"]) {
+      await visitor.open(`summary ${input}`);
+      await visitor.page.$$eval("details", (all) => all.map((it) => it.toggleAttribute("open")));
+      await visitor.page.waitForFunction(() => !document.querySelector("summary:only-child"));
+      const titles = await visitor.page.$$eval("[title]", (all) => all.map((it) => it.title));
+      const shown = (await visitor.text("body > header, #view")) + titles.join();
+      for (const line of text(`summary ${input}`).split("\n").slice(1)) {
+        const lacking = words(line.replace(/ {2}dropstat .*/, "")).filter(
+          (it) => !shown.includes(it),
+        );
+        assert.deepEqual(lacking, [], line);
+      }
+    }
+  });
+
+  it("marks the decisions that changed, and gives each line an address", async () => {
+    const [change] = json("why lib/loops.c:4 old new");
+    await visitor.open("summary old new --embed-source", "#view=name&key=function&name=scale");
+    await visitor.follow("In the source");
+    assert.match(await visitor.text(".line.changed"), new RegExp(`^4 +for.*${change.change}`, "m"));
+    await visitor.navigate(() => visitor.click(".line a", "5"));
+    await visitor.page.reload();
+    await visitor.page.waitForSelector(".chosen");
+    assert.match(await visitor.text(".chosen"), /^5 +to\[i\]/);
+    assert.match(await visitor.page.title(), /^scale · lib\/loops.c:5 · Source/);
+  });
+
+  it("leads from a header to its includers' lines, and says what touching it costs", async () => {
+    await visitor.open("summary new", "#view=name&key=header&name=src/shared.h");
+    const [{ nanoseconds }] = json("report new --measure rebuild --where header=src/shared.h");
+    const [, cost, unit] = (await visitor.text(".heading")).match(
+      /Cost to touchIn all: ([\d.]+) (m?s)/,
+    );
+    assert(Math.abs((cost * (unit === "s" ? 1e9 : 1e6)) / nanoseconds - 1) < 0.01);
+    const lines = (await visitor.links(".rows a")).filter(({ text }) => text === "1");
+    assert.equal(lines.length, 2);
+    await visitor.go(lines[0].hash);
+    assert.match(
+      await visitor.text(".chosen"),
+      /include src\/shared.h: without this line, the build\s+saves [1-9]/,
+    );
   });
 
   it("draws each include as wide as its cost, and zooms", async () => {
@@ -71,13 +117,41 @@ export function pictureTests(visitor) {
   it("lays a serial build out in one lane, in its order", async () => {
     await visitor.open("summary new", "#view=timeline");
     const jobs = (await boxes()).sort((a, b) => a.left - b.left);
-    const units = ["lib/empty.c", "lib/loops.c", "src/first.cpp", "src/second.cpp"];
+    const units = ["lib/empty.c", "lib/loops.c", "lib/other.c", "src/first.cpp", "src/second.cpp"];
     const order = [...units.flatMap((unit) => [unit, `${unit} (assemble)`]), "a.so (link)"];
     assert.deepEqual(
       jobs.map((job) => job.name),
       order,
     );
     assert.equal(new Set(jobs.map((job) => job.top)).size, 1);
+  });
+
+  it("outlines the critical path, and has work wherever it has time", async () => {
+    await visitor.open("summary new", "#view=timeline");
+    const path = text("summary new").match(/^Critical path.*/m)[0];
+    assert((await visitor.text()).includes(path));
+    assert.match(
+      (await visitor.links(".box.critical")).map(({ title }) => title).join(),
+      /a\.so \(link\)/,
+    );
+    await visitor.go("#view=flame&key=template");
+    await visitor.navigate(() => visitor.click('[aria-label="Measure"] a', "Work"));
+    assert.match((await boxes())[0].title, /^[\d.]+ [MG], 100.0%/);
+  });
+
+  it("has every view for a compiler that uses the C interface", async () => {
+    await visitor.open("summary own");
+    assert.deepEqual(await visitor.texts('[aria-label="Views"] a'), [
+      "Summary",
+      "Timeline",
+      "Flame graph",
+      "Size map",
+      "Source",
+    ]);
+    for (const { hash } of (await visitor.links('[aria-label="Views"] a')).slice(1)) {
+      await visitor.go(hash);
+      assert((await visitor.texts(".box, .rows tbody tr")).length > 0, hash);
+    }
   });
 
   it("maps size by folder, unit and function", async () => {
@@ -117,7 +191,7 @@ export function pictureTests(visitor) {
     await visitor.open("summary old new --embed-source", hash);
     assert.match(
       await visitor.text(".line"),
-      /^4 +for \(int i.*<b>only in the source<\/b> \*\/vectorize done/m,
+      /^4 +for \(int i.*<b>only in the source<\/b> \*\/gained.*vectorize done/m,
     );
   });
 }

@@ -1,37 +1,21 @@
-// Every table has the command's rows.
+// Tables that random ones would seldom hit on.
 
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { it } from "node:test";
 import { json, text } from "./command.mjs";
 
-const MEASURES = ["cpu", "memory", "size", "stack", "remarks", "count", "time"];
 /** How many rows of a table are compared. */
 const ROWS = 100;
 
 const isBookkeeping = (row) => row.counter?.startsWith("RPO ");
 const namesOf = (row, keys) => keys.map((key) => String(row[key] ?? ""));
-const amountOf = (row) => row.count ?? row.bytes ?? row.nanoseconds;
-
-/** The first of the rows with each name. */
-const leaders = (rows, keys) =>
-  [...new Map(rows.toReversed().map((row) => [namesOf(row, keys).join("\n"), row])).values()].sort(
-    (a, b) => rows.indexOf(a) - rows.indexOf(b),
-  );
 
 /** Each column that a table has must agree with this field of the JSON. */
 const FIELDS = {
-  count: amountOf,
-  bytes: amountOf,
-  time: amountOf,
-  self: amountOf,
-  with_all_inside: (row) =>
-    row.total_nanoseconds ?? row.new_total_nanoseconds - row.old_total_nanoseconds,
-  units: (row) => row.units,
-  copies: (row) => row.copies,
-  repeated: (row) => row.repeated_bytes,
-  old: (row) => row.old ?? row.old_count ?? row.old_bytes ?? row.old_nanoseconds,
-  new: (row) => row.new ?? row.new_count ?? row.new_bytes ?? row.new_nanoseconds,
+  count: (row) => row.count,
+  old: (row) => row.old ?? row.old_bytes,
+  new: (row) => row.new ?? row.new_bytes,
 };
 
 function assertRows(shown, expected, keys, what) {
@@ -46,88 +30,110 @@ function assertRows(shown, expected, keys, what) {
   );
 }
 
-/** What a table of one build should list, in the view at this address. */
-function reported(build, hash, by, order = "") {
-  const settings = new URLSearchParams(hash.slice(1));
-  const scope = [...settings]
-    .filter(([name]) => name.startsWith("in."))
-    .map(([name, text]) => [name.slice(3), text]);
-  const measure = settings.get("measure");
-  const keys = [
-    ...new Set([
-      ...scope.map(([key]) => key),
-      ...by,
-      ...(measure === "count" ? ["pass", "counter"] : []),
-    ]),
-  ];
-  const all = json(`report ${build} --measure ${measure} --by ${keys}${order}`);
-  const rows = all.filter((row) => scope.every(([key, text]) => String(row[key] ?? "") === text));
-  if (measure !== "count") return rows.filter((row) => namesOf(row, by).some(Boolean));
-  const lastResort = by.includes("counter") ? [] : rows.filter(isBookkeeping);
-  return leaders([...rows.filter((row) => !isBookkeeping(row)), ...lastResort], by);
-}
-
 export function rowTests(visitor) {
-  /** Opens each grouping of the table on show. */
-  async function* groupings() {
-    const tabs = await visitor.links('[aria-label="Group by"] a');
-    assert(tabs.length > 0);
-    for (const { hash } of tabs) {
-      const by = new URLSearchParams(hash.slice(1)).get("by")?.split(",");
-      if (!by) continue;
-      await visitor.go(hash);
-      yield { hash, by };
-    }
-  }
-
-  async function assertReported(build) {
-    for await (const { hash, by } of groupings()) {
-      const shown = await visitor.rows();
-      const keys = [
-        ...new Set([...by, ...["pass", "counter"].filter((key) => key in (shown[0] ?? {}))]),
-      ];
-      assertRows(shown, reported(build, hash, by), keys, hash);
-    }
-  }
-
-  it("groups each measure by each key as report does", async () => {
+  it("offers every key of every measure, and none in vain", async () => {
     await visitor.open("summary new");
-    for (const measure of MEASURES) {
-      await visitor.go(`#view=table&measure=${measure}`);
-      assert((await visitor.rows()).length > 0, measure);
-      await assertReported("new");
-    }
-  });
-
-  it("drills down to report's rows under one name", async () => {
-    await visitor.open("summary new");
-    const enterFirstRow = async (table) => {
-      await visitor.go(`#view=table&measure=${table}`);
-      await visitor.go((await visitor.links(".rows a"))[0].hash);
-    };
-    for (const table of ["size&by=folder", "count&by=pass"]) {
-      await enterFirstRow(table);
-      await assertReported("new");
-    }
-    await enterFirstRow("cpu&by=header");
-    const expected = reported("new", await visitor.hash(), ["unit"], " --sort total");
-    assert(expected.length > 0);
-    assertRows(await visitor.rows(), expected, ["unit"]);
-  });
-
-  it("counts as many rows up, down and unchanged as diff does", async () => {
-    await visitor.open("summary old new");
-    for (const measure of MEASURES) {
-      await visitor.go(`#view=table&measure=${measure}`);
-      for await (const { hash, by } of groupings()) {
-        const command = `diff old new --measure ${measure} --by ${by}`;
-        const tally = text(command).match(/^[\d,]+ up, [\d,]+ down, [\d,]+ unchanged/m)?.[0];
-        const shown = (await visitor.texts('[aria-label="show"] a')).slice(1, 4).join(", ");
-        assert(shown.startsWith(tally ?? "0 up, 0 down"), `${hash}: ${shown}, not ${tally}`);
-        if (["size", "stack", "remarks"].includes(measure)) {
-          assertRows(await visitor.rows(), json(command), by, hash);
-        }
+    for (const { hash: measure } of await visitor.links('[aria-label="Measures"] a')) {
+      await visitor.go(measure);
+      const tabs = await visitor.links('[aria-label="Group by"] a');
+      assert(tabs.length > 1, measure);
+      for (const { hash } of tabs) {
+        await visitor.go(hash);
+        assert.match(await visitor.text(".notes"), /In a terminal/, hash);
       }
+    }
+  });
+
+  it("ranks a template's sites by all that they set off, in a large build too", async () => {
+    const [{ family }] = json("report new --measure work --by family --sort total").filter(
+      (row) => row.family,
+    );
+    const sites = json("report new --measure work --by family,site --sort total").filter(
+      (row) => row.family === family && row.site,
+    );
+    assert(sites[0].total_work > sites[0].work);
+    for (const limit of ["", " --max-rows 4000"]) {
+      await visitor.open(`summary new${limit}`, `#view=table&measure=work&in.family=${family}`);
+      await visitor.follow("By site");
+      const shown = (await visitor.rows()).map((row) => [row.site, Number(row.with_all_inside)]);
+      assert.deepEqual(
+        shown,
+        sites.map((row) => [row.site, row.total_work]),
+      );
+    }
+    await visitor.follow("source");
+    assert.match(
+      await visitor.text(".chosen"),
+      new RegExp(`^${sites[0].site.split(":")[1]}.*templates`),
+    );
+  });
+
+  it("gives the command that lists a table, or what a large build's page lacks", async () => {
+    await visitor.open(
+      "summary new --max-rows 100",
+      "#view=table&measure=count&in.function=scale&by=instance",
+    );
+    assert.match(await visitor.text(".notes"), /too many such rows/);
+    const command = await visitor.text("code");
+    assert.equal(
+      command,
+      "dropstat report new --measure count --by function,instance --where function=scale",
+    );
+    assert(json(command.replace("dropstat ", "")).length > 0);
+  });
+
+  it("explains a total with the copies that do not count", async () => {
+    const name = "tally(std::map<int, std::vector<int, std::allocator<int> >, std::less<int>";
+    const {
+      source,
+      old_bytes: old,
+      new_bytes: now,
+    } = json("diff old new --measure size --by source").find((row) => row.source.startsWith(name));
+    const settings = new URLSearchParams({ measure: "size", "in.source": source, by: "unit" });
+    await visitor.open("diff old new --measure size", `#${settings}`);
+    const [total, both] = [1, 2].map((copies) =>
+      [old, now].map((it) => (copies * it).toLocaleString("en")).join(" → "),
+    );
+    assert((await visitor.text(".whole")).startsWith(`In all: ${total} bytes`));
+    assert(
+      (await visitor.text()).includes(
+        `All rows add up to ${both} bytes. Of those, ${total} bytes are further copies`,
+      ),
+    );
+  });
+
+  it("parts namesakes whose changes would hide each other", async () => {
+    const expected = json("diff old new --measure size --by function,unit --function helper*");
+    await visitor.open("diff old new --measure size --by source", "#filter=helper");
+    const shown = (await visitor.rows()).map((row) => [row.unit, Number(row.change) > 0]);
+    assert(expected.length > 1);
+    assert.deepEqual(shown.sort(), [
+      ["lib/loops.c", true],
+      ["lib/other.c", false],
+    ]);
+  });
+
+  it("sets a header beside its twin from another compiler", async () => {
+    await visitor.open(
+      "summary older new",
+      "#view=table&measure=work&by=header&filter=/vector&show=all",
+    );
+    const row = (await visitor.rows()).find(
+      ({ header }) => header === "/usr/include/c++/12/vector",
+    );
+    const [before] = json(
+      "report older --measure work --by header --where header=/usr/include/c++/11/vector",
+    );
+    assert.equal(Number(row.old), before.work);
+    await visitor.go("#view=flame&start=/usr/include/c%2B%2B/12/vector");
+    assert.match(await visitor.page.$eval(".box", (box) => box.title), /^[1-9].* → [1-9]/);
+  });
+
+  it("gives each tab of a comparison its number of rows", async () => {
+    await visitor.open("diff old new", "#by=function");
+    for (const { text: tab, hash } of (await visitor.links('[aria-label="show"] a')).slice(0, -1)) {
+      await visitor.go(`${hash}&rows=10000`);
+      assert.equal((await visitor.rows()).length, Number.parseInt(tab, 10), tab);
     }
   });
 
@@ -153,8 +159,20 @@ export function rowTests(visitor) {
     const ofEach = json(`report new --counter ${counter} --by function,pass`);
     const rows = json(`report new --counter ${counter} --by function`);
     assert(ofEach.length > rows.length);
-    await visitor.open("report new", `#in.counter=${counter}&by=function`);
-    assertRows(await visitor.rows(), rows, ["function"]);
+    const changes = json(`diff old new --counter ${counter} --by function`);
+    for (const [command, expected] of [
+      ["report new", rows],
+      ["diff old new", changes],
+    ]) {
+      for (const [options, hash] of [
+        ["", `in.counter=${counter}`],
+        ["", `filter=${counter}`],
+        [` --counter ${counter}`, ""],
+      ]) {
+        await visitor.open(command + options, `#by=function&${hash}`);
+        assertRows(await visitor.rows(), expected, ["function"], command + options + hash);
+      }
+    }
   });
 
   it("pairs a renamed counter, and sets apart one that a compiler lacks", async () => {
@@ -162,8 +180,14 @@ export function rowTests(visitor) {
     const counters = async () =>
       (await visitor.rows()).map((row) => `${row.counter} ${row.old} ${row.new}`);
     assert.deepEqual(await counters(), ["Statements removed 5 9"]);
-    await visitor.follow("1 in one compiler only");
-    assert.deepEqual(await counters(), ["Dropped 7 0"]);
+    assert.equal((await visitor.rows(1))[0].counter, "Dropped");
+    for (const link of ["1 in one compiler only", "Dropped"]) {
+      await visitor.follow(link);
+      assert.deepEqual(
+        (await visitor.rows()).map((row) => [row.old, row.new]),
+        [["7", "0"]],
+      );
+    }
   });
 
   it("compares a build with a saved report, by the keys that it was saved with", async () => {
@@ -189,16 +213,19 @@ export function rowTests(visitor) {
   });
 
   it("keeps the leaders of a large build exact, and finds its smallest function", async () => {
-    await visitor.open("report large");
+    await visitor.open("report large --max-rows 40000");
     assertRows(await visitor.rows(), json("report large"), ["pass", "counter"]);
     await visitor.go("#in.pass=fre&in.counter=c7&by=function");
     assertRows(await visitor.rows(), json("report large --counter c7 --by function"), ["function"]);
-    await visitor.go("#find=f4191");
-    await visitor.follow("f4191");
-    const own = json("report large --function f4191");
+    await visitor.go("#find=f591");
+    await visitor.follow("f591");
+    const own = json("report large --function f591");
     assertRows((await visitor.rows()).slice(0, 10), own.slice(0, 10), ["pass", "counter"]);
 
-    await visitor.open("diff large larger", "#in.pass=fre&in.counter=c7&by=function");
+    await visitor.open(
+      "diff large larger --max-rows 40000",
+      "#in.pass=fre&in.counter=c7&by=function",
+    );
     assertRows(await visitor.rows(), json("diff large larger --counter c7 --by function"), [
       "function",
     ]);

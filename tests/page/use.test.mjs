@@ -28,7 +28,28 @@ export function useTests(visitor) {
     await visitor.back();
     assert.deepEqual(await state(), chosen);
     await visitor.page.reload();
+    await visitor.page.waitForSelector("#view");
     assert.deepEqual(await state(), chosen);
+  });
+
+  it("comes back to the same place, and gives each view its own title", async () => {
+    const { page } = visitor;
+    await visitor.open("summary new", "#view=table&measure=work&by=header");
+    const place = () => page.evaluate(() => [Math.round(scrollY), document.activeElement.hash]);
+    await page.$$eval(".rows a", (all) => all[45].focus());
+    await page.evaluate(() => scrollBy(0, 77));
+    const before = await place();
+    await visitor.enter();
+    await visitor.back();
+    assert(before[0] > 77);
+    assert.deepEqual(await place(), before);
+
+    const titles = [];
+    for (const { hash } of await visitor.links(".top a")) {
+      await visitor.go(hash);
+      titles.push(await page.title());
+    }
+    assert.equal(new Set(titles).size, titles.length);
   });
 
   it("opens a link by its names in another page, or says that it cannot", async () => {
@@ -105,6 +126,7 @@ export function useTests(visitor) {
       "#view=name&key=unit&name=src/first.cpp",
       "#view=source&file=src/shared.h",
       "#find=tree",
+      "#view=name&key=header&name=src/shared.h",
     ];
     for (const hash of [...views, ...more, "#view=table&measure=cpu&by=template&show=all"]) {
       await visitor.go(hash);

@@ -35,6 +35,7 @@ export class Visitor {
   async open(line, hash = "") {
     await this.page.goto("about:blank");
     await this.page.goto(pageOf(line) + hash);
+    await this.page.waitForSelector("#view, #history");
     assert.deepEqual(this.errors.splice(0), []);
   }
 
@@ -77,18 +78,27 @@ export class Visitor {
 
   follow = (start) => this.navigate(() => this.click("a", start));
 
-  /** The table's rows by their headings: whole names, and exact numbers from the tooltips. */
-  rows = () =>
-    this.page.evaluate(() => {
-      const headings = [...document.querySelectorAll(".rows th")].map((it) => it.textContent);
+  /** The first table's headings of names. */
+  keys = () =>
+    this.page.evaluate(() =>
+      [...(document.querySelector(".rows")?.querySelectorAll("th.key") ?? [])].map((it) =>
+        it.textContent.replaceAll(" ", "_"),
+      ),
+    );
+
+  /** A table's rows by their headings: whole names, and exact numbers from the tooltips. */
+  rows = (number = 0) =>
+    this.page.evaluate((number) => {
+      const table = document.querySelectorAll(".rows")[number] ?? document.createElement("table");
+      const headings = [...table.querySelectorAll("th")].map((it) => it.textContent);
       const value = (cell) =>
         cell.matches(".key")
           ? (cell.querySelector(".name")?.title ?? "")
           : cell.title.replaceAll(",", "");
-      return [...document.querySelectorAll(".rows tbody tr")].map(({ cells }) =>
+      return [...table.querySelectorAll("tbody tr")].map(({ cells }) =>
         Object.fromEntries(
           headings.map((heading, at) => [heading.replaceAll(" ", "_"), value(cells[at])]),
         ),
       );
-    });
+    }, number);
 }

@@ -2,7 +2,7 @@
 
 mod page;
 
-pub use self::page::write as write_page;
+pub use self::page::{Comparison, write as write_page};
 use super::amounts::{direction, percent};
 use super::blocks::Block;
 use super::format::Format;

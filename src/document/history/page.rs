@@ -1,10 +1,11 @@
-//! `history --html`: a chart, and under it what happened at each mark.
+//! `history --html`: a chart, and under it what happened at each mark. A mark opens its comparison.
 
 use std::fmt::{self, Write};
 use std::path::Path;
 
 use super::{Worded, mark, short_commit};
-use crate::document::page::{Page, escape};
+use crate::document::page::{Page, escape, write_with_views};
+use crate::pair::Pair;
 use crate::query::totals::Sum;
 use crate::questions::history::History;
 
@@ -18,13 +19,41 @@ const GRID_LINES: Sum = 4;
 /// The scale spans at least one part in this many of the total, so that a trifle looks flat.
 const LEAST_SPAN: Sum = 25;
 
+/// The two builds at the ends of a step or a drift.
+pub struct Comparison {
+    pub builds: Pair<usize>,
+    /// What shows it in a terminal.
+    pub command: String,
+    /// Its data, under the place of the later build, if there is room for that.
+    pub element: Option<String>,
+}
+
 /// `frame` has the title and the filter.
-pub fn write(path: &Path, worded: Worded, frame: Page) -> anyhow::Result<()> {
-    let mut body = String::from(r#"<section class="card chart" tabindex="0">"#);
-    write_chart(&mut body, worded)?;
+pub fn write(
+    path: &Path,
+    worded: Worded,
+    comparisons: &[Comparison],
+    frame: Page,
+) -> anyhow::Result<()> {
+    let comparison = |at: usize| comparisons.iter().find(|it| it.builds.new == at);
+    let target = |at| match comparison(at) {
+        Some(Comparison { element: Some(_), .. }) => format!("#step={at}"),
+        _ => format!("#b{at}"),
+    };
+    let mut body = String::from(r#"<div id="history"><section class="card chart" tabindex="0">"#);
+    write_chart(&mut body, worded, &target)?;
     writeln!(body, r#"</section><section class="card"><ul>"#)?;
     for (at, finding) in worded.findings() {
-        writeln!(body, r#"<li id="b{at}">{}</li>"#, escape(&finding))?;
+        let further = comparison(at).map(|it| match it.element {
+            Some(_) => format!(r#" <a href="{}">Compare</a>"#, target(at)),
+            None => format!(" For more: <code>{}</code>", escape(&it.command)),
+        });
+        writeln!(
+            body,
+            r#"<li id="b{at}">{}{}</li>"#,
+            escape(&finding),
+            further.unwrap_or_default()
+        )?;
     }
     let History { amounts, points, .. } = worded.history;
     writeln!(
@@ -50,12 +79,13 @@ pub fn write(path: &Path, worded: Worded, frame: Page) -> anyhow::Result<()> {
             mark(point)
         )?;
     }
-    writeln!(body, "</table></details></section>")?;
-    Page { summary: &worded.headline(), style: include_str!("page.css"), body: &body, ..frame }
-        .write(path)
+    writeln!(body, "</table></details></section></div>")?;
+    body.extend(comparisons.iter().flat_map(|it| it.element.as_deref()));
+    let style = include_str!("page.css");
+    write_with_views(Page { summary: &worded.headline(), style, body: &body, ..frame }, path)
 }
 
-fn write_chart(svg: &mut String, worded: Worded) -> fmt::Result {
+fn write_chart(svg: &mut String, worded: Worded, target: &dyn Fn(usize) -> String) -> fmt::Result {
     let History { amounts, points, drifts, .. } = worded.history;
     let whole = Vec::from_iter(points.iter().enumerate().filter(|it| it.1.gaps.is_empty()));
     let values = whole.iter().map(|it| it.1.value);
@@ -72,10 +102,11 @@ fn write_chart(svg: &mut String, worded: Worded) -> fmt::Result {
         escape(&worded.headline())
     )?;
     for drift in drifts {
-        let (last, [from, to]) = (drift.builds.new, [drift.builds.old, drift.builds.new].map(x));
+        let (link, [from, to]) =
+            (target(drift.builds.new), [drift.builds.old, drift.builds.new].map(x));
         write!(
             svg,
-            r##"<a href="#b{last}"><rect class="drift" x="{from:.1}" y="{TOP}" width="{:.1}" "##,
+            r##"<a href="{link}"><rect class="drift" x="{from:.1}" y="{TOP}" width="{:.1}" "##,
             to - from
         )?;
         write!(svg, r#"height="{}"><title>Drift</title></rect></a>"#, BOTTOM - TOP)?;
@@ -101,7 +132,8 @@ fn write_chart(svg: &mut String, worded: Worded) -> fmt::Result {
         let height = if point.gaps.is_empty() { y(point.value) } else { BOTTOM };
         write!(
             svg,
-            r##"<a href="#b{at}"><circle class="{class}" cx="{:.1}" cy="{height:.1}" r="5">"##,
+            r##"<a href="{}"><circle class="{class}" cx="{:.1}" cy="{height:.1}" r="6">"##,
+            target(at),
             x(at)
         )?;
         write!(

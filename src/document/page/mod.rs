@@ -4,7 +4,7 @@ mod explorer;
 
 use std::path::Path;
 
-pub use self::explorer::{Explorer, Opening};
+pub use self::explorer::{Explorer, Findings, Opening, SUMMARY_ROWS, write_with_views};
 use super::text::printable;
 use super::{output, shell};
 use crate::read::filter::Filter;

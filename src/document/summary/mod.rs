@@ -4,7 +4,7 @@ mod advice;
 mod commands;
 mod json;
 mod programs;
-mod schedule;
+pub mod schedule;
 mod sentences;
 
 use self::advice::Advice;

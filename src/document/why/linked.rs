@@ -7,22 +7,28 @@ use crate::document::{depth, text};
 use crate::names::name::Name;
 use crate::query::totals::Sum;
 use crate::questions::keepers::{Hold, Linked};
-use crate::read::import::linked::keepers::{ENTRY, LINK_LINE, REFERENCE, SAME_SECTION};
+use crate::read::import::linked::keepers::{ENTRY, LINK_LINE, LINKER, REFERENCE, SAME_SECTION};
 use crate::read::import::linked::regions::{LOADED, ZEROED};
 use crate::read::measures::BYTES;
 
+/// For each way of being kept, the words before its keeper and after it. The last is for any other.
+pub const HOLDS: [[&str; 3]; 5] = [
+    [REFERENCE, "asked for by ", ""],
+    [SAME_SECTION, "kept with ", ", whose section it shares"],
+    [ENTRY, "kept as the program's entry point", ""],
+    [LINK_LINE, "asked for by -u on the link line", ""],
+    [
+        LINKER,
+        "kept by the link itself: by its script, as an export, or for want of --gc-sections",
+        "",
+    ],
+];
+
 /// `asked for by main`.
 pub fn hold(Hold { keeper, how }: Hold) -> String {
-    match how.as_str() {
-        REFERENCE => format!("asked for by {}", text::brief(keeper.as_str())),
-        SAME_SECTION => {
-            format!("kept with {}, whose section it shares", text::brief(keeper.as_str()))
-        }
-        ENTRY => "kept as the program's entry point".into(),
-        LINK_LINE => "asked for by -u on the link line".into(),
-        _ => "kept by the link itself: by its script, as an export, or for want of --gc-sections"
-            .into(),
-    }
+    let [known @ .., other] = HOLDS;
+    let [_, before, after] = known.into_iter().find(|it| it[0] == how.as_str()).unwrap_or(other);
+    format!("{before}{}{after}", text::brief(keeper.as_str()))
 }
 
 /// `in FLASH`.

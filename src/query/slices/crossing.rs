@@ -17,8 +17,9 @@ use crate::query::totals::{Row, Sum, Table};
 
 /// Each counter keeps this many functions.
 const LEADERS: usize = 100;
-/// The functions share this many rows for their own largest counters, but each gets one.
-const SHARED_ROWS: usize = 250_000;
+/// For their own largest counters, the functions share one part in this many of the most rows. But
+/// each gets one.
+const SHARED_PART: usize = 4;
 /// Lets a row keep its number while pairing renames it.
 const NUMBER: Key = Key("#");
 
@@ -53,11 +54,12 @@ impl Crossing {
 pub fn largest(
     keys: &[Key],
     sides: &[Crossing],
+    most_rows: usize,
     rename: impl Fn(Vec<Table>) -> Vec<Table>,
 ) -> Vec<Table> {
     let (counters, places) = joint_counters(sides, &rename);
     let functions = joint_functions(keys[0], sides, &rename);
-    let own_rows = (SHARED_ROWS / functions.len().max(1)).max(1);
+    let own_rows = (most_rows / SHARED_PART / functions.len().max(1)).max(1);
 
     let mut tables: Vec<_> = sides.iter().map(|_| Table::new(keys.into())).collect();
     let mut keep = |function: Name, counter: u32, sums: [Sum; 2]| {

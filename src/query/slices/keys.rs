@@ -29,19 +29,43 @@ pub fn chains(declared: &Declaration) -> impl Iterator<Item = (Key, Key)> {
     declared.fields.iter().filter_map(|&(key, _)| Some((key, declared.whole_chain(key)?)))
 }
 
-/// The groupings with inclusive totals: by a chain's frames, by those in each unit, and by what
-/// follows from them.
-pub fn inclusive(declared: &Declaration) -> Vec<Vec<Key>> {
-    let mut all = Vec::new();
-    for (chain, _) in chains(declared) {
-        all.extend([vec![chain], known(declared, &[chain, Key::UNIT])]);
-        for (key, bases) in derived(declared).filter(|(_, bases)| bases[0] == chain) {
-            all.push(vec![key]);
-            all.extend((bases.len() == 1).then(|| vec![key, chain]));
-        }
-    }
-    all.dedup();
-    all
+/// For each chain, the keys that name its frames. Each follows from the one before it.
+pub fn of_frames(declared: &Declaration) -> Vec<Vec<Key>> {
+    let with_derived = |(chain, _)| {
+        let derived = derived(declared).filter(|(_, bases)| bases[0] == chain);
+        [chain].into_iter().chain(derived.map(|it| it.0)).collect()
+    };
+    chains(declared).map(with_derived).collect()
+}
+
+/// The keys that a table with totals along one of those has first: it, and those that follow from it.
+pub fn leading(declared: &Declaration, along: Key) -> Vec<Key> {
+    let chain = of_frames(declared).into_iter().find(|keys| keys.contains(&along));
+    chain.into_iter().flatten().skip_while(|&key| key != along).collect()
+}
+
+/// Every key that such a table can have. A finer one of its own chain would count rows again.
+pub fn all_along(declared: &Declaration, along: Key) -> Vec<Key> {
+    let (frames, mut others) = (of_frames(declared), all(declared));
+    others.retain(|key| !frames.iter().any(|it| it.contains(key) && it.contains(&along)));
+    key::union(&leading(declared, along), &others)
+}
+
+/// What stands in for that table, in a large build.
+pub fn parts_along(declared: &Declaration, along: Key) -> Vec<Vec<Key>> {
+    let leading = leading(declared, along);
+    let further: &[Key] = match along {
+        Key::HEADER | Key::FOLDER => &[Key::UNIT, Key::PHASE],
+        _ => &[Key::UNIT, Key::PHASE, Key::SITE],
+    };
+    known(declared, further).into_iter().map(|key| key::union(&leading, &[key])).collect()
+}
+
+/// Every key but those of chains, if it has any. In a large build, this may still fit.
+pub fn beside_chains(declared: &Declaration) -> Option<Vec<Key>> {
+    let (frames, mut keys) = (of_frames(declared).concat(), all(declared));
+    keys.retain(|key| !frames.contains(key));
+    (!frames.is_empty()).then_some(keys)
 }
 
 /// What stands in for the table by every key, in a large build.

@@ -2,14 +2,15 @@
 
 mod steps;
 
+use std::convert::Infallible;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::slice;
 
 use dropstat::record::fact;
 use rayon::prelude::*;
 
-use super::build::{Build, Plan};
+use super::build::{Build, Builds, Plan};
 use super::causes::{Cause, Causes};
 use super::caveats::{self, Caveat};
 use super::meters::{Meter, Meters};
@@ -20,6 +21,7 @@ use crate::pair::{Pair, Side};
 use crate::query::amounts::Amounts;
 use crate::query::compare::{Comparison, Shift};
 use crate::query::totals::{Query, Sum, Table};
+use crate::read::collector::Collector;
 use crate::read::depth::Assumptions;
 use crate::read::filter::Filter;
 use crate::read::input::Input;
@@ -74,6 +76,19 @@ pub struct Series<'a> {
     pub describe_setting: fn(Pair<&Inventory>) -> Vec<String>,
 }
 
+impl History {
+    /// The builds at the ends of each step and drift, the largest change first.
+    pub fn turns(&self) -> Vec<Pair<usize>> {
+        let Self { points, drifts, .. } = self;
+        let before =
+            |new| Some(Pair { old: (0..new).rfind(|&it| points[it].gaps.is_empty())?, new });
+        let steps = (0..points.len()).filter(|&at| points[at].step.is_some()).filter_map(before);
+        let mut turns = Vec::from_iter(steps.chain(drifts.iter().map(|it| it.builds)));
+        turns.sort_by_key(|it| -(points[it.new].value - points[it.old].value).abs());
+        turns
+    }
+}
+
 impl Series<'_> {
     /// `check` is given each build with its place, and may refuse it.
     pub fn follow<E: From<Refusal> + Send>(
@@ -83,7 +98,7 @@ impl Series<'_> {
         let mut plan = Plan::new(self.calls);
         let ticket = plan.ask(Query::flat(self.measure, &[]));
         let read = |(place, path): (usize, &PathBuf)| {
-            let mut build = self.read(&plan, path);
+            let mut build = self.read(&plan, path, None);
             check(place, &mut build)?;
             build.require(ticket, self.measure, self.filter)?;
             let amounts = (place == 0).then(|| Amounts::new(self.measure, [&build[ticket]]));
@@ -126,8 +141,22 @@ impl Series<'_> {
         Ok(History { amounts, points, drifts, drift })
     }
 
-    fn read(&self, plan: &Plan, path: &PathBuf) -> Build {
-        plan.read(Input::new(slice::from_ref(path), self.filter), &[])
+    fn read(&self, plan: &Plan, path: &PathBuf, also: Option<&dyn Collector>) -> Build {
+        plan.read(Input::new(slice::from_ref(path), self.filter), also.as_slice())
+    }
+
+    /// Reads two of the builds again.
+    pub fn compare(
+        &self,
+        plan: Plan,
+        places: Pair<usize>,
+        also: Pair<Option<&dyn Collector>>,
+    ) -> Builds {
+        let paths = places.map(|at| &self.paths[at]);
+        let read =
+            |plan: &Plan, side| Ok::<_, Infallible>(self.read(plan, paths[side], also[side]));
+        let Ok(builds) = plan.read_both(paths.map(PathBuf::as_path), read);
+        builds
     }
 
     fn point(&self, build: &Build, whole: Table) -> Point {
@@ -154,11 +183,8 @@ impl Series<'_> {
 
     fn explain(&self, places: Pair<usize>, delta: Sum) -> Explanation {
         let mut plan = Plan::new(self.calls);
-        let (causes, paths) =
-            (Causes::new(self.measure, &mut plan), places.map(|at| &self.paths[at]));
-        let read =
-            |plan: &Plan, side| Ok::<_, std::convert::Infallible>(self.read(plan, paths[side]));
-        let Ok(builds) = plan.read_both(paths.map(|it| -> &Path { it }), read);
+        let causes = Causes::new(self.measure, &mut plan);
+        let builds = self.compare(plan, places, Pair::default());
         Explanation {
             setting: (self.describe_setting)(builds.inventories()),
             causes: causes.find(&builds, delta),

@@ -7,8 +7,12 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::groups;
+use crate::names::key::Key;
 use crate::query::totals::Sum;
+use crate::read::filter::Filter;
+use crate::read::includes::Includes;
 use crate::read::includes::graph::{Graph, Line};
+use crate::read::inventory::Inventory;
 
 /// A group must save this many times what its lines, and the smaller groups in it, do apart.
 const LEAST_SYNERGY: f64 = 1.5;
@@ -40,15 +44,19 @@ impl Cut {
     }
 }
 
-/// Without those that share a line with a better one, and so tell much the same story.
-pub fn distinct(graphs: &[&Graph], most: usize) -> Vec<Cut> {
-    let (cuts, mut told) = (best(graphs, usize::MAX, |_| true), HashSet::default());
+/// Without those that share a line with a better one, and so tell much the same story. A filter on
+/// anything but units leaves none.
+pub fn distinct(inventory: &Inventory, filter: &Filter) -> Vec<Cut> {
+    let includes =
+        inventory.includes.as_ref().filter(|_| filter.keys().iter().all(|&key| key == Key::UNIT));
+    let graphs = includes.map(Includes::graphs).unwrap_or_default();
+    let (cuts, mut told) = (best(&graphs, usize::MAX, |_| true), HashSet::default());
     let is_news = |cut: &Cut| {
         let is_news = !cut.lines.iter().any(|line| told.contains(line));
         told.extend(cut.lines.iter().copied().filter(|_| is_news));
         is_news
     };
-    cuts.into_iter().filter(is_news).take(most).collect()
+    cuts.into_iter().filter(is_news).collect()
 }
 
 /// The best first. Only lines that `may_go` are taken, and cuts may share some.

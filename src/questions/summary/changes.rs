@@ -85,6 +85,12 @@ impl Changes {
         builds.different_units().into_iter().chain(unlike).chain(shortfalls).collect()
     }
 
+    /// Those of the optimizer that changed.
+    pub fn decisions<'a>(&self, builds: &'a Builds) -> Vec<remarks::Change<'a>> {
+        let has_remarks = builds.answers(self.remarks).all(|it| it.declaration().is_some());
+        if has_remarks { remarks::compare(builds.remarks(self.remarks)) } else { Vec::new() }
+    }
+
     /// `top` is how many rows each section has.
     pub fn summarise<'a>(
         &self,

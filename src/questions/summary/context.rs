@@ -12,7 +12,7 @@ use crate::query::totals::Sum;
 use crate::questions::build::Build;
 use crate::questions::caveats::Caveat;
 use crate::questions::refusal::Lack;
-use crate::questions::schedule::{Command, Schedule};
+use crate::questions::schedule::Command;
 use crate::read::inventory::{Inventory, Process};
 use crate::read::measures::{COUNT, CPU, IMAGE, MEMORY, SIZE, STACK};
 
@@ -72,12 +72,6 @@ pub fn whole_command(answers: Answers, probes: Sum) -> Option<Context> {
     let others = cpu - answers.of_measure(CPU)?.table.whole() - probes;
     // A daemon's compiles are recorded, but are no part of the command's CPU time.
     (others >= 0).then_some(Context::WholeCommand { elapsed, cpu, probes, others })
-}
-
-pub fn schedule(answers: Answers) -> Option<Schedule> {
-    let inventory = &answers.build.inventory;
-    let is_whole = answers.filter.keys().is_empty() && inventory.missing().next().is_none();
-    Schedule::new(inventory, Command::only(inventory).filter(|_| is_whole)?)
 }
 
 pub fn zeroed_data(answers: Answers) -> Option<Context> {

@@ -8,7 +8,7 @@ use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::query::amounts::Amounts;
 use crate::query::totals::{Sum, Totals};
-use crate::questions::includes::cuts::{self, Cut};
+use crate::questions::includes::cuts::Cut;
 use crate::read::checkout::Churn;
 use crate::read::includes::graph::is_own;
 use crate::read::measures::{INCLUDE, NANOSECONDS};
@@ -16,14 +16,12 @@ use crate::read::measures::{INCLUDE, NANOSECONDS};
 /// A line is named if it saves one part in this many of the build.
 const LEAST_PART: Sum = 200;
 
-pub fn lines(answers: Answers, most: usize) -> Option<Section<'static>> {
-    let is_whole = answers.filter.keys().iter().all(|&key| key == Key::UNIT);
-    let includes = answers.build.inventory.includes.as_ref().filter(|_| is_whole)?;
+pub fn lines(answers: Answers, cuts: &[Cut], most: usize) -> Option<Section<'static>> {
+    let includes = answers.build.inventory.includes.as_ref()?;
     let whole: Sum = includes.compiles.iter().map(|it| it.time as Sum).sum();
-    let mut cuts = cuts::distinct(&includes.graphs(), most);
-    cuts.retain(|cut| cut.saving * LEAST_PART >= whole);
+    let cuts = cuts.iter().take(most).filter(|cut| cut.saving * LEAST_PART >= whole).cloned();
     let amounts = Amounts { unit: NANOSECONDS, ..Amounts::new(INCLUDE, [&Totals::default()]) };
-    let rows = cuts.into_iter().map(|cut| Row { whole: Some(whole), ..row(cut) });
+    let rows = cuts.map(|cut| Row { whole: Some(whole), ..row(cut) });
     Some(section(LINES, amounts, rows.collect()))
 }
 

@@ -20,6 +20,8 @@ use crate::query::totals::{self, Query, Sum, Totals};
 use crate::questions::advice::{Survey, Surveyor};
 use crate::questions::build::{Build, Plan, Ticket};
 use crate::questions::caveats::Caveat;
+use crate::questions::includes::cuts::{self, Cut};
+use crate::questions::schedule::Schedule;
 use crate::read::collector::{Collector, OnlyProbes};
 use crate::read::depth::Entry;
 use crate::read::filter::Filter;
@@ -64,6 +66,7 @@ pub struct Single {
     /// The one that was asked for, and without probes if those were left out.
     pub filter: Filter,
     pub survey: Survey,
+    pub cuts: Vec<Cut>,
     /// If a page was wanted.
     pub slicer: Option<Slicer>,
     tickets: Vec<(Topic, Ticket)>,
@@ -72,15 +75,16 @@ pub struct Single {
 }
 
 impl Single {
-    pub fn read(input: Input, mut plan: Plan, wants_page: bool) -> Self {
-        plan.sought.extend(wants_page.then_some(INCLUDE));
+    pub fn read(input: Input, mut plan: Plan, slicer: &dyn Fn() -> Option<Slicer>) -> Self {
+        plan.sought.extend(slicer().map(|_| INCLUDE));
         // A filter on anything but units hides part of what a change would touch.
         let is_whole = input.filter.keys().iter().all(|&key| key == Key::UNIT);
         let surveyor = is_whole.then(Surveyor::default);
-        let mut single = Self::read_for(&ALL, plan, input, surveyor.as_ref(), wants_page);
+        let mut single = Self::read_for(&ALL, plan, input, surveyor.as_ref(), slicer);
         if let Some((surveyor, times)) = surveyor.zip(single.answers().of_measure(CPU)) {
             single.survey = surveyor.finish(times.table.whole(), &single.build.inventory);
         }
+        single.cuts = cuts::distinct(&single.build.inventory, &single.filter);
         single
     }
 
@@ -89,7 +93,7 @@ impl Single {
         let mut plan = Plan::default();
         let by_function =
             [STACK, COUNT].map(|measure| plan.ask(Query::new(measure, &[Key::FUNCTION])));
-        let single = Self::read_for(&OPENING, plan, input, None, false);
+        let single = Self::read_for(&OPENING, plan, input, None, &|| None);
         let rows = by_function.iter().flat_map(|&ticket| single.build[ticket].table.rows());
         let functions = rows.map(|row| row.name(Key::FUNCTION)).filter(|name| !name.is_empty());
         let functions = HashSet::from_iter(functions).len();
@@ -103,7 +107,7 @@ impl Single {
         mut plan: Plan,
         input: Input,
         surveyor: Option<&Surveyor>,
-        wants_page: bool,
+        slicer: &dyn Fn() -> Option<Slicer>,
     ) -> Self {
         let query = |topic: Topic| Query {
             detail: [topic.detail(), &topic.query().detail].concat(),
@@ -112,7 +116,7 @@ impl Single {
             ..topic.query()
         };
         let tickets: Vec<_> = topics.iter().map(|&topic| (topic, plan.ask(query(topic)))).collect();
-        let start = || (Sums::new(&plan.queries), wants_page.then(|| Slicer::new(None)));
+        let start = || (Sums::new(&plan.queries), slicer());
         let (own, probes, parts_probes) = (start(), start(), !input.filter.selects(Key::UNIT));
         let mut parted = Vec::new();
         for (is_of_probes, (sums, slicer)) in [(false, &own), (true, &probes)] {
@@ -147,6 +151,7 @@ impl Single {
             },
             build: Build { source: input.source(), inventory, answers: sums.finish() },
             survey: Survey::default(),
+            cuts: Vec::new(),
             slicer,
             tickets,
             entries: plan.calls.entries.clone(),
@@ -182,7 +187,9 @@ impl Single {
         let extent = context::extent(&self.build.inventory);
         let in_compiles = extent.repeated_compiles.is_some();
         let section = |(topic, totals)| match topic {
-            REBUILDS => [includes::lines(answers, most), includes::rebuilds(answers, most)],
+            REBUILDS => {
+                [includes::lines(answers, &self.cuts, most), includes::rebuilds(answers, most)]
+            }
             _ => [Some(self.section(topic, totals, most, top.is_none(), in_compiles)), None],
         };
         let sections = topics.into_iter().flat_map(section).flatten();
@@ -211,7 +218,8 @@ impl Single {
                 .flatten()
                 .collect(),
             context: context.into_iter().flatten().collect(),
-            schedule: context::schedule(answers).filter(|_| answers.get(HEADERS).is_some()),
+            schedule: Schedule::new(&self.build.inventory, &self.filter)
+                .filter(|_| answers.get(HEADERS).is_some()),
             sections: sections.filter(|section| !section.rows.is_empty()).collect(),
             notes: context::notes(&[answers]),
         }

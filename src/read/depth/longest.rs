@@ -21,7 +21,8 @@ pub struct Step {
     /// What one frame of it holds while the path goes on.
     pub bytes: Sum,
     pub times: Sum,
-    next: Option<usize>,
+    /// Its place among all steps.
+    pub next: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -35,7 +36,7 @@ pub struct Way {
 
 pub struct Ways {
     /// Each comes after its next.
-    steps: Vec<Step>,
+    pub(super) steps: Vec<Step>,
     ways: Vec<Way>,
 }
 

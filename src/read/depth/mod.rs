@@ -13,7 +13,7 @@ use foldhash::HashMap;
 
 pub use self::assumptions::{Assumptions, Entry, Setting};
 pub use self::longest::Step;
-use self::longest::Ways;
+use self::longest::{Way, Ways};
 use super::Sum;
 use super::dictionary::Dictionary;
 use super::import::linked::calls;
@@ -74,6 +74,13 @@ pub struct Depths {
     ways: Ways,
     /// The [ids](Setting::id) of the settings that name something in this program.
     pub matched: BTreeSet<(usize, String)>,
+}
+
+/// A function of a program, with the start of its deepest calls and its own gaps.
+pub struct Deepest<'a> {
+    pub name: Name,
+    pub way: Way,
+    pub gaps: &'a BTreeSet<Gap>,
 }
 
 impl Calls {
@@ -164,6 +171,16 @@ impl Depths {
                 )
             },
         )
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = Deepest<'_>> {
+        let all = self.functions.iter().enumerate();
+        all.map(|(place, it)| Deepest { name: it.name, way: self.ways.of(place), gaps: &it.gaps })
+    }
+
+    /// Those of all ways.
+    pub fn steps(&self) -> &[Step] {
+        &self.ways.steps
     }
 
     /// The deepest calls of the deepest function that has this name.

@@ -9,30 +9,45 @@ macro_rules! modules {
     };
 }
 
-pub const STYLES: [&str; 2] =
-    [include_str!("../styles/explorer.css"), include_str!("../styles/pictures.css")];
-pub const START: &str = "import \"page/main.js\";\n";
+pub const STYLES: [&str; 3] = [
+    include_str!("../styles/explorer.css"),
+    include_str!("../styles/pictures.css"),
+    include_str!("../styles/programs.css"),
+];
+pub const START: &str = "import \"page/start.js\";\n";
 const LICENCES: &str = include_str!("../vendor/LICENSES.txt");
 
 /// Elements that make the modules importable from inside the page.
 pub fn import_map() -> String {
     let own = modules![
         "address",
+        "captions",
         "chains",
         "columns",
+        "commands",
         "data",
+        "details",
         "flame",
         "format",
+        "groupings",
         "histograms",
         "keyboard",
         "listing",
+        "lists",
         "main",
+        "marks",
         "measure",
+        "namesakes",
         "parts",
+        "places",
         "profile",
+        "programs",
+        "regions",
         "rows",
         "search",
         "source",
+        "stacks",
+        "start",
         "summary",
         "table",
         "timeline",
@@ -42,8 +57,7 @@ pub fn import_map() -> String {
     let libraries = ("libraries.js", include_str!("../vendor/libraries.js"));
     let entry = |(name, code): (&str, &str)| {
         // A module at a data URL has no folder for a relative path to start from.
-        let code =
-            code.replace("from \"./", "from \"page/").replace("from \"../vendor/", "from \"page/");
+        let code = code.replace("\"./", "\"page/").replace("\"../vendor/", "\"page/");
         let url = format!("data:text/javascript;base64,{}", BASE64_STANDARD.encode(code));
         (format!("page/{name}"), url.into())
     };

@@ -3,30 +3,33 @@
 use std::cmp::Reverse;
 
 use foldhash::{HashMap, HashSet};
-use serde::Serialize;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use super::columns::Columns;
 use super::names::Names;
-use super::packed::{Exact, pack};
+use super::packed::pack;
+use crate::document::caveats;
 use crate::document::text::printable;
 use crate::names::key::{self, Key};
-use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::query::amounts::Amounts;
 use crate::query::counters::{self, is_bookkeeping};
 use crate::query::flame::Flame;
-use crate::query::order;
 use crate::query::slices::{Kind, Slice, Sliced};
-use crate::query::totals::{Detail, Sum, Table};
-use crate::questions::setting;
+use crate::query::totals::Table;
+use crate::questions::meters::Meters;
+use crate::questions::{report, setting};
+use crate::read::checkout::Churn;
 use crate::read::filter::Filter;
 use crate::read::inventory::Inventory;
+use crate::read::measures::REBUILD;
 
 /// Past this many frames, the smallest count only towards the totals of those outside them.
 const MAX_FRAMES: usize = 100_000;
 
 pub fn describe(sliced: &Sliced, names: &Names, builds: &[&Inventory], filter: &Filter) -> Value {
-    let Sliced { measure, declared, slices, flames } = sliced;
+    let Sliced { measure, declared, slices, frame_keys, namesakes, flames } = sliced;
     let amounts = Amounts::new(measure, declared);
     let tables = || slices.iter().flat_map(|slice| &slice.sides);
     let has_names = |&key: &Key| {
@@ -47,16 +50,27 @@ pub fn describe(sliced: &Sliced, names: &Names, builds: &[&Inventory], filter: &
     let counted = slices.iter().find(has_all_counters).filter(|_| !counter_keys.is_empty());
     let counted = counted.map_or(&[][..], |slice| &slice.sides);
     let set_aside = if filter.selects(Key::COUNTER) { &[] } else { counted };
+    let churn = (*measure == REBUILD).then(|| Churn::of_build(builds[builds.len() - 1])).flatten();
+    let meters = <[_; 2]>::try_from(builds)
+        .ok()
+        .map(|[old, new]| Pair { old, new }.map(|it| Meters::of(it, measure)));
+    let mismatch = meters.and_then(|it| Meters::mismatch(it.as_ref()));
     let trees = flames.iter().filter(|(_, flame)| flame.frames.len() > 1);
     json!({
         "name": measure,
         "unit": amounts.unit,
         "about": amounts.about.iter().map(|it| printable(it.as_str())).collect::<Vec<_>>(),
+        "warning": mismatch.map(|it| printable(&caveats::mismatch(it)).into_owned()),
         "isExact": amounts.is_exact,
         "isOfCounters": amounts.is_of_counters,
         "isSampled": amounts.is_sampled,
         "isMaximum": amounts.is_maximum,
         "hasCopies": amounts.has_copies,
+        "hasOverlaps": amounts.has_overlaps,
+        "externalKey": report::external_key(&amounts, filter).map(Key::name),
+        "frameKeys": frame_keys.iter().map(|keys| words(keys)).collect::<Vec<_>>(),
+        "namesakes": sorted(namesakes.iter().map(|&it| names.place(it)).collect()),
+        "churn": churn.map(|it| json!({ "commits": it.commits, "changes": changes(&it, names) })),
         "flags": words(&amounts.flags),
         "keys": words(&keys),
         "numberKeys": words(&amounts.number_keys),
@@ -64,13 +78,18 @@ pub fn describe(sliced: &Sliced, names: &Names, builds: &[&Inventory], filter: &
         "counterKeys": words(&counter_keys),
         "bookkeeping": bookkeeping(set_aside, names),
         "oneSided": one_sided(counted, builds, names),
-        "slices": slices.iter().map(|it| slice(it, &amounts.flags, names)).collect::<Vec<_>>(),
+        "slices": slices.par_iter().map(|it| slice(it, &amounts.flags, names)).collect::<Vec<_>>(),
         "trees": trees.map(|(key, flame)| tree(*key, flame, names, builds.len())).collect::<Vec<_>>(),
     })
 }
 
 fn words(keys: &[Key]) -> Vec<&'static str> {
     keys.iter().map(|key| key.name()).collect()
+}
+
+fn changes(churn: &Churn, names: &Names) -> Vec<(u32, usize)> {
+    let all = names.under(Key::HEADER).map(|it| (names.place(it), churn.changes(it.name())));
+    sorted(all.filter(|it| it.1 > 0).collect())
 }
 
 fn bookkeeping(sides: &[Table], names: &Names) -> Vec<u32> {
@@ -84,7 +103,9 @@ fn one_sided(sides: &[Table], builds: &[&Inventory], names: &Names) -> Vec<[u32;
     if setting::compilers(Pair { old: before, new: after }).is_none() {
         return Vec::new();
     }
-    let alone = counters::one_sided(Pair { old, new });
+    // A table that has no passes goes by the counters' names alone.
+    let by_name = Pair { old, new }.map(|it| it.regrouped(&[Key::COUNTER]));
+    let alone = &counters::one_sided(Pair { old, new }) | &counters::one_sided(by_name.as_ref());
     sorted(alone.iter().map(|&(pass, name)| [names.place(pass), names.place(name)]).collect())
 }
 
@@ -95,12 +116,13 @@ fn sorted<T: Ord>(items: HashSet<T>) -> Vec<T> {
 }
 
 fn slice(Slice { sides, kind }: &Slice, flags: &[Key], names: &Names) -> Value {
-    let columns = |table| Columns::new(table, flags, names);
+    let columns = |table| Columns::new(table, *kind, flags, names);
     json!({
         "keys": words(sides[0].keys()),
         "kind": match kind {
             Kind::Whole => "whole",
             Kind::Inclusive => "inclusive",
+            Kind::Frames => "frames",
             Kind::Largest => "largest",
         },
         "length": sides.iter().map(Table::len).sum::<usize>(),
@@ -125,78 +147,4 @@ fn tree(key: Key, flame: &Flame, names: &Names, builds: usize) -> Value {
         totals,
     );
     json!({ "key": key.name(), "folded": folded, "frames": pack(&columns) })
-}
-
-/// A column that ends at its last value other than zero, since most measures use few of them.
-#[derive(Default, Serialize)]
-struct Sparse<T>(Vec<T>);
-
-impl<T: Copy + Default + PartialEq> Sparse<T> {
-    fn set(&mut self, row: usize, value: T) {
-        if value != T::default() {
-            self.0.resize(row, T::default());
-            self.0.push(value);
-        }
-    }
-}
-
-/// One side of a slice.
-#[derive(Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Columns {
-    names: Vec<Vec<u32>>,
-    sum: Vec<Exact>,
-    total: Sparse<Exact>,
-    units: Sparse<u32>,
-    variance: Sparse<f64>,
-    total_variance: Sparse<f64>,
-    drift: Sparse<f64>,
-    repeated: Sparse<Exact>,
-    flags: Sparse<u32>,
-    identity: Sparse<usize>,
-    once: Sparse<Exact>,
-    files: Sparse<u32>,
-}
-
-impl Columns {
-    /// A group takes a further row for each of its values that count once, after the first.
-    fn new(table: &Table, flags: &[Key], names: &Names) -> Self {
-        let mut once = HashMap::<_, Vec<(Name, Sum, u32)>>::default();
-        for (place, identity, value, files) in table.counted_once() {
-            once.entry(place).or_default().push((identity, value, files));
-        }
-        let mut identities = HashMap::default();
-        let mut columns = Self { names: vec![Vec::new(); table.keys().len()], ..Self::default() };
-        for row in order::ranked(table, |_| 0).into_iter().map(|place| table.row(place)) {
-            let mut shared = once.remove(&row.place).unwrap_or_default();
-            shared.sort_unstable();
-            let further = shared.iter().skip(1).map(|it| it.1);
-            let first = columns.sum.len();
-            for sum in [row.sum() - further.clone().sum::<Sum>()].into_iter().chain(further) {
-                columns.sum.push(Exact(sum));
-                for (column, &label) in columns.names.iter_mut().zip(row.labels()) {
-                    column.push(names.place(label));
-                }
-            }
-            columns.set_detail(first, &row.detail(), flags);
-            for (at, (identity, value, files)) in (first..).zip(shared) {
-                let next = identities.len() + 1;
-                columns.identity.set(at, *identities.entry(identity).or_insert(next));
-                columns.once.set(at, Exact(value));
-                columns.files.set(at, files);
-            }
-        }
-        columns
-    }
-
-    fn set_detail(&mut self, row: usize, detail: &Detail, flags: &[Key]) {
-        self.total.set(row, Exact(detail.total));
-        self.units.set(row, detail.units);
-        self.variance.set(row, detail.variance);
-        self.total_variance.set(row, detail.total_variance);
-        self.drift.set(row, detail.drift);
-        self.repeated.set(row, Exact(detail.repeated));
-        let bit = |bits, &flag: &Key| bits << 1 | u32::from(detail.flags.has(flag));
-        self.flags.set(row, flags.iter().rev().fold(0, bit));
-    }
 }

@@ -32,9 +32,15 @@ pub fn embed(measures: &[Sliced], inventory: &Inventory) -> Map<String, Value> {
     // Each file is looked for first beside a unit that it was compiled in.
     let mut files = BTreeMap::new();
     let tables = measures.iter().flat_map(|it| &it.slices).filter_map(|slice| slice.sides.last());
-    for row in tables.filter(|table| table.column(Key::FILE).is_some()).flat_map(|it| it.rows()) {
-        let compile = files.entry(row.name(Key::FILE)).or_insert(None);
-        *compile = own.get(&row.name(Key::UNIT)).copied().max(*compile);
+    for table in
+        tables.filter(|it| [Key::LINE, Key::SITE].iter().any(|&key| it.column(key).is_some()))
+    {
+        for row in table.regrouped(&[Key::FILE, Key::SITE, Key::UNIT]).rows() {
+            let site = row.name(Key::SITE).as_str().rsplit_once(':');
+            let file = site.map_or(row.name(Key::FILE), |(file, _)| Name::of_text(file));
+            let compile = files.entry(file).or_insert(None);
+            *compile = own.get(&row.name(Key::UNIT)).copied().max(*compile);
+        }
     }
     files.remove(&Name::default());
 
@@ -51,11 +57,9 @@ pub fn embed(measures: &[Sliced], inventory: &Inventory) -> Map<String, Value> {
         sources.insert(printable(file.as_str()).into(), source);
     }
     match sources.len() {
-        0 => messages::warning(
-            "no source to embed: only remarks (`dropstat run --remarks`) name lines",
-        ),
+        0 => messages::warning("no source to embed: no row of this page names a line"),
         all => messages::note(format_args!(
-            "the page holds the source of {embedded} of the {} with remarks",
+            "the page holds the source of {embedded} of the {} that its rows point into",
             counted(all, "file", "files")
         )),
     }

@@ -1,7 +1,7 @@
 // All that is on show is in the address, by name. So Back and reload work, and a link still
 // holds after the page has been written again.
 
-import { data } from "./data.js";
+import { data, step } from "./data.js";
 
 /** @typedef {Record<string, string | string[] | null | undefined>} Settings */
 
@@ -16,7 +16,7 @@ export const setting = (name) => settings().get(name) ?? "";
 export const currentView = () => setting("view") || (data.summary ? "summary" : "table");
 
 /** @param {Settings} changes @param {URLSearchParams} [from] */
-export function href(changes, from = new URLSearchParams()) {
+export function href(changes, from = new URLSearchParams(step ? { step } : {})) {
   for (const [name, values] of Object.entries(changes)) {
     from.delete(name);
     for (const value of [values ?? []].flat()) from.append(name, value);

@@ -3,7 +3,8 @@
 import { html } from "../vendor/libraries.js";
 import { isDiff } from "./data.js";
 import { amount, direction, grouped, magnitude, percent, share, spoken } from "./format.js";
-import { error, headline, noise } from "./rows.js";
+import { gather } from "./lists.js";
+import { error, findSlice, group, hasTotals, headline, noise } from "./rows.js";
 
 /**
  * @typedef {import("./listing.js").Listing} Listing
@@ -54,34 +55,74 @@ function errorColumn({ measure }, id, value) {
 }
 
 /** @param {Listing} listing */
+const isBySymbol = ({ scope, keys }) =>
+  [...keys, ...scope.map(([key]) => key)].some((key) => key === "function" || key === "source");
+
+/** How many units hold each row's symbols, in each build. @param {Listing} listing @returns {Column | false} */
+function holdersColumn(listing) {
+  const { measure, scope, keys } = listing;
+  const isApt = measure.hasCopies && isBySymbol({ ...listing, keys: [] }) && !keys.includes("unit");
+  const slice =
+    isApt && !new Map(scope).has("unit") && findSlice(measure, scope, [...keys, "unit"]);
+  if (!slice) return false;
+  const held = gather(group(slice, scope, [...keys, "unit"]), ({ names }) =>
+    names.slice(0, -1).join(),
+  );
+  /** @param {Entry} row */
+  const counts = (row) =>
+    row.sides.map(
+      (_, side) => held.get(row.names.join())?.filter((it) => it.sides[side].sum > 0n).length ?? 0,
+    );
+  return {
+    id: "holders",
+    heading: "in units",
+    rank: (row) => counts(row).at(-1) ?? 0,
+    show: (row) => counts(row).join(" → "),
+  };
+}
+
+/** @param {Listing} listing */
 function ofOneBuild(listing) {
-  const { measure, kind, whole, rows, by } = listing;
-  const isInclusive = kind === "inclusive";
+  const { measure, slice, whole, rows, by } = listing;
+  const isInclusive = hasTotals(slice);
+  const field = isInclusive && listing.isInside ? "total" : "sum";
   const text = (/** @type {bigint | number} */ value) => amount(measure.unit, value);
   const heading = isInclusive ? "self" : measure.unit === "nanoseconds" ? "time" : measure.unit;
   const hasCopies = measure.hasCopies && rows.some((row) => row.sides[0].copies > 1);
-  const bySymbol = by.includes("function") || by.includes("source");
+  const changes =
+    by.includes("header") && measure.churn ? new Map(measure.churn.changes) : undefined;
+  const timesChanged = (/** @type {Entry} */ row) =>
+    BigInt(changes?.get(row.names[by.indexOf("header")]) ?? 0);
   /** @type {(row: Entry) => import("./rows.js").Side} */
   const own = (row) => row.sides[0];
+  const shares =
+    whole &&
+    !measure.isMaximum &&
+    column(
+      "share",
+      "share",
+      (row) => own(row)[field],
+      (sum) => share(sum, own(whole)[field]),
+    );
   return [
     sumColumn(listing, "sum", heading, 0),
     measure.isSampled &&
       !isInclusive &&
       errorColumn(listing, "error", (row) => error(own(row).variance)),
-    whole &&
-      !measure.isMaximum &&
-      column(
-        "share",
-        "share",
-        (row) => own(row).sum,
-        (sum) => share(sum, own(whole).sum),
-      ),
+    field === "sum" && shares,
     isInclusive && column("total", "with all inside", (row) => own(row).total, text),
     measure.isSampled &&
       isInclusive &&
       errorColumn(listing, "error", (row) => error(own(row).totalVariance)),
-    isInclusive && column("units", "units", (row) => own(row).units, grouped),
-    hasCopies && bySymbol && column("copies", "copies", (row) => own(row).copies, grouped),
+    field === "total" && shares,
+    changes && column("changes", "changes", timesChanged, grouped),
+    changes && column("weighted", "weighted", (row) => own(row).sum * timesChanged(row), text),
+    slice.kind === "frames" &&
+      measure.name !== "image" &&
+      column("units", "units", (row) => own(row).units, grouped),
+    hasCopies &&
+      isBySymbol(listing) &&
+      column("copies", "copies", (row) => own(row).copies, grouped),
     hasCopies &&
       column(
         "repeated",
@@ -94,7 +135,8 @@ function ofOneBuild(listing) {
 
 /** @param {Listing} listing */
 function ofTwoBuilds(listing) {
-  const { measure, kind, length } = listing;
+  const { measure, slice, length, isInside } = listing;
+  const field = hasTotals(slice) && isInside ? "total" : "sum";
   /** @param {Entry} row @param {bigint} delta @param {string} text */
   const coloured = (row, delta, text) =>
     delta !== 0n &&
@@ -117,13 +159,36 @@ function ofTwoBuilds(listing) {
     rank: (row) => Number(headline(row)) / (Number(magnitude(row.sides[0].sum)) || Number.EPSILON),
     show: (row) => coloured(row, headline(row), percent(row.sides)),
   };
+  const hasCopies =
+    measure.hasCopies &&
+    isBySymbol(listing) &&
+    listing.rows.some(({ sides }) => sides.some((it) => it.copies > 1));
+  /** @param {number} side */
+  const total = (side) =>
+    column(
+      ["old_total", "new_total"][side],
+      ["old inside", "new inside"][side],
+      (row) => row.sides[side].total,
+      (sum) => amount(measure.unit, sum),
+    );
   return [
     sumColumn(listing, "old", "old", 0),
     sumColumn(listing, "new", "new", 1),
     change("change", "change", "sum"),
     relative,
     !measure.isExact && errorColumn(listing, "error", (row) => noise(row, length)),
-    kind === "inclusive" && change("total", "with all inside", "total"),
+    ...(field === "total" ? [0, 1].map((side) => ({ ...total(side), isMinor: true })) : []),
+    hasTotals(slice) && change("total", "with all inside", "total"),
+    holdersColumn(listing) ||
+      (hasCopies && {
+        ...column(
+          "copies",
+          "copies",
+          (row) => row.sides[1].copies,
+          (_, row) => row.sides.map((it) => (it.isHeld ? it.copies : 0)).join(" → "),
+        ),
+        isMinor: true,
+      }),
   ];
 }
 

@@ -1,10 +1,10 @@
 // A flame graph of chains, such as includes and instantiations. The outermost frames are on top.
 
 import { html, partition } from "../vendor/libraries.js";
-import { href, nameHref, setting } from "./address.js";
+import { changed, href, nameHref, setting } from "./address.js";
 import { chains, grow } from "./chains.js";
 import { findName, isDiff, memory } from "./data.js";
-import { capitalised, counted, ownName, share, span, spoken } from "./format.js";
+import { capitalised, counted, measureTitle, ownName, share, span, spoken } from "./format.js";
 import {
   card,
   link,
@@ -31,6 +31,8 @@ const FIGURES_SHARE = 0.14;
 const TITLES = new Map([
   ["header", "Includes"],
   ["template", "Instantiations"],
+  ["inlined", "Inlined code"],
+  ["file", "Code by file"],
 ]);
 
 /** @type {ReturnType<typeof memory<ReturnType<typeof grow>>>} */
@@ -42,10 +44,10 @@ const label = (text) => (/^[^<(]*\//.test(text) ? text.replace(/.*\//, "") : own
 /** Headers of one folder, and members of one class, share a colour. @param {string} text */
 const kin = (text) => (text.includes("::") ? text.replace(/<.*/, "") : text.replace(/[^/]*$/, ""));
 
-/** A link to the flame graph of all that lies inside a name. @param {string} key @param {string} start */
-export const flameLink = (key, start) =>
-  chains.some((chain) => chain.key === key) &&
-  link(href({ view: "flame", key, start }), "Its flame graph");
+/** A link to the flame graph of all that lies inside a name. @param {string} key @param {string} start @param {import("./data.js").Measure} [measure] */
+export const flameLink = (key, start, measure) =>
+  chains.some((chain) => chain.key === key && (measure ?? chain.measure) === chain.measure) &&
+  link(href({ view: "flame", measure: measure?.name, key, start }), "Its flame graph");
 
 /** @param {Branch} root @param {Branch} focus @param {string} unit */
 function drawing(root, focus, unit) {
@@ -93,7 +95,10 @@ function inside(focus, key, unit) {
 
 export function flameView() {
   const ordered = [...chains].sort((a, b) => Number(TITLES.has(b.key)) - Number(TITLES.has(a.key)));
-  const chain = ordered.find(({ key }) => key === setting("key")) ?? ordered[0];
+  const ofKey = ordered.filter(({ key }) => key === (setting("key") || ordered[0].key));
+  // Work tells what changed, without the machine's part in it.
+  const wanted = setting("measure") || (isDiff && "work");
+  const chain = ofKey.find(({ measure }) => measure.name === wanted) ?? ofKey[0] ?? ordered[0];
   const { measure, key, folded } = chain;
   const [keepsApart, start] = [setting("apart") !== "", setting("start")];
   if (findName(key, start) === undefined) return unknown(key, start);
@@ -101,18 +106,21 @@ export function flameView() {
     grow(chain, keepsApart, start),
   );
   const { focus, lacking } = zoomed(root);
-  const kinds = ordered.map((it) =>
+  const kinds = [...new Set(ordered.map((it) => it.key))].map((it) =>
     tab(
-      href({ view: "flame", key: it.key }),
-      it === chain,
-      TITLES.get(it.key) ?? capitalised(it.key),
+      href({ view: "flame", measure: setting("measure") || null, key: it }),
+      it === key,
+      TITLES.get(it) ?? capitalised(it),
     ),
+  );
+  const measures = ofKey.map((it) =>
+    tab(changed({ measure: it.measure.name }), it === chain, measureTitle(it.measure.name)),
   );
   const isNamed = findName(key, focus.text) !== undefined;
   return html`${lacking !== undefined && unknown(`${key} in this place`, lacking)}
     <section class="card">
       <div class="tools">
-        ${tabs("Chains", kinds)} ${isDiff && sideChoice()}
+        ${tabs("Chains", kinds)} ${measures.length > 1 && tabs("Measure", measures, "choice")} ${isDiff && sideChoice()}
         <span class="whole">${isNamed && link(nameHref(key, focus.text), `More on this ${spoken(key)}`)}</span>
         ${merged && toggle("apart", `each ${merged} apart`)} ${textBox("filter", "Highlight")}
       </div>

@@ -9,10 +9,18 @@ const TIME_UNITS = [
   [1e6, "ms"],
   [1e3, "µs"],
 ];
+/** @type {[number, string][]} */
+const WORK_UNITS = [
+  [1e12, "T"],
+  [1e9, "G"],
+  [1e6, "M"],
+];
 const MEASURE_TITLES = new Map([
   ["cpu", "CPU time"],
   ["count", "Counters"],
   ["time", "Pass time"],
+  ["include", "Include lines"],
+  ["rebuild", "Cost to touch"],
 ]);
 
 /** @param {bigint | number} number */
@@ -52,13 +60,17 @@ export function amount(unit, value) {
 
 /** The same, where no heading gives the unit. @type {typeof amount} */
 export function phrase(unit, value) {
+  const [size, prefix] = WORK_UNITS.find(([size]) => Math.abs(Number(value)) >= size) ?? [];
+  if (unit === "work" && size) return `${(Number(value) / size).toPrecision(4)} ${prefix}`;
   const text = amount(unit, value);
   return unit !== "count" && !text.includes(" ") ? `${text} ${unit}` : text;
 }
 
 /** `10 → 12 bytes`, or one value. @param {string} unit @param {(bigint | number)[]} sides */
 export function span(unit, sides) {
-  const texts = sides.map((value, at) => (at < sides.length - 1 ? amount : phrase)(unit, value));
+  const texts = sides.map((value, at) =>
+    (at < sides.length - 1 && unit !== "work" ? amount : phrase)(unit, value),
+  );
   return texts.join(" → ");
 }
 
@@ -75,6 +87,12 @@ export function percent([before, after]) {
   if (!before.isHeld || !after.isHeld) return before.isHeld ? "gone" : "new";
   if (before.sum === 0n) return "from 0";
   return (after.sum > before.sum ? "+" : "") + share(after.sum - before.sum, magnitude(before.sum));
+}
+
+/** `<vector>`, or `"a.h"` without its folders. @param {string} path */
+export function shortHeader(path) {
+  const last = path.replace(/.*\//, "");
+  return path.startsWith("/") ? `<${last}>` : `"${last}"`;
 }
 
 /** Finds the brackets of a C++ name, and the operators that only look like them. */

@@ -1,6 +1,8 @@
-// Keys, and where the focus goes when the view changes.
+// Keys, and where the focus and the window go when the view changes.
 
 import { setting } from "./address.js";
+
+/** @typedef {{top: number, link?: number}} Place Where a view was left: how far down, and by which link. */
 
 /** @type {Record<string, [number, number] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -46,24 +48,42 @@ function action({ key, target }) {
   return next ? () => next.focus() : undefined;
 }
 
-/** @param {() => void} draw Shows the view that the address names. */
+/** Draws the first view, and each one after it. @param {() => void} draw Shows the view that the address names. */
 export function follow(draw) {
   addEventListener("keydown", (event) => {
     const act = event.ctrlKey || event.metaKey || event.altKey ? undefined : action(event);
     if (act) event.preventDefault();
     act?.();
   });
+  /** @param {Place} place */
+  const keep = (place) => history.replaceState({ ...history.state, ...place }, "");
+  addEventListener("scrollend", () => keep({ top: scrollY }));
   addEventListener("click", ({ target }) => {
-    const left = /** @type {Element} */ (target).closest("#view a")?.getAttribute("href");
-    history.replaceState(left, "");
+    const link = /** @type {Element} */ (target).closest("a");
+    if (link) keep({ top: scrollY, link: all("#page a").indexOf(link) });
   });
-  addEventListener("hashchange", () => {
+  /** @param {boolean} isOpening */
+  const arrive = (isOpening) => {
     const tab = document.activeElement?.closest(".tabs a");
     draw();
-    if (tab?.isConnected && !history.state) return;
-    // After Back, the link that was followed.
-    const left = all("#view a").find((link) => link.getAttribute("href") === history.state);
-    if (!left) scrollTo(0, 0);
-    (left ?? start()).focus();
-  });
+    /** @type {Place | null} */
+    const place = history.state;
+    const line = all(".chosen [data-start]").at(0);
+    if (place) {
+      scrollTo(0, place.top);
+      (all("#page a")[place.link ?? -1] ?? (isOpening ? undefined : start()))?.focus({
+        preventScroll: true,
+      });
+    } else if (line) {
+      const { top, bottom } = line.getBoundingClientRect();
+      if (top < 0 || bottom > innerHeight * 0.8) line.scrollIntoView({ block: "center" });
+      line.focus({ preventScroll: true });
+    } else if (!isOpening && !tab?.isConnected) {
+      scrollTo(0, 0);
+      start().focus();
+    }
+  };
+  history.scrollRestoration = "manual";
+  addEventListener("hashchange", () => arrive(false));
+  arrive(true);
 }

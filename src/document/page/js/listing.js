@@ -1,8 +1,19 @@
 // Chooses the rows that are worth a person's time, as the command does for its tables.
 
-import { isDiff } from "./data.js";
+import { isDiff, texts } from "./data.js";
 import { magnitude } from "./format.js";
-import { findSlice, group, headline, movement, variety, whole } from "./rows.js";
+import { keysApart } from "./groupings.js";
+import { namesakesApart } from "./namesakes.js";
+import {
+  along,
+  findSlice,
+  group,
+  hasTotals,
+  headline,
+  movement,
+  namesUnder,
+  whole,
+} from "./rows.js";
 
 /**
  * @typedef {import("./data.js").Measure} Measure
@@ -13,75 +24,52 @@ import { findSlice, group, headline, movement, variety, whole } from "./rows.js"
  * @typedef {NonNullable<ReturnType<typeof list>>} Listing
  */
 
-/** The order of drilling down. Keys that are not here follow. */
-const ORDER = (
-  "phase kind outcome pass counter header template family reason function source " +
-  "callee file unit folder section namespace instance value"
-).split(" ");
-
-/** @param {Scope} scope @param {string[]} keys */
-const unchosen = (scope, keys) => keys.filter((key) => scope.every(([chosen]) => chosen !== key));
-
-/** The keys of a table's columns: no row may add up unlike counters. One counter is alike in every pass. @param {Measure} measure @param {Scope} scope @param {string[]} by */
-function keysApart(measure, scope, by) {
-  const hasCounter = by.includes("counter") || unchosen(scope, ["counter"]).length === 0;
-  return hasCounter ? by : [...new Set([...by, ...unchosen(scope, measure.counterKeys)])];
-}
-
-/** The ways to group a scope further. One that a large build's page lacks has no slice. @param {Measure} measure @param {Scope} scope */
-export function groupings(measure, scope) {
-  const rank = (/** @type {string} */ key) => (ORDER.includes(key) ? ORDER.indexOf(key) : 99);
-  // A line means nothing across a whole build, nor a value across unrelated histograms.
-  const isNarrow = scope.length > 0 && unchosen(scope, measure.counterKeys).length === 0;
-  const isApt = (/** @type {string} */ key) => isNarrow || !measure.numberKeys.includes(key);
-  const keys = unchosen(scope, measure.keys)
-    .filter(isApt)
-    .sort((a, b) => rank(a) - rank(b));
-  const all = keys.map((key) => {
-    // A counter means little apart from its pass.
-    const by = measure.counterKeys.at(-1) === key ? unchosen(scope, measure.counterKeys) : [key];
-    const slice = findSlice(measure, scope, keysApart(measure, scope, by));
-    return { key, by, slice, variety: slice && scope.length ? variety(slice, scope, key) : 2 };
-  });
-  return all.filter(({ variety }) => variety > 0);
-}
-
-/** The keys that tell most about a scope. @param {Measure} measure @param {Scope} scope */
-export function usualKeys(measure, scope) {
-  const possible = groupings(measure, scope).filter(({ slice }) => slice);
-  const inclusive =
-    scope.length > 0 &&
-    scope[0][0] !== "unit" &&
-    possible.find(({ slice }) => slice?.kind === "inclusive");
-  if (inclusive) return inclusive.by;
-  const usual = unchosen(scope, measure.usualKeys).filter((key) => measure.keys.includes(key));
-  const isWithin = scope.some(([key]) => measure.usualKeys.includes(key));
-  const slice = findSlice(measure, scope, keysApart(measure, scope, usual));
-  if (slice && usual.some((key) => !isWithin || variety(slice, scope, key) > 1)) return usual;
-  const telling = possible.find(({ key, variety }) => variety > 1 && key !== "instance");
-  return (telling ?? possible.find(({ key }) => key === "unit") ?? possible.at(0))?.by ?? [];
-}
-
 /** @param {Row} a @param {Row} b */
 export function alphabetically(a, b) {
   const at = a.names.findIndex((name, at) => name !== b.names[at]);
   return at < 0 ? 0 : a.names[at] - b.names[at];
 }
 
+/** The scope with its counter, if all its rows are of one. They can then be added up. @param {Measure} measure @param {Scope} scope @param {string[]} by @returns {Scope} */
+function withOnlyCounter(measure, scope, by) {
+  const keys = keysApart(measure, scope, by);
+  const slice = keys.length > by.length && findSlice(measure, scope, ["counter"]);
+  const counters = slice ? [...namesUnder(slice, scope, "counter", 2)] : [];
+  /** @type {Scope} */
+  const narrowed = [...scope, ["counter", counters[0]]];
+  return counters.length === 1 && findSlice(measure, narrowed, by) ? narrowed : scope;
+}
+
+/** @param {Entry[]} rows @param {"sum" | "total"} field */
+function ranked(rows, field) {
+  const weighed = rows.map((row) => {
+    const value = headline(row, field);
+    return { row, weight: isDiff ? magnitude(value) : value };
+  });
+  weighed.sort((a, b) =>
+    a.weight === b.weight ? alphabetically(a.row, b.row) : a.weight < b.weight ? 1 : -1,
+  );
+  return weighed.map(({ row }) => row);
+}
+
 /**
  * Every row, largest or most changed first.
- * @param {Measure} measure @param {Scope} scope @param {string[]} by @param {boolean} withBookkeeping
+ * @param {Measure} measure @param {Scope} asked @param {string[]} by
+ * @param {boolean} withAll Whether to list bookkeeping and system headers.
  */
-export function list(measure, scope, by, withBookkeeping) {
-  const keys = keysApart(measure, scope, by);
-  const slice = findSlice(measure, scope, keys);
+export function list(measure, asked, by, withAll) {
+  const scope = withOnlyCounter(measure, asked, by);
+  const apart = keysApart(measure, scope, by);
+  const slice = findSlice(measure, scope, apart);
   if (!slice) return undefined;
-  /** @type {Entry[]} */
-  const all = group(slice, scope, keys);
+  const common = group(slice, scope, apart);
+  const parted = namesakesApart(measure, scope, apart, common);
+  /** @type {[Entry[], string[]]} */
+  const [all, keys] = parted ? [parted, [...apart, "unit"]] : [common, apart];
   const chosen = new Map(scope);
   /** @param {Row} row @param {string} key */
-  const nameOf = (row, key) => chosen.get(key) ?? row.names[keys.indexOf(key)];
-  const oneSided = new Set(measure.oneSided.map(String));
+  const nameOf = (row, key) => chosen.get(key) ?? row.names[keys.indexOf(key)] ?? 0;
+  const oneSided = new Set(chosen.has("counter") ? [] : measure.oneSided.map(String));
   for (const row of isDiff ? all : []) {
     row.status = movement(row, all.length);
     const mayBeApart = oneSided.size > 0 && row.status !== "same";
@@ -91,42 +79,44 @@ export function list(measure, scope, by, withBookkeeping) {
   }
   // What lies inside a chosen header or template is most of what there is to know of it.
   /** @type {"sum" | "total"} */
-  const rankedBy = slice.kind === "inclusive" && scope.length > 0 ? "total" : "sum";
-  const weighed = all.map((row) => {
-    const value = headline(row, rankedBy);
-    return { row, weight: isDiff ? magnitude(value) : value };
-  });
-  weighed.sort((a, b) =>
-    a.weight === b.weight ? alphabetically(a.row, b.row) : a.weight < b.weight ? 1 : -1,
-  );
-  const ranked = weighed.map(({ row }) => row);
+  const rankedBy = hasTotals(slice) && scope.length > 0 ? "total" : "sum";
+  const ordered = ranked(all, rankedBy);
 
+  const external = keys.indexOf(measure.externalKey ?? "");
   /** @param {Entry} row */
-  const isBookkeeping = (row) =>
-    keys.includes("counter") &&
+  const isMinor = (row) =>
     row.status !== "same" &&
-    measure.bookkeeping.includes(nameOf(row, "counter"));
+    (external >= 0
+      ? texts[row.names[external]].startsWith("/")
+      : keys.includes("counter") && measure.bookkeeping.includes(nameOf(row, "counter")));
   /** @param {Row} row */
   const isOutside = (row) =>
-    !isDiff &&
-    measure.counterKeys.length === 0 &&
-    by.length > 0 &&
-    row.names.every((name) => !name);
-  const rows = ranked.filter((row) => !isOutside(row) && (withBookkeeping || !isBookkeeping(row)));
+    !isDiff && !measure.isOfCounters && by.length > 0 && row.names.every((name) => !name);
+  // A name that has nothing else keeps its minor rows.
+  const minor = ordered.every(isMinor) && !isDiff ? [] : ordered.filter(isMinor);
+  const hidden = new Set(withAll ? [] : minor);
+  const frames = along(measure, [...chosen.keys(), ...keys]);
   return {
     measure,
+    /** With the one counter that its rows have, if they do. */
     scope,
     by,
+    /** With those that keep unlike counters or namesakes apart. */
     keys,
-    kind: slice.kind,
+    /** Whether one counter stands for the others of a name. */
+    hasLeaders: apart.length > by.length,
+    slice,
     rankedBy,
-    rows,
+    /** Whether the rows are parts of what lies inside a chosen header or template. */
+    isInside: chosen.has(frames ?? ""),
+    rows: ordered.filter((row) => !isOutside(row) && !hidden.has(row)),
     length: all.length,
     whole: whole(measure, scope),
     /** The row that has none of the keys. */
-    outside: ranked.find(isOutside),
-    bookkeeping: ranked.filter(isBookkeeping),
-    withBookkeeping,
+    outside: ordered.find(isOutside),
+    /** Bookkeeping, or the rows of system headers. */
+    minor,
+    withAll,
   };
 }
 
@@ -134,10 +124,10 @@ export function list(measure, scope, by, withBookkeeping) {
  * The rows to show. Of those that differ only in their counter, the first stands for all.
  * @param {Listing} listing @param {(row: Entry) => boolean} isWanted @returns {Entry[]}
  */
-export function choose({ rows, by, keys, bookkeeping, withBookkeeping }, isWanted) {
-  if (keys.length === by.length) return rows.filter(isWanted);
+export function choose({ rows, by, hasLeaders, minor, withAll }, isWanted) {
+  if (!hasLeaders) return rows.filter(isWanted);
   // A group that has nothing but bookkeeping keeps its row.
-  const lastResort = isDiff || withBookkeeping ? [] : bookkeeping;
+  const lastResort = isDiff || withAll ? [] : minor;
   /** @type {Map<string, Entry & {others: number}>} */
   const leaders = new Map();
   for (const row of rows.concat(lastResort).filter(isWanted)) {

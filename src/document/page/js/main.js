@@ -1,17 +1,19 @@
 // Shows the view that the address names.
 
 import { html, render } from "../vendor/libraries.js";
-import { currentView, href, setting, tableHref } from "./address.js";
+import { currentView, href, scopeTexts, setting, settings, tableHref } from "./address.js";
 import { chains } from "./chains.js";
-import { data } from "./data.js";
+import { data, step } from "./data.js";
 import { flameView } from "./flame.js";
-import { measureTitle } from "./format.js";
+import { abridged, measureTitle } from "./format.js";
 import { follow } from "./keyboard.js";
 import { currentMeasure, measureView } from "./measure.js";
 import { tab, tabs, textBox, unknown } from "./parts.js";
+import { hasLines } from "./places.js";
 import { profileView } from "./profile.js";
+import { hasPrograms, programsView } from "./programs.js";
 import { searchView } from "./search.js";
-import { annotated, sourceView } from "./source.js";
+import { sourceView } from "./source.js";
 import { summaryView } from "./summary.js";
 import { hasTimeline, timelineView } from "./timeline.js";
 import { mapped, mapView } from "./treemap.js";
@@ -21,8 +23,9 @@ const VIEWS = [
   data.summary && { id: "summary", title: "Summary", show: summaryView },
   hasTimeline && { id: "timeline", title: "Timeline", show: timelineView },
   chains.length > 0 && { id: "flame", title: "Flame graph", show: flameView },
-  mapped && { id: "map", title: "Size map", show: mapView },
-  annotated && { id: "source", title: "Source", show: sourceView },
+  hasPrograms && { id: "programs", title: "Programs", show: programsView },
+  mapped.length > 0 && { id: "map", title: "Size map", show: mapView },
+  hasLines && { id: "source", title: "Source", show: sourceView },
   { id: "table", show: measureView },
   { id: "name", show: profileView },
 ].flatMap((view) => view || []);
@@ -35,6 +38,26 @@ function cardWidth() {
   return Math.max(200, root.clientWidth - 2 * (padding + 1));
 }
 
+const pageTitle = step ? (data.summary?.title ?? "") : document.title;
+
+/** What tells this view from the others, the finest first. @param {string} id */
+function title(id) {
+  const measure = id === "table" ? currentMeasure()?.name : setting("measure");
+  const parts = [
+    setting("find"),
+    settings().getAll("path").at(-1),
+    ...["name", "start", "function", "source"].map(setting),
+    [setting("file"), setting("line")].filter(Boolean).join(":"),
+    ...scopeTexts()
+      .map(([, text]) => text)
+      .reverse(),
+    measure && measureTitle(measure) + (setting("by") && ` by ${setting("by")}`),
+    setting("key"),
+    VIEWS.find((view) => view.id === id)?.title,
+  ];
+  return [...parts.flatMap((part) => (part ? abridged(part, 60) : [])), pageTitle].join(" · ");
+}
+
 function draw() {
   const id = setting("find").trim() ? "search" : currentView();
   const show = id === "search" ? searchView : VIEWS.find((view) => view.id === id)?.show;
@@ -45,8 +68,14 @@ function draw() {
     const isCurrent = id === "table" && measure === currentMeasure();
     return tab(tableHref(measure.name, []), isCurrent, measureTitle(measure.name));
   });
+  document.title = title(id);
   render(
-    html`<div class="top">
+    html`${
+      step &&
+      html`<nav class="trail"><ol><li><a href="#">History</a></li><li>${pageTitle}</li></ol></nav>
+        ${data.warnings.map((text) => html`<p class="warning">${text}</p>`)}`
+    }
+      <div class="top">
         ${textBox("find", "Find any name (/)")}
         ${pictures.some(Boolean) && tabs("Views", pictures)} ${tabs("Measures", tables)}
       </div>
@@ -55,7 +84,6 @@ function draw() {
   );
 }
 
-draw();
 follow(draw);
 addEventListener("redraw", draw);
 let drawnWidth = root.clientWidth;

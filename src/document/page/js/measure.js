@@ -2,15 +2,30 @@
 
 import { html } from "../vendor/libraries.js";
 import { changed, nameHref, scopeTexts, setting, settings, tableHref } from "./address.js";
+import { copiesText, explanations, minorName, wholeText, whyEmpty } from "./captions.js";
+import { tableCommand, toRun } from "./commands.js";
 import { data, findMeasure, findName, isDiff, memory, texts } from "./data.js";
+import { details } from "./details.js";
 import { flameLink } from "./flame.js";
-import { counted, grouped, measureTitle, percent, phrase, span, spoken } from "./format.js";
+import { capitalised, counted, grouped, measureTitle, spoken } from "./format.js";
+import { groupings, unchosen, usualKeys } from "./groupings.js";
 import { histograms } from "./histograms.js";
-import { choose, groupings, hasChanged, list, usualKeys } from "./listing.js";
-import { choice, link, name, notes, paging, tab, tabs, textBox, toggle, unknown } from "./parts.js";
-import { lacksCounters, movement } from "./rows.js";
+import { choose, hasChanged, list } from "./listing.js";
+import {
+  card,
+  choice,
+  link,
+  name,
+  notes,
+  paging,
+  tab,
+  tabs,
+  textBox,
+  toggle,
+  unknown,
+} from "./parts.js";
+import { placeLink } from "./places.js";
 import { matcher } from "./search.js";
-import { sourceLink } from "./source.js";
 import { sorted, table } from "./table.js";
 
 /**
@@ -20,39 +35,48 @@ import { sorted, table } from "./table.js";
  * @typedef {import("./listing.js").Entry} Entry
  */
 
-const UNITS_NAMED = 5;
-const LACKING = "A build this large has too many such rows for one page. The command lists them.";
+const ONE_SIDED_SHOWN = 10;
 
-/** @type {ReturnType<typeof memory<Listing | undefined>>} */
+/** @type {ReturnType<typeof memory<{by: string[], listing?: Listing, ways: ReturnType<typeof groupings>}>>} */
 const remember = memory();
 
 export const currentMeasure = () => findMeasure(setting("measure") || data.measures[0]?.name);
 
 export function measureView() {
   const measure = currentMeasure();
-  if (data.measures.length === 0) return html`<p class="card">No rows.</p>`;
-  if (!measure) return unknown("measure", setting("measure"));
+  if (!measure && !setting("measure")) return html`<p class="card">No rows.</p>`;
+  if (!measure) {
+    const command = tableCommand(setting("measure"), [], []);
+    return [
+      unknown("measure", setting("measure")),
+      toRun("For its rows, or for how to record it:", command),
+    ];
+  }
   /** @type {Scope} */
   const scope = [];
   for (const [key, text] of scopeTexts()) {
-    const found = findName(key, text);
+    const found = measure.keys.includes(key) ? findName(key, text) : undefined;
     if (found === undefined) return [trail(measure), unknown(key, text)];
     scope.push([key, found]);
   }
-  const withBookkeeping = setting("bookkeeping") !== "";
+  const withAll = setting("bookkeeping") !== "";
   const asked = (setting("by") || (scope.length === 0 && data.by) || "").split(",");
-  const isOpen = (/** @type {string} */ key) =>
-    measure.keys.includes(key) && scope.every(([chosen]) => chosen !== key);
-  const listing = remember([measure.name, scope, asked, withBookkeeping], () => {
-    const by = [...new Set(asked.filter(isOpen))];
-    return list(measure, scope, by.length > 0 ? by : usualKeys(measure, scope), withBookkeeping);
+  const { by, listing, ways } = remember([measure.name, scope, asked, withAll], () => {
+    const open = [...new Set(unchosen(scope, asked))].filter((key) => measure.keys.includes(key));
+    const by = open.length > 0 ? open : usualKeys(measure, scope);
+    return { by, listing: list(measure, scope, by, withAll), ways: groupings(measure, scope) };
   });
+  const lacking = "A build this large has too many such rows for one page. The command lists them:";
+  const [key, text] = scopeTexts().at(-1) ?? [];
   return html`${trail(measure)}
+    ${measure.warning && data.summary && html`<p class="warning">${capitalised(measure.warning)}.</p>`}
     <section class="card">
-      ${groupingTabs(measure, scope, listing?.by ?? [])}
-      ${listing ? body(listing) : html`<p>${LACKING}</p>`}
+      ${groupingTabs(measure, ways, by)}
+      ${listing ? body(listing) : toRun(lacking, tableCommand(measure.name, scope, by))}
     </section>
-    ${histograms(measure, scope, withBookkeeping)}`;
+    ${listing && oneSided(listing)}
+    ${key && text && html`<div class="stacked">${details(key, text)}</div>`}
+    ${histograms(measure, scope, withAll)}`;
 }
 
 /** @param {Measure} measure */
@@ -67,28 +91,27 @@ function trail(measure) {
   const isShared = data.measures.some(
     (other) => other !== measure && other.keys.includes(key ?? ""),
   );
+  const withoutPass = scope.filter(([key]) => key !== "pass");
+  const isOfOnePass = withoutPass.length < scope.length && setting("in.counter");
   return html`<nav class="trail" aria-label="Selection">
     <ol><li>${link(scope.length > 0 ? tableHref(measure.name, []) : "", measureTitle(measure.name))}</li>${steps}</ol>
+    ${isOfOnePass && link(tableHref(measure.name, withoutPass, { by: setting("by") || null }), "In every pass")}
     ${key && text && isShared && link(nameHref(key, text), `Every measure of this ${spoken(key)}`)}
-    ${key && text && flameLink(key, text)}
-    ${measure.keys.includes("line") && sourceLink(scope)}
+    ${key && text && flameLink(key, text, measure)}
+    ${placeLink(scope)}
   </nav>`;
 }
 
-/** @param {Measure} measure @param {Scope} scope @param {string[]} shown */
-function groupingTabs(measure, scope, shown) {
-  const all = groupings(measure, scope);
+/** @param {Measure} measure @param {ReturnType<typeof groupings>} all @param {string[]} shown */
+function groupingTabs(measure, all, shown) {
   const from = settings();
-  const links = all.map(({ key, by, slice }) => {
-    const text = `By ${spoken(key)}`;
+  const links = all.map(({ key, by }) => {
     const target = tableHref(measure.name, scopeTexts(), {
       by: by.join(),
       show: from.get("show"),
       bookkeeping: from.get("bookkeeping"),
     });
-    return slice
-      ? tab(target, by.join() === shown.join(), text)
-      : html`<span key=${text} class="muted" title=${LACKING}>${text}</span>`;
+    return tab(target, by.join() === shown.join(), `By ${spoken(key)}`);
   });
   const isOther = shown.length > 0 && all.every(({ by }) => by.join() !== shown.join());
   return tabs("Group by", [
@@ -97,106 +120,75 @@ function groupingTabs(measure, scope, shown) {
   ]);
 }
 
-/** @param {Listing} listing */
-function body(listing) {
-  const [show, matches] = [setting("show"), matcher(setting("filter"))];
-  /** @param {Entry} row */
-  const isShown = (row) =>
-    !isDiff || show === "all" || (show ? row.status === show : hasChanged(row));
-  const chosen = choose(listing, (row) => isShown(row) && matches(row.names));
-  const { rows, order } = sorted(listing, chosen);
+/** With the test of the filter. One that names a counter adds it up over its passes. @param {Listing} listing @returns {[Listing, (row: Entry) => boolean]} */
+function filtered(listing) {
+  const { measure, scope, by, keys, withAll } = listing;
+  const [matches, typed] = [matcher(setting("filter")), setting("filter").trim().toLowerCase()];
+  const column = listing.hasLeaders && typed ? keys.indexOf("counter") : -1;
+  const counters = new Set(column < 0 ? [] : listing.rows.map((row) => row.names[column]));
+  const named = [...counters].filter((name) => matches([name]));
+  const counter =
+    named.length === 1 ? named[0] : named.find((it) => texts[it].toLowerCase() === typed);
+  const narrowed = counter && list(measure, [...scope, ["counter", counter]], by, withAll);
+  const own = scope.filter(([key]) => key === "counter").map(([, name]) => name);
+  return narrowed ? [narrowed, () => true] : [listing, (row) => matches([...row.names, ...own])];
+}
+
+/** @param {string} show @returns {(row: Entry) => boolean} */
+const showing = (show) => (row) =>
+  !isDiff || show === "all" || (show ? row.status === show : hasChanged(row));
+
+/** @param {Listing} unfiltered */
+function body(unfiltered) {
+  const [listing, matches] = filtered(unfiltered);
+  const { measure, scope, by, minor, rankedBy } = listing;
+  /** @param {string} show */
+  const rowsOf = (show) => choose(listing, (row) => showing(show)(row) && matches(row));
+  const { rows, order } = sorted(listing, rowsOf(setting("show")));
   const { limit, more } = paging(rows.length);
   const extent = rows.length > limit ? `${grouped(limit)} of ` : "";
   return html`<div class="tools">
-      ${isDiff && statusChoice(listing)}
+      ${isDiff && statusChoice((show) => rowsOf(show).length)}
       <span class="whole">${wholeText(listing)}</span>
-      ${listing.bookkeeping.length > 0 && toggle("bookkeeping", "GCC's bookkeeping")}
+      ${minor.length > 0 && toggle("bookkeeping", minorName(measure))}
       ${textBox("filter", "Filter these rows")}
     </div>
+    ${scope.length > 0 && notes([copiesText(listing)])}
     ${rows.length > 0 ? table(listing, rows.slice(0, limit), order) : html`<p class="empty">${whyEmpty(listing)}</p>`}
     ${more}
-    ${notes([rows.length > 0 && `${extent}${counted(rows.length, "row")}.`, ...explanations(listing)])}`;
+    ${notes([rows.length > 0 && `${extent}${counted(rows.length, "row")}.`, ...explanations(listing)])}
+    ${toRun("In a terminal:", tableCommand(measure.name, scope, by, rankedBy === "total"))}`;
 }
 
-/** @param {Listing} listing */
-function statusChoice({ rows }) {
-  const count = (/** @type {string} */ status) =>
-    rows.filter((row) => row.status === status).length;
-  const [up, down, same, apart] = ["up", "down", "same", "apart"].map(count);
-  return choice("show", [
-    ["", `${grouped(up + down)} changed`],
-    ["up", `${grouped(up)} up`],
-    ["down", `${grouped(down)} down`],
-    ["same", `${grouped(same)} unchanged`],
-    ...(apart > 0 ? [["apart", `${grouped(apart)} in one compiler only`]] : []),
-    ["all", "all"],
-  ]);
+/** @param {(show: string) => number} count How many rows a tab has. */
+function statusChoice(count) {
+  const names = {
+    "": "changed",
+    up: "up",
+    down: "down",
+    same: "unchanged",
+    apart: "in one compiler only",
+  };
+  const options = Object.entries(names).flatMap(([show, text]) => {
+    const rows = count(show);
+    return rows > 0 || show !== "apart" ? [[show, `${grouped(rows)} ${text}`]] : [];
+  });
+  return choice("show", [...options, ["all", "all"]]);
 }
 
-/** @param {Measure} measure */
-const noiseName = (measure) => (measure.isSampled ? "the sampling error" : "the noise");
-
-/** @param {Listing} listing */
-export function wholeText({ measure, whole }) {
-  if (!whole) return "";
-  const sums = whole.sides.map((side) => side.sum);
-  let text = span(measure.unit, sums);
-  if (isDiff && sums[0] === sums[1]) text = `${phrase(measure.unit, sums[0])}, as before`;
-  else if (isDiff)
-    text += ` (${movement(whole, 1) === "same" ? `within ${noiseName(measure)}` : percent(whole.sides)})`;
-  const totals = whole.sides.map((side) => side.total);
-  if (totals.some(Boolean)) text += `; with all inside, ${span(measure.unit, totals)}`;
-  return `${measure.isMaximum ? "The largest" : "In all"}: ${text}`;
-}
-
-/** @param {Listing} listing */
-export function whyEmpty({ measure, rows, length, bookkeeping }) {
-  if (setting("filter")) return "No row matches the filter.";
-  if (!isDiff || length === 0 || setting("show")) return "No rows.";
-  const other =
-    bookkeeping.length > 0 || rows.some((row) => row.status === "apart") ? " other" : "";
-  const beyond = measure.isExact ? "" : ` beyond ${noiseName(measure)}`;
-  return `No${other} differences${beyond} in ${counted(length, "row")}.`;
-}
-
-/** @param {Listing} listing */
-function explanations(listing) {
-  const { measure, by, keys, kind, outside, bookkeeping, withBookkeeping } = listing;
-  const hasLeaders = keys.length > by.length && listing.length > 0;
-  const rest = measure.isMaximum ? undefined : outside?.sides[0].sum;
-  return [
-    !!rest && `${phrase(measure.unit, rest)} belongs to no ${by.map(spoken).join(" or ")}.`,
-    unlistedUnits(listing),
-    kind === "whole" &&
-      listing.whole?.sides.some((side) => side.total > side.sum) &&
-      "These rows leave out what lies inside the chosen name.",
-    hasLeaders &&
-      `Counters count unlike things, so each row shows ${isDiff ? "the one that changed most" : "its largest"}.`,
-    lacksCounters(measure) &&
-      "A saved report has no counters, so these figures add up unlike things.",
-    !hasLeaders &&
-      !withBookkeeping &&
-      bookkeeping.length > 0 &&
-      `Set aside: ${counted(bookkeeping.length, "row")} of GCC's own bookkeeping.`,
-    kind === "largest" &&
-      `In a build this large, the page keeps the top 100 for each ${measure.counterKeys.at(-1) ?? "pass"}, and the top few for each ${keys.concat(listing.scope.map(([key]) => key)).includes("unit") ? "unit" : "function"}. The command lists all.`,
-    ...measure.about.map((about) => `These are ${about}.`),
-    measure.hasCopies && "What several units hold counts once in a row, and in the whole.",
-    isDiff && !measure.isExact && `A change within ${noiseName(measure)} counts as none.`,
-    !isDiff && measure.isSampled && "The error is that of sampling, 19 times in 20.",
-  ];
-}
-
-/** Explains why a list of units is shorter than the heading says. @param {Listing} listing */
-function unlistedUnits({ by, scope, rows, bookkeeping }) {
-  if (scope.length > 0 || by.join() !== "unit") return "";
-  const listed = new Set(rows.concat(bookkeeping).map((row) => row.names[0]));
-  const units = new Set(data.builds.flatMap((build) => build.units));
-  const unlisted = [...units].filter((unit) => !listed.has(unit)).map((unit) => texts[unit]);
-  const named =
-    unlisted.slice(0, UNITS_NAMED).join(", ") + (unlisted.length > UNITS_NAMED ? ", …" : "");
+/** @param {Listing} unfiltered */
+function oneSided(unfiltered) {
+  const [listing, matches] = filtered(unfiltered);
+  const rows = setting("show")
+    ? []
+    : choose(listing, (row) => row.status === "apart" && matches(row));
   return (
-    unlisted.length > 0 &&
-    `There is nothing to show for ${counted(unlisted.length, "unit")}: ${named}.`
+    rows.length > 0 &&
+    card(
+      "Only one of the compilers counted these. The other may have no such counter",
+      table(listing, rows.slice(0, ONE_SIDED_SHOWN)),
+      rows.length > ONE_SIDED_SHOWN &&
+        link(changed({ show: "apart" }), `All ${grouped(rows.length)}`),
+    )
   );
 }

@@ -1,7 +1,7 @@
 // Small pieces that several views share. Names only ever enter the page as text.
 
 import { html } from "../vendor/libraries.js";
-import { changed, setting, update } from "./address.js";
+import { changed, setting, settings, update } from "./address.js";
 import { abridged, direction, pieces, spoken } from "./format.js";
 
 /** @typedef {import("../vendor/libraries.js").ComponentChildren} Content */
@@ -26,7 +26,7 @@ export const link = (target, content) =>
 export const card = (title, body, aside) =>
   html`<section class="card"><div class="heading"><h2>${title}</h2>${aside}</div>${body}</section>`;
 
-/** @param {(string | false | undefined)[]} sentences */
+/** @param {(string | false | null | undefined)[]} sentences */
 export const notes = (sentences) =>
   html`<p class="muted notes">${sentences.filter(Boolean).join(" ")}</p>`;
 
@@ -39,7 +39,8 @@ export const tab = (target, isCurrent, text) =>
   html`<a key=${text} href=${target} aria-current=${isCurrent ? "true" : null}>${text}</a>`;
 
 /** @param {string} label @param {Content} tabs */
-export const tabs = (label, tabs) => html`<nav class="tabs" aria-label=${label}>${tabs}</nav>`;
+export const tabs = (label, tabs, kind = "") =>
+  html`<nav class="tabs ${kind}" aria-label=${label}>${tabs}</nav>`;
 
 /** One setting's values, each with its text. The first is the default. @param {string} key @param {string[][]} options */
 export function choice(key, options) {
@@ -47,7 +48,7 @@ export function choice(key, options) {
   const links = options.map((option) => {
     return tab(changed({ [key]: option[0] || null, rows: null }), option === current, option[1]);
   });
-  return html`<nav class="tabs choice" aria-label=${key}>${links}</nav>`;
+  return tabs(key, links, "choice");
 }
 
 /** Lets a picture of two builds show either. */
@@ -62,6 +63,19 @@ export function toggle(key, text) {
   const isOn = setting(key) !== "";
   const flip = () => update({ [key]: isOn ? null : "yes" });
   return html`<label><input type="checkbox" name=${key} checked=${isOn} onChange=${flip} /> ${text}</label>`;
+}
+
+/** A part that opens. The address says which are open. @param {string} id @param {Content} title @param {() => Content} body @param {string} [kind] */
+export function fold(id, title, body, kind) {
+  const others = () =>
+    settings()
+      .getAll("open")
+      .filter((it) => it !== id);
+  const isOpen = settings().has("open", id);
+  /** @param {{currentTarget: HTMLDetailsElement}} event */
+  const flip = ({ currentTarget: { open } }) =>
+    open !== isOpen && update({ open: open ? [...others(), id] : others() });
+  return html`<details key=${id} class=${kind} open=${isOpen} onToggle=${flip}><summary>${title}</summary>${isOpen && body()}</details>`;
 }
 
 /** @param {string} key @param {string} label */
@@ -104,7 +118,7 @@ export function picture(hint, drawing) {
   </div>`;
 }
 
-/** A short list with bars. @param {{name: Content, amount: Content, share: string, value: number, reasons?: string[]}[]} rows */
+/** A short list with bars. @param {{name: Content, amount: Content, share: string, value: number, reasons?: Content[]}[]} rows */
 export function ranking(rows) {
   const bar = bars(rows.map((row) => row.value));
   const items = rows.map(

@@ -11,17 +11,18 @@ import { data, texts, unpack } from "./data.js";
  * @typedef {object} Columns One side of a slice. Those after `sum` end at their last value but 0.
  * @property {number[][]} names For each key.
  * @property {Exact[]} sum
- * @property {Exact[]} total
+ * @property {Exact[]} inside What a total has beyond the sum.
  * @property {number[]} units
- * @property {number[]} variance
- * @property {number[]} totalVariance
- * @property {number[]} drift
+ * @property {Multiple} variance Of the sum, as the drift is.
+ * @property {Multiple} totalVariance
+ * @property {Multiple} drift
  * @property {Exact[]} repeated
  * @property {number[]} flags
  * @property {number[]} identity Of the rows that share one, only the largest counts.
  * @property {Exact[]} once The part of the sum that has the identity.
- * @property {number[]} files How many files hold that part.
+ * @property {number[]} files How many files hold that part. With none, it overrides the others.
  *
+ * @typedef {{factor: number, rest: number[]}} Multiple
  * @typedef {{names: number[], sides: Side[]}} Row
  */
 
@@ -46,16 +47,26 @@ export class Side {
 /** @param {Slice} slice */
 const columnsOf = (slice) => slice.sides.map((side) => /** @type {Columns} */ (unpack(side)));
 
+/** The key that totals go along: the finest of those of the first chain. @param {Measure} measure @param {string[]} keys */
+export function along({ frameKeys }, keys) {
+  const chain = keys.map((key) => frameKeys.find((it) => it.includes(key))).find(Boolean);
+  return chain?.find((key) => keys.includes(key));
+}
+
+/** @param {Slice} slice */
+export const hasTotals = ({ kind }) => kind === "frames" || kind === "inclusive";
+
 /** The slice that best answers for these keys, if any does. @param {Measure} measure @param {Scope} scope @param {string[]} by */
 export function findSlice(measure, scope, by) {
   const keys = [...scope.map(([key]) => key), ...by];
   const usable = measure.slices.filter(
     (slice) =>
       keys.every((key) => slice.keys.includes(key)) &&
-      (slice.kind === "whole" || slice.keys.length === keys.length),
+      (!hasTotals(slice) || slice.keys[0] === along(measure, keys)) &&
+      (slice.kind !== "largest" || slice.keys.length === keys.length),
   );
   /** @param {Slice} slice */
-  const rank = (slice) => ["inclusive", "whole", "largest"].indexOf(slice.kind);
+  const rank = (slice) => ["frames", "inclusive", "whole", "largest"].indexOf(slice.kind);
   return usable.sort((a, b) => rank(a) - rank(b) || a.length - b.length).at(0);
 }
 
@@ -65,73 +76,87 @@ function inScope(slice, columns, scope) {
   return (row) => tested.every((names, at) => names[row] === scope[at][1]);
 }
 
-/** How many names a key has within the scope, counting no further than 2. @param {Slice} slice @param {Scope} scope @param {string} key */
-export function variety(slice, scope, key) {
+/** The names that a key has within the scope, or so many of them. @param {Slice} slice @param {Scope} scope @param {string} key */
+export function namesUnder(slice, scope, key, most = Infinity) {
+  /** @type {Set<number>} */
   const seen = new Set();
   for (const columns of columnsOf(slice)) {
-    const [names, isWanted] = [
-      columns.names[slice.keys.indexOf(key)],
-      inScope(slice, columns, scope),
-    ];
-    for (let row = 0; row < names.length; row++) {
-      if (names[row] !== 0 && isWanted(row) && seen.add(names[row]).size === 2) return 2;
+    const names = columns.names[slice.keys.indexOf(key)];
+    const isWanted = inScope(slice, columns, scope);
+    for (let row = 0; row < names.length && seen.size < most; row++) {
+      if (names[row] !== 0 && isWanted(row)) seen.add(names[row]);
     }
   }
-  return seen.size;
+  return seen;
 }
 
-/** The rows within the scope, grouped by some keys, in no fixed order. @param {Slice} slice @param {Scope} scope @param {string[]} by */
-export function group(slice, scope, by) {
+/**
+ * The rows within the scope, grouped by some keys, in no fixed order.
+ * @param {Slice} slice @param {Scope} scope @param {string[]} by
+ * @param {(names: number[]) => boolean} [rewrite] May change a row's names, and says whether to keep it.
+ */
+export function group(slice, scope, by, rewrite) {
   /** @type {Row[]} */
   const rows = [];
   // Each key in turn numbers the different beginnings of the rows' names.
   /** @type {Map<number, number>[]} */
   const numberings = by.map(() => new Map());
+  const names = by.map(() => 0);
   for (const [side, columns] of columnsOf(slice).entries()) {
-    const names = by.map((key) => columns.names[slice.keys.indexOf(key)]);
+    const wanted = by.map((key) => columns.names[slice.keys.indexOf(key)]);
     const isWanted = inScope(slice, columns, scope);
-    const add = adder(columns, slice.kind === "inclusive");
+    const add = adder(columns, hasTotals(slice));
     for (let row = 0; row < columns.sum.length; row++) {
       if (!isWanted(row)) continue;
+      for (let at = 0; at < by.length; at++) names[at] = wanted[at][row];
+      if (rewrite && !rewrite(names)) continue;
       let place = 0;
       for (let at = 0; at < by.length; at++) {
-        const [beginning, known] = [place * texts.length + names[at][row], numberings[at]];
+        const [beginning, known] = [place * texts.length + names[at], numberings[at]];
         place = known.get(beginning) ?? known.size;
         if (place === known.size) known.set(beginning, place);
       }
-      rows[place] ??= {
-        names: names.map((column) => column[row]),
-        sides: data.builds.map(() => new Side()),
-      };
+      rows[place] ??= { names: [...names], sides: data.builds.map(() => new Side()) };
       add(row, rows[place].sides[side], place);
     }
   }
   return rows;
 }
 
+/** @param {Multiple} column @param {number} row @param {bigint} base */
+const multiple = ({ factor, rest }, row, base) =>
+  Math.max(0, (factor && factor * Math.abs(Number(base))) + (rest.at(row) ?? 0));
+
 /** @param {Columns} columns @param {boolean} hasTotals @returns {(row: number, to: Side, group: number) => void} */
 function adder(columns, hasTotals) {
-  /** @type {Map<number, {largest: bigint, files: number}>} */
+  /** @type {Map<number, {value: bigint, files: number}>} */
   const counted = new Map();
   return (row, to, group) => {
     to.isHeld = true;
-    to.sum += BigInt(columns.sum[row]);
-    if (hasTotals && row < columns.total.length) to.total += BigInt(columns.total[row]);
+    const sum = BigInt(columns.sum[row]);
+    to.sum += sum;
+    if (hasTotals) {
+      const total = sum + BigInt(columns.inside.at(row) ?? 0);
+      to.total += total;
+      to.totalVariance += multiple(columns.totalVariance, row, total);
+    }
     if (row < columns.repeated.length) to.repeated += BigInt(columns.repeated[row]);
     to.units += columns.units.at(row) ?? 0;
-    to.variance += columns.variance.at(row) ?? 0;
-    to.totalVariance += columns.totalVariance.at(row) ?? 0;
-    to.drift = Math.max(to.drift, columns.drift.at(row) ?? 0);
+    to.variance += multiple(columns.variance, row, sum);
+    to.drift = Math.max(to.drift, multiple(columns.drift, row, sum));
     to.flags |= columns.flags.at(row) ?? 0;
     const identity = columns.identity.at(row);
     if (!identity) return;
 
     const id = group * (columns.identity.length + 1) + identity;
-    const [value, earlier] = [BigInt(columns.once.at(row) ?? 0), counted.get(id)];
-    const now = { largest: value, files: columns.files[row] + (earlier?.files ?? 0) };
-    if (earlier) {
-      const lesser = value < earlier.largest ? value : earlier.largest;
-      now.largest = value + earlier.largest - lesser;
+    const now = { value: BigInt(columns.once.at(row) ?? 0), files: columns.files.at(row) ?? 0 };
+    const earlier = counted.get(id);
+    if (earlier && (now.files === 0 || earlier.files === 0)) {
+      to.sum -= now.value + earlier.value;
+      [now.value, now.files] = [0n, 0];
+    } else if (earlier) {
+      const lesser = now.value < earlier.value ? now.value : earlier.value;
+      [now.value, now.files] = [now.value + earlier.value - lesser, now.files + earlier.files];
       to.sum -= lesser;
       to.repeated += lesser;
     }
@@ -143,11 +168,12 @@ function adder(columns, hasTotals) {
 /** Whether counts come from a report that was saved without their counters. @param {Measure} measure */
 export const lacksCounters = (measure) => measure.isOfCounters && measure.counterKeys.length === 0;
 
-/** All of the scope as one row, unless that would add up unlike counters. @param {Measure} measure @param {Scope} scope */
+/** All of the scope as one row, unless that would add up unlike counters, or rows that overlap. @param {Measure} measure @param {Scope} scope */
 export function whole(measure, scope) {
-  const isAlike =
-    !lacksCounters(measure) &&
-    (measure.counterKeys.length === 0 || scope.some(([chosen]) => chosen === "counter"));
+  const isChosen = (/** @type {string} */ key) => scope.some(([chosen]) => chosen === key);
+  const isAlike = measure.isOfCounters
+    ? isChosen("counter")
+    : !measure.hasOverlaps || measure.usualKeys.every(isChosen);
   const slice = isAlike ? findSlice(measure, scope, []) : undefined;
   return slice && group(slice, scope, []).at(0);
 }

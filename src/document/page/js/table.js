@@ -1,11 +1,12 @@
 // Draws rows as a table.
 
 import { html } from "../vendor/libraries.js";
-import { setting, tableHref, update } from "./address.js";
+import { nameHref, setting, tableHref, update } from "./address.js";
 import { valueColumns } from "./columns.js";
 import { isDiff, texts } from "./data.js";
 import { grouped, spoken } from "./format.js";
 import { bars, link, name } from "./parts.js";
+import { placeHref, placeLink } from "./places.js";
 import { headline } from "./rows.js";
 
 /**
@@ -17,31 +18,45 @@ import { headline } from "./rows.js";
 
 /** How many characters of a name a short table shows. */
 const GLIMPSE_ROOM = 52;
+const PLACING = ["site", "function", "source", "file", "header", "unit"];
 
 /** @param {Listing} listing @param {number} [room] @returns {Column[]} */
-function nameColumns({ measure, scope, by, keys, kind }, room) {
+function nameColumns({ measure, scope, by, keys, hasLeaders, slice }, room) {
   const isLeaf = scope.length + by.length >= measure.keys.length;
-  /** @param {Entry} row @param {number} width */
-  const target = (row, width) => {
-    const chosen = keys
-      .slice(0, width)
-      .map((key, at) => /** @type {const} */ ([key, row.names[at]]));
-    return tableHref(
-      measure.name,
-      [...scope, ...chosen].map(([key, name]) => [key, texts[name]]),
-    );
+  /** Of the scope too. @param {Entry} row */
+  const namesOf = (row) => {
+    const own = keys.map((key, at) => /** @type {const} */ ([key, row.names[at]]));
+    const chosen = own.filter(([, name], at) => at < by.length || (name && !hasLeaders));
+    return [...scope, ...chosen].map(([key, name]) => [key, texts[name]]);
   };
   // One link a row, on the name that says most.
-  const linked = by.includes("function") ? by.indexOf("function") : by.length - 1;
+  const linked =
+    ["function", "source"].map((key) => by.indexOf(key)).find((at) => at >= 0) ?? by.length - 1;
+  /** @param {Entry} row @param {string} key @param {string} text */
+  const target = (row, key, text) => {
+    if (key === "line") return placeHref(Object.fromEntries(namesOf(row)));
+    const isName = text && !measure.numberKeys.includes(key);
+    return isLeaf
+      ? isName
+        ? nameHref(key, text)
+        : undefined
+      : tableHref(measure.name, namesOf(row));
+  };
+  // A row that says nothing more of the place than its scope does needs no link to there.
+  const hasPlaces = !by.includes("line") && by.some((key) => PLACING.includes(key));
   return keys.map((key, at) => ({
     id: `by.${key}`,
     heading: spoken(key),
     rank: (row) => row.names[at],
     show: (row) => {
       const text = texts[row.names[at]];
-      if (at === linked)
-        return link(isLeaf ? undefined : target(row, by.length), name(key, text, room));
-      const isLeader = at === keys.length - 1 && kind !== "largest" && row.others;
+      if (at === linked || (key === "line" && text)) {
+        return [
+          link(target(row, key, text), name(key, text, room)),
+          hasPlaces && text && placeLink(namesOf(row), "source"),
+        ];
+      }
+      const isLeader = at === keys.length - 1 && slice.kind !== "largest" && row.others;
       return [
         text && name(key, text, room),
         isLeader ? html`<small> and ${row.others} more</small>` : "",

@@ -2,15 +2,15 @@
 
 import { html, ticks } from "../vendor/libraries.js";
 import { nameHref, setting } from "./address.js";
-import { data, isDiff, memory, texts, unpack } from "./data.js";
+import { data, isDiff, once, texts, unpack } from "./data.js";
 import { counted, duration, grouped } from "./format.js";
 import { bars, card, choice, link, name, notes, paging, picture, textBox } from "./parts.js";
 
 /**
  * @typedef {"compile" | "assemble" | "link" | "unfinished"} Kind
- * @typedef {[start: number, end: number, lane: number, unit: number, kind: Kind]} Step
- * @typedef {{start: number, end: number, lane: number, unit: string, kind: Kind}} Job Times are in microseconds.
- * @typedef {ReturnType<typeof schedule> & {title: string, isCut: boolean}} Schedule
+ * @typedef {[start: number, end: number, lane: number, unit: number, kind: Kind, isCritical: boolean]} Step
+ * @typedef {{start: number, end: number, lane: number, unit: string, kind: Kind, isCritical: boolean}} Job Times are in microseconds.
+ * @typedef {ReturnType<typeof schedule> & {title: string, isCut: boolean, sentences: string[]}} Schedule
  */
 
 /** Past this many jobs, the shortest are drawn as one shape, without links. */
@@ -24,12 +24,13 @@ export const hasTimeline = data.builds.some((build) => build.steps);
 function schedule(packed) {
   const steps = /** @type {Step[]} */ (unpack(packed));
   /** @type {Job[]} */
-  const jobs = steps.map(([start, end, lane, at, kind]) => ({
+  const jobs = steps.map(([start, end, lane, at, kind, isCritical]) => ({
     start,
     end,
     lane,
     unit: texts[at],
     kind,
+    isCritical,
   }));
   return {
     jobs,
@@ -39,17 +40,13 @@ function schedule(packed) {
   };
 }
 
-/** @type {ReturnType<typeof memory<Schedule[]>>} */
-const remember = memory();
-
-const schedules = () =>
-  remember([], () =>
-    data.builds.flatMap(({ steps, isCut }, side) => {
-      return steps
-        ? { ...schedule(steps), isCut, title: isDiff ? ["Old: ", "New: "][side] : "" }
-        : [];
-    }),
-  );
+const schedules = once(() =>
+  data.builds.flatMap(({ steps, isCut, schedule: sentences }, side) => {
+    return steps
+      ? { ...schedule(steps), isCut, sentences, title: isDiff ? ["Old: ", "New: "][side] : "" }
+      : [];
+  }),
+);
 
 /** @param {number} microseconds */
 const time = (microseconds) => duration(1000 * microseconds);
@@ -66,11 +63,11 @@ function lanes({ jobs, lanes }, scale, height, wanted) {
   const across = (/** @type {number} */ microseconds) => (100 * microseconds) / scale;
   const matches = (/** @type {Job} */ job) => job.unit.toLowerCase().includes(wanted);
   const rank = (/** @type {Job} */ job) =>
-    Number(matches(job)) + Number(["link", "unfinished"].includes(job.kind));
+    Number(matches(job)) + Number(job.isCritical || ["link", "unfinished"].includes(job.kind));
   const ranked = longestFirst(jobs).sort((a, b) => rank(b) - rank(a));
   const boxes = ranked.slice(0, MOST_LINKS).map((job, at) => {
-    const { unit, kind, start, lane } = job;
-    return html`<a href=${nameHref("unit", unit)} class="box ${kind}${matches(job) ? "" : " dimmed"}" tabindex=${at === 0 ? 0 : -1}
+    const { unit, kind, start, lane, isCritical } = job;
+    return html`<a href=${nameHref("unit", unit)} class="box ${kind}${isCritical ? " critical" : ""}${matches(job) ? "" : " dimmed"}" tabindex=${at === 0 ? 0 : -1}
       title="${time(lengthOf(job))} from ${time(start)}: ${unit}${kind === "compile" ? "" : ` (${kind})`}"
       style="top:${lane * pixels}px;height:${pixels}px;left:${across(start)}%;width:${across(lengthOf(job))}%"
     >${pixels >= 18 && html`<span>${unit.replace(/.*\//, "")}</span>`}</a>`;
@@ -113,7 +110,7 @@ function longest({ title, jobs }, wanted) {
   const bar = bars(found.slice(0, 1).map(lengthOf));
   const rows = found.slice(0, limit).map(
     (job) => html`<tr>
-      <td class="key">${link(nameHref("unit", job.unit), name("unit", job.unit))}${job.kind !== "compile" && html`<small> ${job.kind}</small>`}</td>
+      <td class="key">${link(nameHref("unit", job.unit), name("unit", job.unit))}${job.kind !== "compile" && html`<small> ${job.kind}</small>`}${job.isCritical && html`<small> on the critical path</small>`}</td>
       <td class="number">${time(job.start)}</td>
       <td class="number">${time(lengthOf(job))}</td>
       <td class="bars minor">${bar(lengthOf(job))}</td>
@@ -134,16 +131,20 @@ export function timelineView(width) {
   const wanted = setting("filter").toLowerCase();
   const kinds = new Set(schedules().flatMap(({ jobs }) => jobs.map((job) => job.kind)));
   const legend = [...kinds].map((kind) => html`<span class="legend ${kind}">${kind}</span>`);
+  const hasPath = schedules().some(({ sentences }) => sentences.length > 0);
   return html`<section class="card">
       <div class="tools">
         ${choice(
           "zoom",
           ZOOMS.map((zoom) => [String(zoom), `${zoom}×`]),
         )}
-        <span class="whole">${legend}</span> ${textBox("filter", "Highlight")}
+        <span class="whole">${legend}${hasPath && html`<span class="legend critical">critical path</span>`}</span> ${textBox("filter", "Highlight")}
       </div>
       ${timeline(width, 480, zoom, wanted)}
+      ${schedules().map(({ title, sentences }) => sentences.map((text) => html`<p class="sentence">${title}${text}</p>`))}
       ${notes([
+        !hasPath &&
+          "A critical path needs the whole of one run that had several jobs, with no filter.",
         "This is time on the clock, so it takes in waiting for a core or a disk.",
         "Jobs that ran at once lie in different lanes. A gap is a step that is not recorded, or an idle job slot.",
         schedules().some(({ isCut }) => isCut) && "Pauses of over a minute are cut out.",

@@ -11,16 +11,17 @@ export class Branch {
   /** @type {Map<string, Branch> | undefined} */
   children;
 
-  /** @param {string} text @param {Branch} [parent] */
-  constructor(text, parent) {
+  /** @param {string} text @param {Branch} [parent] @param {[key: string, text: string]} [named] The name that it stands for. */
+  constructor(text, parent, named) {
+    this.named = named;
     this.text = text;
     this.parent = parent;
   }
 
-  /** The child of that name, which is added if it is new. @param {string} text */
-  child(text) {
+  /** The child of that name, which is added if it is new. @param {string} text @param {Branch["named"]} [named] */
+  child(text, named) {
     this.children ??= new Map();
-    const child = this.children.get(text) ?? new Branch(text, this);
+    const child = this.children.get(text) ?? new Branch(text, this, named);
     this.children.set(text, child);
     return child;
   }

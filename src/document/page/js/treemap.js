@@ -1,22 +1,34 @@
-// A map of a size by folder, unit and function, in which area stands for bytes.
+// A map of objects or of linked programs, down to functions, in which area stands for bytes.
 
 import { html, treemap } from "../vendor/libraries.js";
-import { nameHref } from "./address.js";
+import { href, nameHref, setting, tableHref } from "./address.js";
+import { tableCommand, toRun } from "./commands.js";
 import { data, isDiff, memory, texts } from "./data.js";
 import { amount, ownName, share, span } from "./format.js";
-import { link, name, notes, picture, sideChoice, unknown } from "./parts.js";
-import { findSlice, group } from "./rows.js";
+import { link, name, notes, picture, sideChoice, tab, tabs, unknown } from "./parts.js";
+import { findSlice, group, namesUnder } from "./rows.js";
 import { Branch, changeTint, shownSide, visible, zoomed } from "./tree.js";
 
-const KEYS = ["unit", "function"];
+const OF_OBJECTS = ["unit", "function"];
+const OF_IMAGES = ["program", "region", "library", "object", "unit", "function"];
 const HEIGHT = 560;
 const TITLE_PIXELS = 20;
 /** A box with fewer square pixels than this is left out. */
 const LEAST_AREA = 120;
 
-export const mapped = data.measures.find(
-  ({ unit, isMaximum, keys }) =>
-    unit === "bytes" && !isMaximum && KEYS.every((key) => keys.includes(key)),
+/** @param {import("./data.js").Measure} measure */
+const keysOf = (measure) =>
+  measure.keys.includes("region")
+    ? OF_IMAGES.filter((key) => measure.keys.includes(key))
+    : OF_OBJECTS;
+
+export const mapped = data.measures.filter(
+  (it) =>
+    it.unit === "bytes" &&
+    !it.isMaximum &&
+    keysOf(it)
+      .concat("function")
+      .every((key) => it.keys.includes(key)),
 );
 
 /** @type {ReturnType<typeof memory<Branch>>} */
@@ -24,33 +36,52 @@ const remember = memory();
 
 /** @param {import("./data.js").Measure} measure */
 function grow(measure) {
-  const root = new Branch("Whole build");
-  const slice = findSlice(measure, [], KEYS);
-  for (const { names, sides } of slice ? group(slice, [], KEYS) : []) {
+  const [root, keys] = [
+    new Branch(measure.name === "image" ? "All that is linked" : "Whole build"),
+    keysOf(measure),
+  ];
+  const slice = findSlice(measure, [], keys);
+  const hasPrograms =
+    slice && keys.includes("program") && namesUnder(slice, [], "program", 2).size > 1;
+  for (const { names, sides } of slice ? group(slice, [], keys) : []) {
     const values = sides.map((side) => Number(side.sum));
-    // A folder keeps its slash, so that the parts of a path join to give the unit again.
-    const path = [...texts[names[0]].split(/(?<=\/)/), texts[names[1]]];
-    path.reduce((branch, text) => branch.child(text).add(values), root.add(values));
+    const row = Object.fromEntries(keys.map((key, at) => [key, texts[names[at]]]));
+    const outer = [
+      hasPrograms && "program",
+      "region",
+      !row.unit && "library",
+      !row.unit && "object",
+    ];
+    let branch = root.add(values);
+    for (const key of outer.flatMap((key) => (key && row[key] ? key : []))) {
+      branch = branch.child(row[key], [key, row[key]]).add(values);
+    }
+    // A folder keeps its slash.
+    for (const part of row.unit ? row.unit.split(/(?<=\/)/) : []) {
+      branch = branch.child(part, part.endsWith("/") ? undefined : ["unit", row.unit]).add(values);
+    }
+    branch.child(row.function, ["function", row.function]).add(values);
   }
   return root;
 }
 
-/** @param {Branch} branch */
-const isFolder = (branch) => !branch.parent || (branch.text.endsWith("/") && !!branch.children);
+/** Whether it holds more than functions. @param {Branch} branch */
+const isFolder = (branch) => !["unit", "object", "function"].includes(branch.named?.[0] ?? "");
 
-/** @param {Branch} branch */
-const pathOf = (branch) =>
-  branch
-    .lineage()
-    .slice(1)
-    .map(({ text }) => text)
-    .join("");
+/** @param {Branch} branch @returns {string} */
+const pathOf = ({ named, parent, text }) =>
+  named?.[1] ?? (parent?.parent && !parent.named ? pathOf(parent) : "") + text;
 
 /** @param {number} width The room that there is, in pixels. */
 export function mapView(width) {
-  if (!mapped) return null;
-  const measure = mapped;
-  const root = remember([], () => grow(measure));
+  const measure = mapped.find(({ name }) => name === setting("measure")) ?? mapped[0];
+  const root = remember([measure.name], () => grow(measure));
+  if (!findSlice(measure, [], keysOf(measure))) {
+    return toRun(
+      "A build this large has too many such rows for a map. The command lists them:",
+      tableCommand(measure.name, [], keysOf(measure)),
+    );
+  }
   const { focus, lacking } = zoomed(root);
   const [side, leastShare] = [shownSide(), LEAST_AREA / (width * HEIGHT)];
   const layout = /** @type {typeof treemap<Branch>} */ (treemap)()
@@ -86,6 +117,13 @@ export function mapView(width) {
       style="left:${x0}px;top:${y0}px;width:${x1 - x0}px;height:${y1 - y0}px;${colour}"
     >${hasRoom && html`<span>${children || !text ? shown : ownName(text)} ${size}</span>`}</a>`;
   });
+  const kinds = mapped.map((it) =>
+    tab(
+      href({ view: "map", measure: it.name }),
+      it === measure,
+      it.name === "image" ? "Linked image" : "Before linking",
+    ),
+  );
   const steps = focus
     .lineage()
     .map(
@@ -94,12 +132,20 @@ export function mapView(width) {
     );
   return html`<nav class="trail" aria-label="Selection">
       <ol>${steps}</ol>
-      ${!isFolder(focus) && link(nameHref("unit", pathOf(focus)), "Every measure of this unit")}
+      ${focus.named?.[0] === "unit" && link(nameHref(...focus.named), "Every measure of this unit")}
+      ${link(
+        tableHref(
+          measure.name,
+          focus.lineage().flatMap(({ named }) => (named ? [named] : [])),
+          { by: "function" },
+        ),
+        "As a table",
+      )}
     </nav>
     ${lacking !== undefined && unknown("folder or unit", lacking)}
     <section class="card">
-      ${isDiff && html`<div class="tools">${sideChoice()}</div>`}
-      ${picture("Choose a folder or a unit to zoom in.", html`<div class="map" style="height:${HEIGHT}px">${boxes}</div>`)}
+      <div class="tools">${mapped.length > 1 && tabs("Measure", kinds)} ${isDiff && sideChoice()}</div>
+      ${picture("Choose a group to zoom in, or a symbol to open it.", html`<div class="map" style="height:${HEIGHT}px">${boxes}</div>`)}
       ${notes([
         ...measure.about.map((about) => `These are ${about}.`),
         measure.hasCopies &&
