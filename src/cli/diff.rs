@@ -71,7 +71,7 @@ pub fn main(Arguments { old, new, rules, options }: Arguments) -> anyhow::Result
     let spare = spare.map(|measure| (measure, plan.compare(Query { measure, ..query.clone() })));
     plan.wants_includes |= format.is_for_people() && [CPU, WORK].contains(&query.measure);
     let only = Some(query.measure).filter(|_| spare.is_none());
-    let slicers = Side::BOTH.map(|_| options.page.slicer(only)).both();
+    let slicers = Side::BOTH.map(|_| options.page.slicer(only, &filter)).both();
     let builds = input::read_both(plan, Pair { old: &old, new: &new }, &filter, slicers.as_ref())?;
     let inventories = builds.inventories();
     shown = spare

@@ -130,8 +130,10 @@ fn comparison(
 ) -> String {
     let mut plan = Plan::new(series.calls);
     plan.sought.push(series.measure);
-    let (changes, slicers) =
-        (Changes::new(&mut plan), Side::BOTH.map(|_| Slicer::new(Some(series.measure), MOST_ROWS)));
+    let (changes, slicers) = (
+        Changes::new(&mut plan),
+        Side::BOTH.map(|_| Slicer::new(Some(series.measure), MOST_ROWS, series.filter)),
+    );
     let mut builds =
         series.compare(plan, places, slicers.as_ref().map(|it| has_tables.then_some(it as _)));
     builds

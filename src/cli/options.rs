@@ -131,8 +131,8 @@ pub struct PageOptions {
 
 impl PageOptions {
     /// What gathers one build for the page, if there is to be one. Without `only`, it takes every measure.
-    pub fn slicer(&self, only: Option<&'static str>) -> Option<Slicer> {
-        self.html.as_ref().map(|_| Slicer::new(only, self.max_rows))
+    pub fn slicer(&self, only: Option<&'static str>, filter: &Filter) -> Option<Slicer> {
+        self.html.as_ref().map(|_| Slicer::new(only, self.max_rows, filter))
     }
 }
 

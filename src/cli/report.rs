@@ -101,7 +101,7 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
     }
     let mut plan = Plan::new(&calls);
     let (ticket, budgets) = (plan.ask(query), Budgets::new(&demands, &mut plan));
-    let slicer = options.page.slicer(Some(measure));
+    let slicer = options.page.slicer(Some(measure), &filter);
     let mut build = input::read(&plan, &paths, &filter, slicer.as_ref())?;
     let amounts = Amounts::new(measure, [&build[ticket]]);
     ensure!(

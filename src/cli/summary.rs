@@ -79,7 +79,8 @@ struct Outcome<'a> {
 }
 
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let (asked, slicer) = (arguments.filter.build(), || arguments.page.slicer(None));
+    let asked = arguments.filter.build();
+    let slicer = || arguments.page.slicer(None, &asked);
     let paths: Vec<_> = [&arguments.path].into_iter().chain(&arguments.new).cloned().collect();
     let Settings { rules: all_rules, calls } = arguments.rules.settings()?;
     let (mut rules, findings) = (

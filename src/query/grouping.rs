@@ -6,6 +6,7 @@ use dropstat::record::{Combine, FrameId, KeyKind};
 use foldhash::HashMap;
 
 use super::inclusive::Inclusive;
+use super::pairing::FUNCTION_KEYS;
 use super::table::{Flags, Table};
 use super::totals::{Query, Sum, Totals};
 use crate::names::key::{self, Key};
@@ -53,7 +54,7 @@ impl Grouping {
             if declaration.is_saved {
                 keys = key::union(&keys, &declaration.default_keys);
             }
-            if keys.iter().any(|key| [Key::FUNCTION, Key::SOURCE].contains(key)) {
+            if keys.iter().any(|key| *key == Key::SOURCE || FUNCTION_KEYS.contains(key)) {
                 let is_telling =
                     declaration.is_exact && declaration.inclusive_place(&keys).is_none();
                 let telling = if is_telling { declaration.brief_keys() } else { &[] };

@@ -17,7 +17,7 @@ use crate::names::symbol;
 use crate::pair::Pair;
 
 const FILE_KEYS: [Key; 3] = [Key::UNIT, Key::FILE, Key::HEADER];
-const FUNCTION_KEYS: [Key; 3] = [Key::FUNCTION, Key("callee"), Key("written_in")];
+pub(super) const FUNCTION_KEYS: [Key; 3] = [Key::FUNCTION, Key("callee"), Key("written_in")];
 
 /// What two builds' symbols say of their names. It holds for every measure.
 #[derive(Default)]

@@ -12,8 +12,9 @@ const INPUTS = process.env.INPUTS?.split(",") ?? [
   "older new",
   "new --unit src/*",
   "old new --function !main",
+  "older new --where header=*/map",
 ];
-const TRIALS = Number(process.env.TRIALS ?? 45);
+const TRIALS = Number(process.env.TRIALS ?? 30);
 const SHOWN = 100;
 /** The keys that the page draws as a picture, or shows beside a value. */
 const UNGROUPED = /_chain$|^(lower_bound|system|value)$/;

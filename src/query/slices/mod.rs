@@ -8,31 +8,23 @@
 
 mod crossing;
 mod keys;
+mod slicer;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 use std::mem;
-use std::sync::Mutex;
 
 use foldhash::{HashMap, HashSet};
 
-use self::crossing::Crossing;
+use self::slicer::{Gathered, Parts, Role};
+pub use self::slicer::{Kind, MOST_ROWS, Slicer};
 use super::flame::Flame;
-use super::gather::Asker;
 use super::order;
 use super::pairing::{Basis, Pairing};
 use super::totals::{Query, Table, Totals};
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
-use crate::read::cursor::Cursor;
-use crate::read::declaration::Declaration;
 use crate::read::filter::Filter;
-
-/// The usual limit on the rows of a table that can be done without.
-pub const MOST_ROWS: usize = 1_000_000;
-/// One with totals, of which a measure has many, has one part in this many of that.
-const PART_ALONG: usize = 5;
 
 /// One measure of one build, or of two.
 pub struct Sliced {
@@ -52,193 +44,32 @@ pub struct Slice {
     /// One for each build, with the same keys and the new one's names.
     pub sides: Vec<Table>,
     pub kind: Kind,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    /// It has every row, and so may be regrouped by fewer keys.
-    Whole,
-    /// So may this, as long as its first key stays. Its rows have totals along that one.
-    Inclusive,
-    /// The same by the keys of one chain alone. Only these rows know how many units they are in.
-    Frames,
-    /// It has only the largest rows, or those that changed most.
-    Largest,
-}
-
-/// The tags of the queries.
-const EVERY_KEY: usize = 0;
-const HISTOGRAMS: usize = 1;
-const ALONG: usize = 2;
-const CHAINS: usize = 3;
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Role {
-    /// With totals along a key, or without. Files of different compilers may have different keys.
-    EveryKey(Option<Key>),
-    /// One of the tables that take over from that one.
-    Part(Option<Key>, Vec<Key>),
-    /// Likewise, but it is given up in its turn.
-    BesideChains,
-    Histograms,
-    Frames(Key),
-    Chains(Key),
-}
-
-impl Role {
-    fn limit(&self, most_rows: usize) -> usize {
-        match self {
-            Self::EveryKey(None) | Self::BesideChains => most_rows,
-            Self::EveryKey(Some(_)) | Self::Part(Some(_), _) => most_rows / PART_ALONG,
-            _ => usize::MAX,
-        }
-    }
-
-    fn kind(&self) -> Kind {
-        match self {
-            Self::EveryKey(Some(_)) | Self::Part(Some(_), _) => Kind::Inclusive,
-            Self::Frames(_) => Kind::Frames,
-            _ => Kind::Whole,
-        }
-    }
-}
-
-/// Gathers one build.
-pub struct Slicer {
-    /// Without it, every measure.
-    only: Option<&'static str>,
-    most_rows: usize,
-    measures: Mutex<BTreeMap<&'static str, Gathered>>,
-}
-
-#[derive(Default)]
-struct Gathered {
-    most_rows: usize,
-    declared: Totals,
-    /// One that outgrew its limit has been given up.
-    tables: BTreeMap<Role, Option<Table>>,
-    crossings: BTreeMap<Vec<Key>, Crossing>,
-}
-
-impl Asker for Slicer {
-    fn queries(&self, declared: &Declaration) -> Vec<(usize, Query)> {
-        if self.only.is_some_and(|only| only != declared.name) {
-            return Vec::new();
-        }
-        let flat = |tag, keys: Vec<Key>| (tag, Query::flat(declared.name, &keys));
-        let mut queries = vec![flat(EVERY_KEY, keys::all(declared))];
-        queries.extend(keys::of_histograms(declared).map(|keys| flat(HISTOGRAMS, keys)));
-        queries.extend(keys::chains(declared).map(|(_, whole)| flat(CHAINS, vec![whole])));
-        for along in keys::of_frames(declared).concat() {
-            let keys = self.with(declared, |gathered| gathered.wanted_along(declared, along));
-            queries.push((ALONG, Query::new(declared.name, &keys)));
-        }
-        queries
-    }
-
-    fn take(&self, _: usize, _: &Cursor, answers: Vec<(usize, Totals)>) {
-        for (tag, mut totals) in answers {
-            let (table, declared) = (mem::take(&mut totals.table), totals.declarations[0].clone());
-            let (role, frames) = match (tag, table.keys().first()) {
-                (HISTOGRAMS, _) => (Role::Histograms, None),
-                (CHAINS, Some(&key)) => (Role::Chains(key), None),
-                (ALONG, Some(&key)) => {
-                    let frames = table.of_one_file_by(&keys::leading(&declared, key));
-                    (Role::EveryKey(Some(key)), Some((Role::Frames(key), frames)))
-                }
-                _ => (Role::EveryKey(None), None),
-            };
-            let overflow = self.with(&declared, |gathered| {
-                if tag == EVERY_KEY {
-                    gathered.declared.merge(totals);
-                }
-                frames.map(|(role, table)| gathered.add(role, table));
-                gathered.add(role.clone(), table)
-            });
-            if let (Role::EveryKey(along), Some(table)) = (role, overflow) {
-                // Other threads go on while this one regroups.
-                let parts = Parts::new(&declared, along, &table);
-                self.with(&declared, |gathered| gathered.add_parts(parts));
-            }
-        }
-    }
-}
-
-/// What a table by every key is split into.
-struct Parts {
-    tables: Vec<(Role, Table)>,
-    to_cross: Vec<Table>,
-}
-
-impl Parts {
-    fn new(declared: &Declaration, along: Option<Key>, table: &Table) -> Self {
-        let part = |keys: Vec<Key>| (Role::Part(along, keys.clone()), table.regrouped(&keys));
-        if let Some(along) = along {
-            let tables = keys::parts_along(declared, along).into_iter().map(part).collect();
-            return Self { tables, to_cross: Vec::new() };
-        }
-        let beside =
-            keys::beside_chains(declared).map(|it| (Role::BesideChains, table.regrouped(&it)));
-        Self {
-            tables: keys::parts(declared).into_iter().map(part).chain(beside).collect(),
-            to_cross: keys::crossed(declared).iter().map(|keys| table.regrouped(keys)).collect(),
-        }
-    }
-}
-
-impl Gathered {
-    /// Returns the rows that there is no room for, which are all of them once it has given up.
-    fn add(&mut self, role: Role, rows: Table) -> Option<Table> {
-        let limit = role.limit(self.most_rows);
-        let table = self.tables.entry(role).or_insert_with(|| Some(Table::default()));
-        let Some(kept) = table else { return Some(rows) };
-        kept.merge(rows);
-        table.take_if(|kept| kept.len() > limit)
-    }
-
-    fn add_parts(&mut self, Parts { tables, to_cross }: Parts) {
-        tables.into_iter().for_each(|(role, part)| _ = self.add(role, part));
-        for table in to_cross {
-            self.crossings.entry(table.keys().into()).or_default().add(&table);
-        }
-    }
-
-    fn has_given_up(&self, role: &Role) -> bool {
-        matches!(self.tables.get(role), Some(None))
-    }
-
-    /// The keys of the tables along this one that are still kept.
-    fn wanted_along(&self, declared: &Declaration, along: Key) -> Vec<Key> {
-        if !self.has_given_up(&Role::EveryKey(Some(along))) {
-            return keys::all_along(declared, along);
-        }
-        let mut parts = keys::parts_along(declared, along);
-        parts.retain(|keys| !self.has_given_up(&Role::Part(Some(along), keys.clone())));
-        key::union(&keys::leading(declared, along), &parts.concat())
-    }
-}
-
-impl Slicer {
-    pub fn new(only: Option<&'static str>, most_rows: usize) -> Self {
-        Self { only, most_rows, measures: Mutex::default() }
-    }
-
-    fn with<T>(&self, declared: &Declaration, work: impl FnOnce(&mut Gathered) -> T) -> T {
-        let empty = || Gathered { most_rows: self.most_rows, ..Gathered::default() };
-        work(self.measures.lock().unwrap().entry(declared.name).or_insert_with(empty))
-    }
+    /// The filtered chains, by their keys. It answers only for a grouping that shows each of them.
+    pub needs: Vec<Vec<Key>>,
 }
 
 /// Of one build, or of the old and the new. A measure that either lacks is left out.
 pub fn finish(builds: Vec<Slicer>, pairing: &Pairing) -> Vec<Sliced> {
+    let filtered = builds[0].filtered.clone();
     let mut builds: Vec<_> =
         builds.into_iter().map(|it| it.measures.into_inner().unwrap()).collect();
-    let measures: Vec<_> = builds[0].keys().copied().collect();
-    let slice = |measure| {
-        let sides = builds.iter_mut().map(|build| build.remove(measure)).collect::<Option<_>>()?;
-        Some(Sliced::new(measure, sides, pairing))
-    };
-    measures.into_iter().filter_map(slice).collect()
+    let mut all = Vec::<Sliced>::new();
+    for variant in builds[0].keys().cloned().collect::<Vec<_>>() {
+        let Some(sides) = builds.iter_mut().map(|it| it.remove(&variant)).collect() else {
+            continue;
+        };
+        let mut sliced = Sliced::new(variant.0, &variant.1, sides, pairing);
+        let is_needed = |chain: &Vec<Key>| {
+            !variant.1.contains(&chain[0]) && chain.iter().any(|key| filtered.contains(key))
+        };
+        let needs = Vec::from_iter(sliced.frame_keys.iter().cloned().filter(is_needed));
+        sliced.slices.iter_mut().for_each(|slice| slice.needs.clone_from(&needs));
+        match all.last_mut().filter(|last| last.measure == sliced.measure) {
+            Some(first) => first.slices.extend(sliced.slices),
+            None => all.push(sliced),
+        }
+    }
+    all
 }
 
 impl Sliced {
@@ -249,7 +80,12 @@ impl Sliced {
             && self.slices.iter().flat_map(|it| &it.sides).any(|it| !it.is_empty())
     }
 
-    fn new(measure: &'static str, mut sides: Vec<Gathered>, pairing: &Pairing) -> Self {
+    fn new(
+        measure: &'static str,
+        hidden: &[Key],
+        mut sides: Vec<Gathered>,
+        pairing: &Pairing,
+    ) -> Self {
         sides.iter_mut().for_each(|side| side.declared.settle(&Query::new(measure, &[])));
         let declared: Vec<_> = sides.iter_mut().map(|side| mem::take(&mut side.declared)).collect();
         let declarations = || declared.iter().flat_map(|it| &it.declarations);
@@ -265,7 +101,8 @@ impl Sliced {
                 }
             }
         }
-        let is_known = |key: &Key| declared.iter().all(|side| side.is_saved_by(*key));
+        let is_known =
+            |key: &Key| !hidden.contains(key) && declared.iter().all(|side| side.is_saved_by(*key));
         let (slices, namesakes, flames) = Default::default();
         let mut sliced =
             Self { measure, declared: Vec::new(), slices, frame_keys, namesakes, flames };
@@ -287,7 +124,7 @@ impl Sliced {
             let sides = paired(tables, pairing, basis.clone());
             match keys::chains(main).find(|chain| role == Role::Chains(chain.1)) {
                 Some((key, _)) => sliced.flames.push((key, flame(&sides))),
-                None => sliced.slices.push(Slice { sides, kind: role.kind() }),
+                None => sliced.slices.push(Slice { sides, kind: role.kind(), needs: Vec::new() }),
             }
         }
         for keys in sides[0].crossings.keys().cloned().collect::<Vec<_>>() {
@@ -296,7 +133,7 @@ impl Sliced {
                 let sides = crossing::largest(&keys, &crossings, sides[0].most_rows, |it| {
                     paired(it, pairing, basis.of_names())
                 });
-                sliced.slices.push(Slice { sides, kind: Kind::Largest });
+                sliced.slices.push(Slice { sides, kind: Kind::Largest, needs: Vec::new() });
             }
         }
         if basis.is_exact && declared.len() == 2 && !main.is_of_counters() {

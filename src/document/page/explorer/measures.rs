@@ -115,7 +115,7 @@ fn sorted<T: Ord>(items: HashSet<T>) -> Vec<T> {
     items
 }
 
-fn slice(Slice { sides, kind }: &Slice, flags: &[Key], names: &Names) -> Value {
+fn slice(Slice { sides, kind, needs }: &Slice, flags: &[Key], names: &Names) -> Value {
     let columns = |table| Columns::new(table, *kind, flags, names);
     json!({
         "keys": words(sides[0].keys()),
@@ -125,6 +125,7 @@ fn slice(Slice { sides, kind }: &Slice, flags: &[Key], names: &Names) -> Value {
             Kind::Frames => "frames",
             Kind::Largest => "largest",
         },
+        "needs": needs.iter().map(|keys| words(keys)).collect::<Vec<_>>(),
         "length": sides.iter().map(Table::len).sum::<usize>(),
         "sides": sides.iter().map(|table| pack(&columns(table))).collect::<Vec<_>>(),
     })

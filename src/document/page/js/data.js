@@ -69,6 +69,7 @@ import { inflateSync } from "../vendor/libraries.js";
  * @property {string[]} keys
  * @property {"frames" | "inclusive" | "whole" | "largest"} kind The first two have totals along
  *   their first key, and so may be grouped by any keys with that one. The last may not be grouped.
+ * @property {string[][]} needs It answers only if one key of each of these is shown.
  * @property {number} length
  * @property {Packed[]} sides
  *

@@ -111,7 +111,7 @@ export function list(measure, asked, by, withAll) {
     isInside: chosen.has(frames ?? ""),
     rows: ordered.filter((row) => !isOutside(row) && !hidden.has(row)),
     length: all.length,
-    whole: whole(measure, scope),
+    whole: whole(measure, scope, by),
     /** The row that has none of the keys. */
     outside: ordered.find(isOutside),
     /** Bookkeeping, or the rows of system headers. */

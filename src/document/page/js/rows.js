@@ -56,18 +56,22 @@ export function along({ frameKeys }, keys) {
 /** @param {Slice} slice */
 export const hasTotals = ({ kind }) => kind === "frames" || kind === "inclusive";
 
-/** The slice that best answers for these keys, if any does. @param {Measure} measure @param {Scope} scope @param {string[]} by */
-export function findSlice(measure, scope, by) {
+/** The slice that best answers for these keys, if any does. @param {Measure} measure @param {Scope} scope @param {string[]} by @param {string[]} [beside] Further keys that are shown. */
+export function findSlice(measure, scope, by, beside = []) {
   const keys = [...scope.map(([key]) => key), ...by];
   const usable = measure.slices.filter(
     (slice) =>
       keys.every((key) => slice.keys.includes(key)) &&
+      slice.needs.every((chain) => chain.some((key) => keys.concat(beside).includes(key))) &&
+      beside.every((key) => slice.needs.length === 0 || slice.keys.includes(key)) &&
       (!hasTotals(slice) || slice.keys[0] === along(measure, keys)) &&
       (slice.kind !== "largest" || slice.keys.length === keys.length),
   );
   /** @param {Slice} slice */
   const rank = (slice) => ["frames", "inclusive", "whole", "largest"].indexOf(slice.kind);
-  return usable.sort((a, b) => rank(a) - rank(b) || a.length - b.length).at(0);
+  return usable
+    .sort((a, b) => b.needs.length - a.needs.length || rank(a) - rank(b) || a.length - b.length)
+    .at(0);
 }
 
 /** @param {Slice} slice @param {Columns} columns @param {Scope} scope @returns {(row: number) => boolean} */
@@ -168,13 +172,13 @@ function adder(columns, hasTotals) {
 /** Whether counts come from a report that was saved without their counters. @param {Measure} measure */
 export const lacksCounters = (measure) => measure.isOfCounters && measure.counterKeys.length === 0;
 
-/** All of the scope as one row, unless that would add up unlike counters, or rows that overlap. @param {Measure} measure @param {Scope} scope */
-export function whole(measure, scope) {
+/** All of the scope as one row, unless that would add up unlike counters, or rows that overlap. @param {Measure} measure @param {Scope} scope @param {string[]} by */
+export function whole(measure, scope, by) {
   const isChosen = (/** @type {string} */ key) => scope.some(([chosen]) => chosen === key);
   const isAlike = measure.isOfCounters
     ? isChosen("counter")
     : !measure.hasOverlaps || measure.usualKeys.every(isChosen);
-  const slice = isAlike ? findSlice(measure, scope, []) : undefined;
+  const slice = isAlike ? findSlice(measure, scope, [], by) : undefined;
   return slice && group(slice, scope, []).at(0);
 }
 
