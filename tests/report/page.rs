@@ -48,11 +48,13 @@ fn a_pipe_gives_the_same_page_as_a_file() {
     let desk = Desk::new();
     let bytes = recording("b.c", &[("f", "ccp1", "Deleted", None, 1)]);
     let body = || page(&desk).split_once("<main>").unwrap().1.to_owned();
-    desk.put("1.dropstat", &bytes).run("report 1.dropstat --html page.html").ends(0);
+    // The page names its input, so both have one name.
+    let mut command = desk.put("1.dropstat", &bytes).command("report /dev/stdin --html page.html");
+    let file = fs::File::open(desk.path("1.dropstat")).unwrap();
+    assert!(command.stdin(file).stdout(Stdio::null()).status().unwrap().success());
     let from_file = body();
 
-    let mut command = desk.command("report /dev/stdin --html page.html");
-    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::null()).spawn().unwrap();
+    let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
     child.stdin.take().unwrap().write_all(&bytes).unwrap();
     assert!(child.wait().unwrap().success());
     assert!(body() == from_file);

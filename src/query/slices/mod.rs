@@ -59,10 +59,10 @@ pub fn finish(builds: Vec<Slicer>, pairing: &Pairing) -> Vec<Sliced> {
             continue;
         };
         let mut sliced = Sliced::new(variant.0, &variant.1, sides, pairing);
-        let is_needed = |chain: &Vec<Key>| {
+        let is_needed = |chain: &&Vec<Key>| {
             !variant.1.contains(&chain[0]) && chain.iter().any(|key| filtered.contains(key))
         };
-        let needs = Vec::from_iter(sliced.frame_keys.iter().cloned().filter(is_needed));
+        let needs = Vec::from_iter(sliced.frame_keys.iter().filter(is_needed).cloned());
         sliced.slices.iter_mut().for_each(|slice| slice.needs.clone_from(&needs));
         match all.last_mut().filter(|last| last.measure == sliced.measure) {
             Some(first) => first.slices.extend(sliced.slices),
