@@ -1,0 +1,4 @@
+AC_INIT([app], [1])
+AC_PROG_CC
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

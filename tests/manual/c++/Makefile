@@ -1,0 +1,2 @@
+app: main.o area.o
+	$(CXX) $^ -o $@

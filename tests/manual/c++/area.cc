@@ -1,0 +1,3 @@
+#include "area.h"
+
+int area(int side) { return square(side); }

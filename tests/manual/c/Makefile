@@ -1,0 +1,4 @@
+CFLAGS = -O2
+
+app: main.o sum.o
+	$(CC) $^ -o $@
