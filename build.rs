@@ -19,8 +19,18 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// Everything under `src` that only the command is built from.
-const COMMAND_SOURCES: [&str; 9] =
-    ["cli", "document", "main.rs", "names", "pair.rs", "query", "questions", "read", "run"];
+const COMMAND_SOURCES: [&str; 10] = [
+    "cli",
+    "document",
+    "main.rs",
+    "names",
+    "pair.rs",
+    "query",
+    "questions",
+    "read",
+    "run",
+    "trial",
+];
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));

@@ -10,6 +10,10 @@ mod read;
 mod run;
 mod trial;
 
+/// A sixth of the time of reading a build went to the C library's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

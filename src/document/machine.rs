@@ -49,15 +49,18 @@ pub fn write_csv(
     };
     csv.write_record(columns.iter().map(|column| column.name)).map_err(unwrap)?;
     for row in rows {
-        let fields = row.iter().map(|cell| match cell {
-            Cell::Text(name) => without_formula(&exact(name)),
-            Cell::Integer(number) => number.to_string(),
-            Cell::Flag(is_set) => is_set.to_string(),
-            Cell::Real(number) if number.is_finite() => number.to_string(),
-            Cell::Label(label, _) => label.clone(),
-            Cell::Null | Cell::Real(_) => String::new(),
-        });
-        csv.write_record(fields).map_err(unwrap)?;
+        for cell in row {
+            match cell {
+                Cell::Text(name) => csv.write_field(&*without_formula(exact(&name))),
+                Cell::Integer(number) => csv.write_field(itoa::Buffer::new().format(number)),
+                Cell::Flag(is_set) => csv.write_field(is_set.to_string()),
+                Cell::Real(number) if number.is_finite() => csv.write_field(number.to_string()),
+                Cell::Label(label, _) => csv.write_field(label),
+                Cell::Null | Cell::Real(_) => csv.write_field(""),
+            }
+            .map_err(unwrap)?;
+        }
+        csv.write_record(None::<&[u8]>).map_err(unwrap)?;
     }
     csv.flush()
 }
@@ -68,8 +71,8 @@ fn exact_unless_on_terminal() -> fn(&str) -> Cow<str> {
 
 /// Puts an apostrophe before what a spreadsheet would run as a formula. A name that starts with
 /// an apostrophe gets one too, so that dropping one always gives the name back.
-fn without_formula(name: &str) -> String {
+fn without_formula(name: Cow<str>) -> Cow<str> {
     let marked =
         name.starts_with(['\'', '\t', '\r']) || name.trim_start().starts_with(['=', '+', '-', '@']);
-    if marked { format!("'{name}") } else { name.into() }
+    if marked { format!("'{name}").into() } else { name }
 }

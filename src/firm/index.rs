@@ -52,14 +52,21 @@ impl<T: Hashed> Index<T> {
         self.slots.into_iter().map(|slot| slot.item)
     }
 
-    /// The item with this hash that `is_wanted`, and its number. A backend mostly asks for the
-    /// same one again, which needs no hash.
+    /// The item that `is_wanted`, and its number. A backend mostly asks for the same one again, or
+    /// walks its blocks in the same order again, and neither needs a hash.
     #[inline(always)]
-    pub fn find(&mut self, hash: u32, is_wanted: impl Fn(&T) -> bool) -> Option<(u32, &mut T)> {
-        if self.slots.get(self.latest as usize).is_some_and(|slot| is_wanted(&slot.item)) {
-            return Some((self.latest, &mut self.slots[self.latest as usize].item));
+    pub fn find(
+        &mut self,
+        hash: impl FnOnce() -> u32,
+        is_wanted: impl Fn(&T) -> bool,
+    ) -> Option<(u32, &mut T)> {
+        for number in [self.latest, self.latest.wrapping_add(1)] {
+            if self.slots.get(number as usize).is_some_and(|slot| is_wanted(&slot.item)) {
+                self.latest = number;
+                return Some((number, &mut self.slots[number as usize].item));
+            }
         }
-        let mut number = *self.heads.get(hash as usize & self.heads.len().wrapping_sub(1))?;
+        let mut number = *self.heads.get(hash() as usize & self.heads.len().wrapping_sub(1))?;
         while !is_wanted(&self.slots.get(number as usize)?.item) {
             cold_path();
             number = self.slots[number as usize].next;

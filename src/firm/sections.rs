@@ -32,7 +32,7 @@ impl Hashed for Block<'_> {
 impl Block<'_> {
     /// The block of a record that was made at `made`.
     fn within(blocks: &mut Index<Self>, key: BlockKey, made: Moment) -> &mut Self {
-        let found = blocks.find(key.hash(), |block| block.key == key).map(|(number, _)| number);
+        let found = blocks.find(|| key.hash(), |block| block.key == key).map(|(number, _)| number);
         let number = found.unwrap_or_else(|| {
             blocks.insert(Self { key, made, ready: None, pressures: Vec::new(), perms: Vec::new() })
         });

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_char, c_int};
+use std::hint::cold_path;
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -174,8 +175,11 @@ unsafe fn handle(
 ) {
     // SAFETY: the header's contract.
     let session = unsafe { session() };
-    if block.is_null() || !(session.is_plain || session.is_on()) {
-        return;
+    if block.is_null() || !session.is_plain {
+        cold_path();
+        if block.is_null() || !session.is_on() {
+            return;
+        }
     }
     // SAFETY: the block is the host's.
     let (graph, number) = unsafe {

@@ -80,7 +80,9 @@ impl Statistics {
         match event {
             Event::Ready(key, nodes) => increment(usual(&mut self.ready(key)?.1.counts, nodes)?),
             // The first pressure of a block and class stands.
-            Event::Pressure(key, _) => _ = self.pressures.find(key.hash(), |it| it.key == key)?,
+            Event::Pressure(key, _) => {
+                _ = self.pressures.find(|| key.hash(), |it| it.key == key)?
+            }
             Event::Perm(key, description) => {
                 self.descriptions += 1;
                 let now = self.descriptions;
@@ -163,12 +165,12 @@ impl Statistics {
 
     #[inline(always)]
     fn ready(&mut self, key: BlockKey) -> Option<(u32, &mut Ready)> {
-        self.ready.find(key.hash(), |ready| ready.key == key)
+        self.ready.find(|| key.hash(), |ready| ready.key == key)
     }
 
     #[inline(always)]
     fn perm(&mut self, key: PermKey) -> Option<(u32, &mut Perm)> {
-        self.perms.find(key.hash(), |perm| perm.key == key)
+        self.perms.find(|| key.hash(), |perm| perm.key == key)
     }
 
     fn now(&self) -> Moment {
@@ -184,7 +186,7 @@ impl Statistics {
     }
 
     fn count_unusual(&mut self, of: Distribution, key: i32) {
-        match self.unusual.find(unusual_hash(of, key), |it| it.of == of && it.key == key) {
+        match self.unusual.find(|| unusual_hash(of, key), |it| it.of == of && it.key == key) {
             Some((_, unusual)) => increment(&mut unusual.count),
             None => {
                 let is_after = self.usual_counts(of).map(|count| count != 0);

@@ -78,7 +78,7 @@ impl Table {
             Keys::Objects { hash: Some(hash), .. } => unsafe { hash(object) },
         };
         let is_wanted = |row: &Row| row.hash == hash && self.keys.are_equal(&row.entry, &wanted);
-        let found = self.rows.find(near_hash(0, hash.into()), is_wanted).map(|(row, _)| row);
+        let found = self.rows.find(|| near_hash(0, hash.into()), is_wanted).map(|(row, _)| row);
         let row = found.unwrap_or_else(|| self.rows.insert(Row { hash, entry: Box::new(wanted) }));
         let [count] = &mut self.rows[row].entry.cnt.cnt;
         *count = count.wrapping_add(amount);

@@ -112,6 +112,11 @@ impl Header {
     }
 
     #[inline(always)]
+    pub fn is_recent_equivalence(self) -> bool {
+        self.is_within([15..=18, 0..=255, 6..=6])
+    }
+
+    #[inline(always)]
     pub fn is_current_small_union(self) -> bool {
         self.is_within([18..=18, 1..=4, 2..=3])
     }

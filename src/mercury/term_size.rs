@@ -37,7 +37,24 @@ struct Term(usize);
 #[inline(always)]
 pub unsafe fn term_size(type_info: MR_TypeInfo, term: MR_Word) -> usize {
     let (type_, term) = (Type(type_info.cast()), Term(term));
-    type_.plain_size(term).unwrap_or_else(|| size_of_any(type_, term))
+    type_.plain_size(term).unwrap_or_else(|| size_behind_equivalences(type_, term))
+}
+
+/// Most equivalences lead to a plain type and to no variable, and need no memory of the way there.
+#[inline(never)]
+extern "C" fn size_behind_equivalences(alias: Type, term: Term) -> usize {
+    let plain_size = || {
+        let mut type_ =
+            alias.recent_equivalence_body().filter(|_| !alias.has_unbound_argument())?;
+        while type_.variable().is_none() {
+            match type_.recent_equivalence_body() {
+                Some(body) => type_ = body,
+                None => return type_.plain_size(term),
+            }
+        }
+        None
+    };
+    plain_size().unwrap_or_else(|| size_of_any(alias, term))
 }
 
 #[inline(never)]
@@ -148,6 +165,12 @@ impl Type {
             }
             _ => None,
         }
+    }
+
+    #[inline(always)]
+    fn recent_equivalence_body(self) -> Option<Self> {
+        let constructor = self.constructor();
+        constructor.header().is_recent_equivalence().then(|| constructor.equivalence_body())
     }
 
     /// Only for an alias, whose arity is fixed.

@@ -55,8 +55,11 @@ impl fmt::Display for Key {
 
 /// A file's word for a key, measure or unit. It heads columns, so it is kept to plain characters.
 pub fn word(text: &str) -> &'static str {
-    let plain = text.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
-    Name::new(plain.as_bytes()).as_str()
+    let is_odd = |character: char| !character.is_ascii_alphanumeric() && character != '_';
+    match text.contains(is_odd) {
+        true => Name::new(text.replace(is_odd, "_").as_bytes()).as_str(),
+        false => Name::new(text.as_bytes()).as_str(),
+    }
 }
 
 /// Keys as `--by` takes them.

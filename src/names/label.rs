@@ -1,6 +1,5 @@
 //! What a row has under one key, in four bytes.
 
-use std::cmp::Ordering;
 use std::sync::{LazyLock, Mutex};
 use std::{fmt, iter};
 
@@ -36,24 +35,25 @@ impl Label {
         Self(what << PAYLOAD_BITS | which)
     }
 
+    #[inline]
     pub fn content(self) -> Content {
         let which = self.0 & ((1 << PAYLOAD_BITS) - 1);
         match self.0 >> PAYLOAD_BITS {
             NAME => Content::Name(Name(which)),
             SMALL_NUMBER => Content::Number(which.into()),
-            LARGE_NUMBER => Content::Number(Name(which).as_str().parse().expect("it is digits")),
+            LARGE_NUMBER => Content::Number(large_number(Name(which))),
             FLAG => Content::Flag(which != 0),
             _ => Content::Chain(Chain(which)),
         }
     }
 
     /// They mean something only to the process that made them.
-    pub fn to_bytes(self) -> [u8; 4] {
-        self.0.to_ne_bytes()
+    pub fn bits(self) -> u32 {
+        self.0
     }
 
-    pub fn from_bytes(bytes: [u8; 4]) -> Self {
-        Self(u32::from_ne_bytes(bytes))
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits)
     }
 
     pub fn is_empty(self) -> bool {
@@ -107,9 +107,14 @@ impl Label {
     }
 }
 
+#[cold]
+fn large_number(digits: Name) -> i64 {
+    digits.as_str().parse().expect("it is digits")
+}
+
 /// Frames inside one another, such as a header with those that include it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Chain(u32);
+pub struct Chain(pub(super) u32);
 
 /// Each chain's outer part and last frame.
 static LINKS: boxcar::Vec<(Label, Name)> = boxcar::Vec::new();
@@ -150,34 +155,6 @@ impl fmt::Display for Label {
                 .collect::<Vec<_>>()
                 .join(" → ")
                 .fmt(f),
-        }
-    }
-}
-
-/// Puts labels in order without comparing their text each time. It knows the names that existed
-/// when it was made.
-pub struct Alphabet(Vec<u32>);
-
-impl Alphabet {
-    pub fn new() -> Self {
-        Self(Name::ranks())
-    }
-
-    /// A label's place in the order. All that are no names share the last.
-    pub fn place(&self, label: Label) -> u32 {
-        if label.0 >> PAYLOAD_BITS == NAME { self.0[label.0 as usize] } else { u32::MAX }
-    }
-
-    /// By the first labels that differ. An empty one comes first.
-    pub fn compare(&self, these: &[Label], those: &[Label]) -> Ordering {
-        let Some((&a, &b)) = these.iter().zip(those).find(|(a, b)| a != b) else {
-            return Ordering::Equal;
-        };
-        match (a.content(), b.content()) {
-            (Content::Name(a), Content::Name(b)) => self.0[a.0 as usize].cmp(&self.0[b.0 as usize]),
-            (Content::Number(a), Content::Number(b)) => a.cmp(&b),
-            (Content::Chain(_), Content::Chain(_)) => a.frames().cmp(&b.frames()),
-            _ => a.0.cmp(&b.0),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The names that rows hold, and the words that they are grouped by.
 
+pub mod alphabet;
 pub mod escape;
 pub mod header;
 pub mod key;

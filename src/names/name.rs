@@ -87,17 +87,6 @@ impl Name {
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
-
-    /// Each name's place in alphabetical order, by its number, for the names that exist so far.
-    pub(super) fn ranks() -> Vec<u32> {
-        let mut names: Vec<_> = TEXTS.iter().map(|(number, text)| (text, number)).collect();
-        let mut ranks = vec![0; names.last().map_or(0, |last| last.1 + 1)];
-        names.sort_unstable();
-        for (rank, (_, number)) in (0..).zip(names) {
-            ranks[number] = rank;
-        }
-        ranks
-    }
 }
 
 impl Ord for Name {

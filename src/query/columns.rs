@@ -122,7 +122,9 @@ impl Rows {
     fn add(&mut self, measure: &str, number: usize, table: &Table) -> io::Result<()> {
         self.runs.push((number, table.keys().into(), table.len()));
         for row in table.rows() {
-            row.labels().iter().try_for_each(|label| self.file.write_all(&label.to_bytes()))?;
+            row.labels()
+                .iter()
+                .try_for_each(|label| self.file.write_all(&label.bits().to_ne_bytes()))?;
             self.file.write_all(&row.narrow_sum(measure)?.to_ne_bytes())?;
             self.file.write_all(&row.detail().variance.to_ne_bytes())?;
         }
@@ -178,7 +180,8 @@ impl Rows {
             cells[0] = Cell::Integer(number as i64);
             for _ in 0..rows {
                 for &column in &columns {
-                    cells[1 + column] = Label::from_bytes(next(&mut file)?).into();
+                    cells[1 + column] =
+                        Label::from_bits(u32::from_ne_bytes(next(&mut file)?)).into();
                 }
                 cells[1 + keys.len()] = Cell::Integer(i64::from_ne_bytes(next(&mut file)?));
                 cells[2 + keys.len()] = Cell::Real(f64::from_ne_bytes(next(&mut file)?));

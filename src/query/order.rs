@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::totals::{Row, Sum, Table};
-use crate::names::label::{Alphabet, Label};
+use crate::names::alphabet::Alphabet;
+use crate::names::label::Label;
 
 /// The places of the rows, highest `rank` first, and equal ranks in the order of their labels.
 pub fn ranked(table: &Table, rank: impl Fn(Row) -> Sum + Sync) -> Vec<u32> {
@@ -26,7 +27,7 @@ pub fn sort<'a, T>(items: &mut [T], key: impl Fn(T) -> (Sum, &'a [Label]) + Sync
 where
     T: Copy + Send + Sync,
 {
-    let alphabet = Alphabet::new();
+    let alphabet = Alphabet::of(items.iter().flat_map(|&item| key(item).1).copied());
     let start_of_key = |item: T| {
         let (value, labels) = key(item);
         // Values that 32 bits cannot tell apart must reach the full comparison.

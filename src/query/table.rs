@@ -1,7 +1,7 @@
 //! Groups and their values, laid out flat: a build can have millions.
 
 use std::borrow::Cow;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::sync::Mutex;
 use std::{io, mem};
 
@@ -16,6 +16,8 @@ use crate::read::Sum;
 
 /// The half-width of a 95% interval, in standard deviations.
 const CONFIDENCE: f64 = 1.96;
+/// Every file makes small tables, so below this their index grows faster.
+const FEW_ROWS: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -210,16 +212,34 @@ impl Table {
     /// The place of a group, which is added if it is new.
     #[inline]
     pub fn place(&mut self, group: &[Label]) -> u32 {
-        let Self { labels, sums, index, .. } = self;
-        let (hashed, at) = (hash(group), |place: &u32| labels_at(labels, group.len(), *place));
-        if let Some(&place) = index.find(hashed, |place| at(place) == group) {
-            return place;
+        let hashed = hash(group);
+        let is_it = |place: &u32| labels_at(&self.labels, group.len(), *place) == group;
+        self.index.find(hashed, is_it).copied().unwrap_or_else(|| self.push(hashed, group))
+    }
+
+    #[inline]
+    fn push(&mut self, hashed: u64, group: &[Label]) -> u32 {
+        if self.index.len() == self.index.capacity() {
+            self.make_room();
         }
-        let place = u32::try_from(sums.len()).expect("memory runs out before 4 billion groups");
-        index.insert_unique(hashed, place, |place| hash(at(place)));
-        labels.extend_from_slice(group);
-        sums.push(0);
+        let place = u32::try_from(self.len()).expect("memory runs out before 4 billion groups");
+        self.index.insert_unique(hashed, place, |_| unreachable!("there is room"));
+        self.labels.extend_from_slice(group);
+        self.sums.push(0);
         place
+    }
+
+    /// The index could grow by itself, but would then visit the rows out of order, and miss the
+    /// cache at each.
+    #[cold]
+    fn make_room(&mut self) {
+        let factor = if self.len() < FEW_ROWS { 4 } else { 2 };
+        let mut index = HashTable::with_capacity((factor * self.len()).max(14));
+        self.index = HashTable::new();
+        for row in self.rows() {
+            index.insert_unique(hash(row.labels()), row.place, |_| unreachable!("there is room"));
+        }
+        self.index = index;
     }
 
     #[inline]
@@ -365,5 +385,11 @@ fn labels_at(labels: &[Label], width: usize, place: u32) -> &[Label] {
 
 #[inline]
 fn hash(group: &[Label]) -> u64 {
-    FixedState::default().hash_one(group)
+    let mut hasher = FixedState::default().build_hasher();
+    // All of a table's groups have one length, and the hasher takes a word at a time.
+    let (pairs, rest) = group.as_chunks();
+    let word = |label: Label| u64::from(label.bits());
+    pairs.iter().for_each(|&[a, b]| hasher.write_u64(word(a) << 32 | word(b)));
+    rest.iter().for_each(|&label| hasher.write_u64(word(label)));
+    hasher.finish()
 }

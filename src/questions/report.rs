@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
+use crate::names::alphabet::Alphabet;
 use crate::names::key::Key;
-use crate::names::label::Alphabet;
 use crate::query::amounts::Amounts;
 use crate::query::counters::{self, is_bookkeeping};
 use crate::query::order;
@@ -169,7 +169,7 @@ impl Report {
         let mut chosen =
             counters::leaders(rows.iter().chain(last_resort).copied(), self.by.len(), labels);
         if is_by_key {
-            let alphabet = Alphabet::new();
+            let alphabet = Alphabet::of(chosen.iter().flat_map(|it| labels(it.0)).copied());
             chosen.sort_by(|a, b| alphabet.compare(labels(a.0), labels(b.0)));
         }
         self.set_aside = if stands_for_others || rows.is_empty() { 0 } else { hidden.len() };

@@ -66,6 +66,10 @@ const DERIVED: [(Key, &[Key], Derive); 4] = [
     }),
 ];
 
+pub fn derived_keys() -> impl Iterator<Item = Key> {
+    DERIVED.iter().map(|derived| derived.0)
+}
+
 impl Declaration {
     pub fn new(measure: Measure, process: &Process) -> Self {
         let noise = Noise::of(&measure);
@@ -137,8 +141,7 @@ impl Declaration {
             keys.extend((kind != KeyKind::Identity).then_some(key));
             keys.extend(self.whole_chain(key));
         }
-        let derived = DERIVED.map(|derived| derived.0);
-        key::union(&keys, &derived).into_iter().filter(|&key| self.source(key).is_some()).collect()
+        key::union(&keys, &Vec::from_iter(derived_keys().filter(|&key| self.has(key))))
     }
 
     /// The key of the whole chain, if `key` is a chain's innermost frame.

@@ -36,8 +36,11 @@ pub struct Walk<'a> {
     cursor: Cursor<'a>,
     accumulators: Vec<Box<dyn Accumulator + 'a>>,
     needs: Needs<'a>,
-    /// What anyone reads of counts and times.
-    needed: Fields,
+    /// What anyone reads of counts, and of times.
+    needed: [Fields; DECLARED],
+    /// The function, while it has no name because only a time would need one.
+    unnamed: Vec<u8>,
+    is_named: bool,
     unit_is_admitted: bool,
     scope_is_admitted: bool,
     takes_counts: bool,
@@ -63,7 +66,9 @@ impl<'a> Walk<'a> {
             cursor,
             accumulators,
             needs,
-            needed: Fields::default(),
+            needed: Default::default(),
+            unnamed: Vec::new(),
+            is_named: true,
             unit_is_admitted: false,
             scope_is_admitted: false,
             takes_counts: false,
@@ -73,9 +78,8 @@ impl<'a> Walk<'a> {
             fields: Vec::new(),
             calls: None,
         };
-        for measure in measures::undeclared(origin.host) {
-            walk.needed = walk.declare(measure, false).unwrap_or_default().union(walk.needed);
-        }
+        walk.needed =
+            measures::undeclared(origin.host).map(|it| walk.declare(it, false).unwrap_or_default());
         walk.enter_unit(Name::default());
         walk
     }
@@ -105,7 +109,7 @@ impl<'a> Walk<'a> {
 
     /// Hands each accumulator its end, and adds to `tried` the names that the filter was tried on.
     pub fn finish(mut self, number: usize, tried: &mut Vec<(Key, Name)>) -> Process {
-        self.empty_slots();
+        (0..DECLARED).for_each(|measure| self.empty_slots(measure));
         self.tell_depths();
         let Cursor { process, measures, .. } = &mut self.cursor;
         if process.fact(fact::TWIN).is_some() {
@@ -143,7 +147,7 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn count(&mut self, CounterId(slot): CounterId, value: Option<i64>, count: Sum) {
         let Counter { is_admitted, identity, .. } = self.cursor.counters[slot as usize];
-        match value.filter(|_| self.needed.has(VALUE)) {
+        match value.filter(|_| self.needed[COUNTS].has(VALUE)) {
             _ if !is_admitted => {}
             None if identity.is_empty() => self.slots[COUNTS].add(slot, count),
             Some(value) if self.slots[COUNTS].add_to_bucket(slot, value, count) => {}
@@ -163,15 +167,20 @@ impl<'a> Walk<'a> {
             Record::Origin(_) | Record::Count { .. } => unreachable!("the callers take these"),
             Record::Unit(name) => self.enter_unit(Name::new(name)),
             Record::Function(symbol) => {
-                let is_needed =
-                    self.needed.has(FUNCTION) || self.needs.events || filter.has(Key::FUNCTION);
+                let is_needed = self.needed[COUNTS].has(FUNCTION)
+                    || self.needs.events
+                    || filter.has(Key::FUNCTION);
                 if is_needed && self.unit_is_admitted {
                     let function = dictionary.function(symbol);
                     self.enter_function(function);
+                } else if self.needed[TIMES].has(FUNCTION) && self.unit_is_admitted {
+                    symbol.clone_into(&mut self.unnamed);
+                    self.is_named = false;
                 }
             }
             Record::Pass { name, instance } => {
-                let is_needed = self.needed.has(INSTANCE) || filter.has(Key::PASS);
+                let is_needed =
+                    self.needed.iter().any(|it| it.has(INSTANCE)) || filter.has(Key::PASS);
                 let [name, instance] =
                     [name, if is_needed { instance } else { b"" }].map(Name::new);
                 let is_admitted = self.cursor.admits(Key::PASS, &[name, instance]);
@@ -180,6 +189,10 @@ impl<'a> Walk<'a> {
             Record::Counter { pass, name } => self.define_counter(pass, name),
             Record::Effort(effort) => self.effort = Some(effort),
             Record::Timing(PassId(slot), timing) => {
+                if !self.is_named {
+                    let function = dictionary.function(&self.unnamed);
+                    self.enter_function(function);
+                }
                 let (pass, effort) = (self.cursor.passes[slot as usize], self.effort.take());
                 let times = &mut self.cursor.measures[TIMES];
                 times.is_held = true;
@@ -309,19 +322,17 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn empty_slots(&mut self) {
+    fn empty_slots(&mut self, measure: usize) {
         let Self { slots, cursor, accumulators, .. } = self;
-        for (measure, slots) in slots.iter_mut().enumerate() {
-            slots.drain(|slot, value, sum| {
-                let row = cursor.undeclared_row(measure, slot, value);
-                let row = &row[..cursor.measures[measure].declaration.fields.len()];
-                tell(accumulators, cursor, measure, row, sum);
-            });
-        }
+        let width = cursor.measures[measure].declaration.fields.len();
+        slots[measure].drain(|slot, value, sum| {
+            let row = cursor.undeclared_row(measure, slot, value);
+            tell(accumulators, cursor, measure, &row[..width], sum);
+        });
     }
 
     fn enter_unit(&mut self, unit: Name) {
-        self.empty_slots();
+        (0..DECLARED).for_each(|measure| self.empty_slots(measure));
         let cursor = &mut self.cursor;
         (cursor.unit, cursor.is_in_probe) = (unit, is_probe(unit));
         self.unit_is_admitted =
@@ -337,10 +348,12 @@ impl<'a> Walk<'a> {
     }
 
     fn enter_function(&mut self, function: Name) {
-        if self.needed.has(FUNCTION) {
-            self.empty_slots();
+        for measure in 0..DECLARED {
+            if self.needed[measure].has(FUNCTION) {
+                self.empty_slots(measure);
+            }
         }
-        self.cursor.function = function;
+        (self.cursor.function, self.is_named) = (function, true);
         self.scope_is_admitted =
             self.unit_is_admitted && self.cursor.admits(Key::FUNCTION, &[function]);
         self.takes_counts = self.scope_is_admitted && self.cursor.measures[COUNTS].needed.is_some();
@@ -383,6 +396,7 @@ fn tell(
 
 impl Cursor<'_> {
     /// `slot` is a counter's or a pass's.
+    #[inline]
     fn undeclared_row(&self, measure: usize, slot: u32, value: Option<i64>) -> [Label; 7] {
         let counter = (measure == COUNTS).then(|| self.counters[slot as usize]);
         let pass = self.passes[counter.map_or(slot, |it| it.pass.0) as usize];

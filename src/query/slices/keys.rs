@@ -4,7 +4,7 @@ use dropstat::record::KeyKind;
 
 use crate::names::key::{self, Key};
 use crate::query::counters;
-use crate::read::declaration::{Declaration, Source};
+use crate::read::declaration::{self, Declaration, Source};
 
 /// The keys that have more names the larger a build is.
 const PLACES: [Key; 2] = [Key::UNIT, Key::FUNCTION];
@@ -31,11 +31,12 @@ pub fn chains(declared: &Declaration) -> impl Iterator<Item = (Key, Key)> {
 
 /// For each chain, the keys that name its frames. Each follows from the one before it.
 pub fn of_frames(declared: &Declaration) -> Vec<Vec<Key>> {
-    let with_derived = |(chain, _)| {
+    let with_derived = |place: usize| {
+        let chain = declared.fields[place].0;
         let derived = derived(declared).filter(|(_, bases)| bases[0] == chain);
         [chain].into_iter().chain(derived.map(|it| it.0)).collect()
     };
-    chains(declared).map(with_derived).collect()
+    declared.places_of(KeyKind::Chain).map(with_derived).collect()
 }
 
 /// The keys that a table with totals along one of those has first: it, and those that follow from it.
@@ -104,7 +105,7 @@ fn is_dense(declared: &Declaration) -> bool {
 
 /// Each key that is worked out from others, with those.
 fn derived(declared: &Declaration) -> impl Iterator<Item = (Key, Vec<Key>)> {
-    declared.keys().into_iter().filter_map(|key| match declared.source(key)? {
+    declaration::derived_keys().filter_map(|key| match declared.source(key)? {
         Source::Derived(places, _) => {
             Some((key, places.iter().map(|&at| declared.fields[at].0).collect()))
         }

@@ -38,6 +38,8 @@ pub struct Graph {
     pub files: Vec<File>,
     /// In the order of their files and lines.
     pub edges: Vec<Edge>,
+    /// Of all that the unit reads.
+    cost: f64,
 }
 
 pub struct File {
@@ -68,8 +70,9 @@ impl Graph {
             File { name, cost, first_edge }
         };
         let files = files.into_iter().enumerate().map(file).collect();
-        let mut graph = Self { files, edges };
+        let mut graph = Self { files, edges, cost: 0.0 };
         graph.find_savings();
+        graph.cost = graph.inclusive_cost(UNIT);
         graph
     }
 
@@ -119,6 +122,7 @@ impl Graph {
         let edges = self.edges.iter_mut().flat_map(|edge| [&mut edge.cost, &mut edge.saving]);
         let files = self.files.iter_mut().map(|file| &mut file.cost);
         files.chain(edges).for_each(|cost| *cost *= factor as f32);
+        self.cost = self.inclusive_cost(UNIT);
     }
 
     pub fn find(&self, name: Name) -> Option<usize> {
@@ -176,12 +180,9 @@ impl Graph {
 
     /// What the compile would be spared, with those edges gone and these added.
     pub fn saving(&self, is_cut: impl Fn(&Edge) -> bool, added: &[[usize; 2]]) -> f64 {
-        let cost = |files: Vec<usize>, is_cut: &dyn Fn(&Edge) -> bool| -> f64 {
-            let cut = |file| self.edges_of(file).iter().filter(|it| is_cut(it)).map(|it| it.cost);
-            files.into_iter().map(|it| self.own_cost(it) - f64::from(cut(it).sum::<f32>())).sum()
-        };
-        cost(self.reached(UNIT, |_| false), &|_| false)
-            - cost(self.reached_with(UNIT, &is_cut, added), &is_cut)
+        let cut = |file| self.edges_of(file).iter().filter(|it| is_cut(it)).map(|it| it.cost);
+        let kept = self.reached_with(UNIT, &is_cut, added).into_iter();
+        self.cost - kept.map(|it| self.own_cost(it) - f64::from(cut(it).sum::<f32>())).sum::<f64>()
     }
 }
 

@@ -3,8 +3,8 @@
 //! They stay there afterwards, because a daemon that a build started may go on loading them.
 
 use std::env;
-use std::fs::{self, DirBuilder, Permissions};
-use std::io::{ErrorKind, Write};
+use std::fs::{self, DirBuilder, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -128,9 +128,7 @@ fn is_safe(path: &Path, role: Role) -> anyhow::Result<bool> {
 fn place(file: &Path, contents: &[u8]) -> anyhow::Result<()> {
     let folder = file.parent().expect("the file is in a folder");
     ensure!(is_safe(folder, Role::Ours)?, "others can change {}", folder.display());
-    if is_safe(file, Role::Ours).unwrap_or(false)
-        && fs::read(file).is_ok_and(|found| found == contents)
-    {
+    if is_safe(file, Role::Ours).unwrap_or(false) && holds(file, contents).unwrap_or(false) {
         return Ok(());
     }
     let mut new = tempfile::NamedTempFile::new_in(folder)?;
@@ -138,6 +136,18 @@ fn place(file: &Path, contents: &[u8]) -> anyhow::Result<()> {
     new.as_file().set_permissions(Permissions::from_mode(0o755))?;
     new.persist(file)?;
     Ok(())
+}
+
+/// A block at a time, since memory for the whole library would cost every run milliseconds.
+fn holds(file: &Path, mut contents: &[u8]) -> io::Result<bool> {
+    let (mut file, mut block) = (File::open(file)?, vec![0; 64 << 10]);
+    loop {
+        let length = file.read(&mut block)?;
+        match contents.strip_prefix(&block[..length]) {
+            Some(rest) if length > 0 => contents = rest,
+            rest => return Ok(rest.is_some_and(<[u8]>::is_empty)),
+        }
+    }
 }
 
 fn link(target: &str, path: &Path) -> anyhow::Result<()> {

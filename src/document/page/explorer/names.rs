@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::packed::pack;
 use crate::document::text::printable;
+use crate::names::alphabet::Alphabet;
 use crate::names::key::Key;
-use crate::names::label::{Alphabet, Label};
+use crate::names::label::Label;
 use crate::query::slices::Sliced;
 use crate::read::inventory::Inventory;
 
@@ -38,7 +39,7 @@ impl Names {
 
         let all: HashSet<_> =
             by_key.values().flatten().copied().chain([Label::default()]).collect();
-        let (mut labels, alphabet) = (Vec::from_iter(all), Alphabet::new());
+        let (alphabet, mut labels) = (Alphabet::of(all.iter().copied()), Vec::from_iter(all));
         labels.sort_unstable_by(|&a, &b| alphabet.compare(&[a], &[b]));
         Self { places: labels.iter().copied().zip(0..).collect(), labels, by_key }
     }

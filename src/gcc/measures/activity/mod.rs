@@ -210,8 +210,16 @@ fn on_function_body(function: *mut c_void) {
 fn follow_preprocessor(step: impl FnOnce(&mut Includes, &mut Scene)) {
     with_watch(|Watch { observer, includes, profile, .. }| {
         let Observer { compiler, headers, .. } = observer.as_mut()?;
-        let peek = &Peek::new();
+        let peek = &trusting();
         let scene = || step(includes, &mut Scene { lines: compiler.lines(peek), headers, profile });
         compiler.has_preprocessor().then(scene)
     });
+}
+
+/// For GCC's reader, line table and stack of instantiations, which are read too often to check.
+/// No signal handler may use it.
+#[allow(unsafe_code)]
+fn trusting() -> Peek {
+    // SAFETY: GCC calls our listeners at points of its own choosing, where those are whole.
+    unsafe { Peek::trusting() }
 }

@@ -23,7 +23,7 @@ impl Peek {
         Self { readable: Some([const { Cell::new(0) }; REMEMBERED_BLOCKS]) }
     }
 
-    /// Checks nothing, for a look that is too frequent to afford it.
+    /// Checks only for null, for a look that is too frequent to afford more.
     ///
     /// # Safety
     /// It is used only on live objects, and within their bounds.
@@ -82,7 +82,7 @@ impl Peek {
     #[inline]
     fn admits(&self, address: usize) -> bool {
         let block = address / BLOCK_BYTES;
-        let Some(readable) = &self.readable else { return true };
+        let Some(readable) = &self.readable else { return block != 0 };
         let slot = &readable[block % REMEMBERED_BLOCKS];
         if block == 0 || slot.get() != block && !is_readable(block * BLOCK_BYTES) {
             return false;

@@ -26,7 +26,7 @@ use super::containers::Table;
 use super::observer::Observer;
 use super::peek::Peek;
 use super::profile::{Activity, Profile};
-use super::{Watch, events, phase, with_watch};
+use super::{Watch, events, phase, trusting, with_watch};
 use crate::gcc::host::Host;
 use crate::measure::cpu::Phase;
 use crate::record::{Writer, fact};
@@ -202,11 +202,4 @@ fn with_source(step: impl FnOnce(&mut Source, &mut Context)) {
             step(source, &mut Context { account, observer, profile });
         }
     });
-}
-
-/// For GCC's line table and its stack of instantiations, which the meter reads too often to check.
-#[allow(unsafe_code)]
-fn trusting() -> Peek {
-    // SAFETY: GCC calls the meter at points of its own choosing, where those are whole.
-    unsafe { Peek::trusting() }
 }
