@@ -52,7 +52,7 @@ struct Verdicts {
     copies: BTreeMap<(Site, String, &'static str, bool, String), i64>,
     /// The inliner's last word on each call, or `None` once it has inlined it. It may try many times.
     refusals: BTreeMap<Site, Option<String>>,
-    /// What first stopped the vectorizer in the loop that it is now on.
+    /// What first stopped the vectoriser in the loop that it is now on.
     problem: Option<(String, Site)>,
 }
 
@@ -181,7 +181,7 @@ impl Verdicts {
             self.copies
                 .extend(reason.map(|reason| ((site, "inline".into(), "inline", false, reason), 1)));
         }
-        // A loop that was unrolled before the vectorizer saw it must not be taken for deleted.
+        // A loop that was unrolled before the vectoriser saw it must not be taken for deleted.
         let judged = Vec::from_iter(
             self.copies.keys().filter(|it| it.1 == "loop-vectorize").map(|it| it.0.clone()),
         );

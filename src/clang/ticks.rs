@@ -2,6 +2,9 @@
 //!
 //! It stands still between ticks. So an event has a length only if a tick falls in it, and the
 //! profiler drops all others. Unlike a threshold, that is fair to work that comes in small pieces.
+//!
+//! Under the user's own `-ftime-trace`, or `-fmodules`, the clock stays the real one, and the times
+//! are scaled down to the compile's CPU time.
 
 use std::cell::RefCell;
 

@@ -86,7 +86,7 @@ pub struct RuleOptions {
     /// time goes as the counter `time`.
     /// The direction is up, down or any, and the threshold is like 10, 2.5%, 50ms or 4KiB.
     /// KEY=NAME picks rows, and max sets a budget, which needs only one build: image/region=FLASH:max:64KiB.
-    /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimized.
+    /// vectorize:lost and inline:lost trip on each loop or call that is no longer optimised.
     #[arg(long, value_name = "RULE")]
     fail_on: Vec<Demand>,
     #[command(flatten)]

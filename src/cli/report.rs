@@ -159,7 +159,8 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
         if measure == INCLUDE { cuts::distinct(inventory, &filter) } else { Vec::new() }
     });
     if format.is_for_people() {
-        let rows = document::report::for_people(&report, limit, &text::extent(inventory));
+        let extent = text::extent(inventory.bearing_on(measure));
+        let rows = document::report::for_people(&report, limit, &extent);
         let groups = by.is_empty().then(|| cuts.iter().take(limit)).into_iter().flatten();
         let groups =
             Vec::from_iter(groups.filter(|cut| cut.lines.len() > 1).take(GROUPS_SHOWN).cloned());

@@ -30,7 +30,7 @@ use crate::read::input::DEFAULT_FOLDER;
 use crate::read::inventory::Inventory;
 use crate::read::measures::{INCLUDE, REMARKS, RETAINED};
 
-/// Explain a function or a header: the optimizer's decisions, what keeps it in the build, and its cost
+/// Explain a function or a header: the optimiser's decisions, what keeps it in the build, and its cost
 #[derive(clap::Args)]
 #[command(after_help = "\
 For a function, record the build with `dropstat run --remarks --image -- COMMAND`, or with either option.

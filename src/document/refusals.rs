@@ -8,7 +8,7 @@ use crate::names::key;
 use crate::names::name::Name;
 use crate::questions::refusal::{Lack, Refusal};
 use crate::read::filter::Pattern;
-use crate::read::measures::TIME;
+use crate::read::measures::{CPU, IMAGE, SIZE, TIME};
 
 impl std::error::Error for Refusal {}
 
@@ -76,7 +76,8 @@ impl Display for Lack {
                 write!(f, "it holds times alone; add --time")
             }
             Self::HasOthers(held) => {
-                write!(f, "it has {}; add --measure {}", held.join(", "), held[0])
+                let usual = [CPU, IMAGE, SIZE].into_iter().find(|it| held.contains(it));
+                write!(f, "it has {}; add --measure {}", held.join(", "), usual.unwrap_or(held[0]))
             }
             Self::Unknown(held) => write!(f, "it has {}", held.join(", ")),
             Self::DumpRoute => write!(

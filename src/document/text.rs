@@ -4,9 +4,11 @@ use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use foldhash::HashSet;
+
 use crate::names::name::Name;
 use crate::names::{escape, symbol};
-use crate::read::inventory::Inventory;
+use crate::read::inventory::Process;
 use crate::read::measures::{BYTES, COUNT, NANOSECONDS, TIME, WORK};
 
 /// The most room that one name takes in a sentence, or in a cell of a Markdown table.
@@ -118,9 +120,10 @@ pub fn plural(measure: &str) -> String {
 }
 
 /// `33 units in 33 files`.
-pub fn extent(inventory: &Inventory) -> String {
-    let files = counted(inventory.compiles().count(), "file", "files");
-    match inventory.units().len() {
+pub fn extent<'a>(processes: impl Iterator<Item = &'a Process>) -> String {
+    let compiles = Vec::from_iter(processes.filter(|it| it.is_compile() && !it.is_missing));
+    let files = counted(compiles.len(), "file", "files");
+    match HashSet::from_iter(compiles.iter().flat_map(|it| &it.units)).len() {
         0 => files,
         units => format!("{} in {files}", counted(units, "unit", "units")),
     }

@@ -1,4 +1,7 @@
 //! What we need from libFirm, or from a backend that stands in for it. Any of it may be missing.
+//!
+//! A libFirm is told from a namesake by `get_irn_node_nr` and `get_irn_irg`, and stays loaded once
+//! we have attached to it.
 
 #![allow(unsafe_code)]
 

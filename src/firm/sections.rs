@@ -1,4 +1,7 @@
 //! The text of a graph's three sections, byte for byte as the original prints it.
+//!
+//! Where libFirm's releases differ we follow 1.21: counts print unsigned, and the total behind a
+//! table's average does not wrap.
 
 use std::collections::hash_map::Entry;
 use std::io::{self, Write};

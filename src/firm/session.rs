@@ -2,6 +2,9 @@
 //!
 //! Like libFirm itself this has no lock. Every call's contract is the header's: pointers are null
 //! or live objects of the host's, and no two calls overlap.
+//!
+//! `stat_term` does not clear our data. Until the next `stat_is_active`, snapshot or new key, calls
+//! on known keys still add to it, and none of them is recorded.
 
 #![allow(unsafe_code)]
 

@@ -1,4 +1,7 @@
 //! Measures passes from the calls that bracket them.
+//!
+//! GCC calls `statistics_fini_pass` just before and just after a pass. A very brief wait is charged
+//! to the pass that it fell in, and the next reading of the CPU clock takes it off a later one.
 
 use super::host::Size;
 use crate::record::{Effort, Timing};

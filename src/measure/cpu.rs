@@ -1,4 +1,10 @@
 //! The `cpu` measure, which a compile records and a trace of clang's gives.
+//!
+//! In `-ftime-report` the phases are: start-up, "phase setup"; parsing, "parser ...";
+//! instantiation, "template instantiation"; constant evaluation, "constant expression evaluation";
+//! optimisation, "tree ..." and "ipa ..."; code generation, "expand" to "final"; debug information,
+//! "symout" and "var-tracking"; collection, "garbage collection"; link-time streaming, "lto stream
+//! ...".
 
 use crate::record::{Combine, Field, FrameId, Key, KeyKind, Measure, TextId, Writer};
 

@@ -29,15 +29,15 @@ pub const REMARKS: Measure = Measure {
     ],
 };
 
-/// The kind of a loop that the vectorizer did not look at.
+/// The kind of a loop that the vectoriser did not look at.
 pub const UNTRIED: &str = "loop";
 /// Why most calls into other files and libraries are not inlined.
 pub const NO_BODY: &str = "function body not available";
-/// GCC's words for a loop inside one that it has vectorized.
+/// GCC's words for a loop inside one that it has vectorised.
 pub const INSIDE_VECTORIZED: &str = "outer-loop already vectorized";
-/// Why a loop that the loop vectorizer did not take counts as vectorized.
+/// Why a loop that the loop vectoriser did not take counts as vectorised.
 pub const UNROLLED_INTO_VECTORS: &str = "as straight-line code, after it was unrolled completely";
-/// Ends the reason why a loop was not vectorized, if some of its statements use vectors all the same.
+/// Ends the reason why a loop was not vectorised, if some of its statements use vectors all the same.
 pub const VECTORS_IN_BODY: &str = "; some of its statements use vectors";
 
 /// A row, with a field for each key. A number that is not known is 0.

@@ -1,4 +1,8 @@
 //! What each version's representation numbers mean for the size of a term.
+//!
+//! Version 14 is release 11.07; 15 is 13.05 and 14.01; 16 is no release; 17 is 20.01 and 20.06; 18
+//! is 22.01 and later. Snapshots from October 2016 to July 2018 say 17 with an older layout. Two
+//! and three tag bits both work.
 
 use std::ffi::CStr;
 use std::ops::RangeInclusive;

@@ -1,6 +1,7 @@
 //! The names that rows hold, and the words that they are grouped by.
 
 pub mod alphabet;
+pub mod derivation;
 pub mod escape;
 pub mod header;
 pub mod key;

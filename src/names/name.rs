@@ -4,22 +4,30 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::BuildHasher;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::{LazyLock, RwLock};
 
 use foldhash::HashMap;
 use foldhash::fast::FixedState;
 
-use super::{escape, symbol};
+use super::derivation::Derivation;
+use super::escape;
 
 /// A name as text. Names that differ in their bytes differ in their text.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Name(pub(super) u32);
 
-type Interner = LazyLock<RwLock<HashMap<Box<[u8]>, Name>>>;
+#[derive(Default)]
+struct Entry {
+    text: Box<str>,
+    /// For each [`Derivation`], one more than the number of its result, once that is known.
+    derived: [AtomicU32; Derivation::COUNT],
+}
 
-static TEXTS: LazyLock<boxcar::Vec<Box<str>>> = LazyLock::new(|| boxcar::vec!["".into()]);
-static NAMES: Interner = LazyLock::new(RwLock::default);
-static SYMBOLS: Interner = LazyLock::new(RwLock::default);
+static ENTRIES: LazyLock<boxcar::Vec<Entry>> = LazyLock::new(|| boxcar::vec![Entry::default()]);
+/// By their text.
+static NAMES: LazyLock<RwLock<HashMap<&'static str, Name>>> = LazyLock::new(RwLock::default);
 
 const RECENT_NAMES: usize = 4096;
 
@@ -34,20 +42,28 @@ impl Name {
         if bytes.is_empty() {
             return Self::default();
         }
-        RECENT.with(|recent| {
-            let place = &recent[FixedState::default().hash_one(bytes) as usize % RECENT_NAMES];
-            if place.get().0.as_bytes() == bytes {
-                return place.get().1;
-            }
-            let known = NAMES.read().unwrap().get(bytes).copied();
-            let name = known.unwrap_or_else(|| {
-                let create = || Self(TEXTS.push(escape::encode(bytes).into()) as u32);
-                *NAMES.write().unwrap().entry(bytes.into()).or_insert_with(create)
-            });
-            // Text with a backslash may be the escaped form of other bytes.
-            if !name.as_str().contains('\\') {
-                place.set((name.as_str(), name));
-            }
+        let slot = FixedState::default().hash_one(bytes) as usize % RECENT_NAMES;
+        let (text, name) = RECENT.with(|recent| recent[slot].get());
+        if text.as_bytes() == bytes {
+            return name;
+        }
+        // Text with a backslash may be the escaped form of other bytes.
+        let Some(text) = str::from_utf8(bytes).ok().filter(|text| !text.contains('\\')) else {
+            return Self::intern(&escape::encode(bytes));
+        };
+        let name = Self::intern(text);
+        RECENT.with(|recent| recent[slot].set((name.as_str(), name)));
+        name
+    }
+
+    fn intern(text: &str) -> Self {
+        if let Some(&name) = NAMES.read().unwrap().get(text) {
+            return name;
+        }
+        let mut names = NAMES.write().unwrap();
+        names.get(text).copied().unwrap_or_else(|| {
+            let name = Self(ENTRIES.push(Entry { text: text.into(), ..Entry::default() }) as u32);
+            names.insert(name.as_str(), name);
             name
         })
     }
@@ -64,19 +80,24 @@ impl Name {
     /// A function's name as it is shown: demangled, if it is a C++ symbol.
     pub fn of_function(symbol: &[u8]) -> Self {
         // Without the prefix, a C function called `i` would read as the type `int`.
-        if !symbol.starts_with(b"_Z") {
-            return Self::new(symbol);
-        }
-        if let Some(&known) = SYMBOLS.read().unwrap().get(symbol) {
-            return known;
-        }
-        let name = Self::new(symbol::demangle(symbol).as_ref().map_or(symbol, String::as_bytes));
-        SYMBOLS.write().unwrap().insert(symbol.into(), name);
-        name
+        let name = Self::new(symbol);
+        if symbol.starts_with(b"_Z") { name.derived(Derivation::Demangled) } else { name }
     }
 
+    /// It is worked out once, however many files ask.
+    #[inline]
+    pub fn derived(self, how: Derivation) -> Self {
+        let known = &ENTRIES[self.0 as usize].derived[how as usize];
+        known.load(Acquire).checked_sub(1).map(Self).unwrap_or_else(|| {
+            let name = how.apply(self);
+            known.store(name.0 + 1, Release);
+            name
+        })
+    }
+
+    #[inline]
     pub fn as_str(self) -> &'static str {
-        &TEXTS[self.0 as usize]
+        &ENTRIES[self.0 as usize].text
     }
 
     /// Whether it stands for bytes that have no symbol, as `[strings]` does.

@@ -1,9 +1,6 @@
 //! Turns one file's rows of one measure into groups, as a query and the filter ask.
 
-use std::collections::BTreeMap;
-
 use dropstat::record::{Combine, FrameId, KeyKind};
-use foldhash::HashMap;
 
 use super::inclusive::Inclusive;
 use super::pairing::FUNCTION_KEYS;
@@ -37,7 +34,6 @@ pub struct Grouping {
     /// Rows with chains wait here until the file has given all its links. Each one's total is the
     /// largest of the rows in it.
     waiting: Table,
-    derived: HashMap<(Key, Label), Label>,
     group: Vec<Label>,
     table: Table,
 }
@@ -102,7 +98,6 @@ impl Grouping {
             needed,
             inclusive: declaration.inclusive_place(&keys).filter(|_| query.is_inclusive),
             waiting: Table::new(declaration.fields.iter().map(|field| field.0).collect()),
-            derived: HashMap::default(),
             group: Vec::new(),
             table: Table::new(keys),
             by,
@@ -127,37 +122,34 @@ impl Grouping {
 
     pub fn finish(mut self, cursor: &Cursor) -> Totals {
         let waiting = std::mem::take(&mut self.waiting);
-        // Rows that differ only in the chain of the totals.
-        let (mut kinds, mut alike) =
-            (Table::new(waiting.keys().into()), BTreeMap::<_, Vec<_>>::new());
+        let (mut fields, mut frames, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        // Rows of one kind differ only in the chain of the totals.
+        let (mut kinds, mut alike) = (Table::new(waiting.keys().into()), Vec::new());
         for row in waiting.rows() {
-            let (fields, frames) = self.named(cursor, row.labels());
+            self.name(cursor, row.labels(), &mut fields, &mut frames);
             self.add_own(cursor, &fields, &frames, row.sum(), row.detail().total);
             if let Some(chain) = self.inclusive.filter(|_| row.sum() != 0) {
-                let mut others = row.labels().to_vec();
+                row.labels().clone_into(&mut others);
                 others[chain] = Label::default();
-                alike
-                    .entry((chain, kinds.place(&others)))
-                    .or_default()
-                    .push((frames[chain], row.sum()));
+                alike.push((kinds.place(&others), frames[chain].0, row.sum()));
             }
         }
+        alike.sort_unstable();
         let mut inclusive = Inclusive::default();
-        for ((chain, kind), mut rows) in alike {
-            rows.sort_unstable_by_key(|row| row.0.0);
-            let ((mut fields, mut frames), mut places) =
-                (self.named(cursor, kinds.row(kind).labels()), HashMap::default());
+        for (rows, chain) in
+            alike.chunk_by(|a, b| a.0 == b.0).zip(self.inclusive.into_iter().cycle())
+        {
+            self.name(cursor, kinds.row(rows[0].0).labels(), &mut fields, &mut frames);
+            let rows = rows.iter().map(|&(_, frame, sum)| (FrameId(frame), sum));
             let place_of = |frame| {
-                *places.entry(frame).or_insert_with(|| {
-                    (fields[chain], frames[chain]) =
-                        (cursor.dictionary.frame_name(frame).into(), frame);
-                    self.place(cursor, &fields, &frames)
-                })
+                (fields[chain], frames[chain]) =
+                    (cursor.dictionary.frame_name(frame).into(), frame);
+                self.place(cursor, &fields, &frames)
             };
-            for (place, total, size) in inclusive.totals(cursor, &rows, place_of) {
+            for &(place, total, size) in inclusive.totals(cursor, rows, place_of) {
                 let detail = self.table.detail_mut(place);
                 detail.total += total;
-                detail.total_variance += size as f64 * self.noise.grain;
+                detail.total_variance += self.noise.variance(size);
             }
         }
         // An assembler works on the unit of its compiler.
@@ -189,9 +181,8 @@ impl Grouping {
         }
         if !self.declaration.is_exact {
             let detail = self.table.detail_mut(place);
-            // The number of grains varies as a Poisson count does.
-            detail.variance += amount.abs() as f64 * self.noise.grain;
-            detail.drift = detail.drift.max(largest_part.abs() as f64 * self.noise.drift);
+            detail.variance += self.noise.variance(amount);
+            detail.drift = detail.drift.max(self.noise.drift_of(largest_part));
         }
         for &(field, flag) in &self.flags {
             if fields[field] == true.into() {
@@ -200,15 +191,20 @@ impl Grouping {
         }
     }
 
-    /// The fields with each chain's innermost name, and its frame.
-    fn named(&self, cursor: &Cursor, numbered: &[Label]) -> (Vec<Label>, Vec<FrameId>) {
-        let (mut fields, mut frames) =
-            (numbered.to_vec(), vec![FrameId::default(); numbered.len()]);
+    /// Gives the fields with each chain's innermost name, and its frame.
+    fn name(
+        &self,
+        cursor: &Cursor,
+        numbered: &[Label],
+        fields: &mut Vec<Label>,
+        frames: &mut Vec<FrameId>,
+    ) {
+        numbered.clone_into(fields);
+        frames.resize(numbered.len(), FrameId::default());
         for &place in &self.chains {
             frames[place] = FrameId(fields[place].number().unwrap_or(0) as u32);
             fields[place] = cursor.dictionary.frame_name(frames[place]).into();
         }
-        (fields, frames)
     }
 
     /// The place of the row's group, if the row passes the filter.
@@ -219,20 +215,20 @@ impl Grouping {
             return None;
         }
         self.group.clear();
-        for (source, &key) in self.sources.iter().zip(self.table.keys()) {
+        for source in &self.sources {
             self.group.push(match source {
                 None => Label::default(),
                 Some(Source::Field(place)) => fields[*place],
                 Some(Source::WholeChain(place)) => cursor.dictionary.chain(frames[*place]),
-                Some(derived) => label(&mut self.derived, key, derived, fields),
+                Some(derived) => derived.label(fields),
             });
         }
         Some(self.table.place(&self.group))
     }
 
-    fn passes(&mut self, cursor: &Cursor, fields: &[Label], frames: &[FrameId]) -> bool {
+    fn passes(&self, cursor: &Cursor, fields: &[Label], frames: &[FrameId]) -> bool {
         self.conditions.iter().all(|(key, source)| {
-            let mut name = |fields: &[Label]| label(&mut self.derived, *key, source, fields).name();
+            let name = |fields: &[Label]| source.label(fields).name();
             // A chain that is not shown passes by any of its frames.
             let is_shown =
                 |place| self.sources.iter().flatten().any(|it| it.places().contains(place));
@@ -252,21 +248,5 @@ impl Grouping {
             names.extend(instance.map(|place| fields[place].name()));
             cursor.admits(*key, &names)
         })
-    }
-}
-
-/// A key's label in a row. Of a chain, that of its innermost frame.
-fn label(
-    derived: &mut HashMap<(Key, Label), Label>,
-    key: Key,
-    source: &Source,
-    fields: &[Label],
-) -> Label {
-    let base = source.base(fields);
-    match source {
-        Source::Derived(_, derive) if !base.is_empty() => {
-            *derived.entry((key, base)).or_insert_with(|| derive(base.name().as_str()).into())
-        }
-        _ => base,
     }
 }

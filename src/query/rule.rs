@@ -23,7 +23,7 @@ pub enum Demand {
     Limit(Rule),
     /// A limit on one build's figure.
     Budget(Rule),
-    /// No loop or call may lose this optimization.
+    /// No loop or call may lose this optimisation.
     Keep(&'static str),
 }
 

@@ -10,6 +10,7 @@ use super::causes::Causes;
 use super::caveats::{Caveat, Unmatched};
 use super::refusal::Refusal;
 use super::remarks::{self, Turn};
+use super::report::is_external;
 use super::unseen;
 use super::verdict::{Fault, Trip, Verdict};
 use crate::names::key::Key;
@@ -30,7 +31,7 @@ pub struct Gate<'a> {
     /// Each with what it may be about: the first measure that has rows for it counts.
     limits: Vec<(&'a Rule, Vec<(&'static str, Ticket)>)>,
     budgets: Budgets<'a>,
-    /// The optimizations that must not be lost.
+    /// The optimisations that must not be lost.
     pub kept: Vec<&'static str>,
     pub remarks: Option<Ticket>,
     /// For the measures whose usual keys do not tell what moved a total.
@@ -96,7 +97,7 @@ impl<'a> Gate<'a> {
         for (rule, candidates) in &self.limits {
             let mut judged = candidates
                 .iter()
-                .map(|&(measure, ticket)| Judged::new(rule, builds, measure, ticket));
+                .map(|&(measure, ticket)| Judged::new(rule, builds, measure, ticket, filter));
             let first = judged.next().expect("a rule has a query");
             let judged = if first.has_rows() { first } else { judged.next().unwrap_or(first) };
             judged.add_to(&mut verdict, builds, filter).map_err(Refusal::of_rule(&rule.text))?;
@@ -179,8 +180,18 @@ struct Judged<'a> {
 }
 
 impl<'a> Judged<'a> {
-    fn new(rule: &'a Rule, builds: &'a Builds, measure: &'static str, ticket: Ticket) -> Self {
+    fn new(
+        rule: &'a Rule,
+        builds: &'a Builds,
+        measure: &'static str,
+        ticket: Ticket,
+        filter: &Filter,
+    ) -> Self {
         let mut paired = builds.paired(ticket);
+        // Nobody edits a system header, so its lines and its cost to touch are no part of a change.
+        let amounts = Amounts::new(measure, builds.answers(ticket));
+        let is_external =
+            |row: Row| rule.selection.is_empty() && is_external(row, &amounts, filter);
         // These grow a little with every function, so together they would pass for one that grew much.
         let is_by_function = matches!(&rule.subject, Subject::Measure { keys, .. } if keys.iter().any(|it| [Key::FUNCTION, Key::SOURCE].contains(it)));
         let is_overhead = |row: Row| {
@@ -188,11 +199,14 @@ impl<'a> Judged<'a> {
         };
         if rule.measure().is_none()
             || !rule.selection.is_empty()
+            || amounts.has_overlaps
             || is_by_function && [SIZE, IMAGE].contains(&measure)
         {
             let covered = |table: &Table| {
                 table.rewritten(table.keys(), |row, _| {
-                    rule.covers(row, &paired.renamed_counters) && !is_overhead(row)
+                    rule.covers(row, &paired.renamed_counters)
+                        && !is_overhead(row)
+                        && !is_external(row)
                 })
             };
             paired.tables = paired.tables.as_ref().map(|table| Cow::Owned(covered(table)));

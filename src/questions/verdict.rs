@@ -18,7 +18,7 @@ use crate::read::measures::DEPTH;
 #[derive(Default)]
 pub struct Verdict<'a> {
     pub trips: Vec<Trip<'a>>,
-    /// For each optimization that must be kept, the loops or calls that lost it.
+    /// For each optimisation that must be kept, the loops or calls that lost it.
     pub losses: Vec<(&'static str, Vec<remarks::Change<'a>>)>,
     /// Why neither those nor their absence can be trusted.
     pub faults: Vec<Fault>,

@@ -5,10 +5,10 @@ use dropstat::record::{Combine, KeyKind, Measure};
 use super::import::saved;
 use super::inventory::Process;
 use super::measures::{COUNT, Noise};
+use crate::names::derivation::Derivation;
 use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::names::symbol;
 
 /// Ends the key that stands for a whole chain, where the plain key is its innermost frame.
 const WHOLE_CHAIN: &str = "_chain";
@@ -52,18 +52,12 @@ impl FromIterator<usize> for Fields {
     }
 }
 
-type Derive = fn(&str) -> Name;
-
 /// Keys that no file records. Each is worked out from the first of its bases that a row has.
-const DERIVED: [(Key, &[Key], Derive); 4] = [
-    (Key::SOURCE, &[Key::FUNCTION], |name| Name::of_text(symbol::source(name))),
-    (Key::FAMILY, &[Key::TEMPLATE], |name| Name::of_text(&symbol::family(name))),
-    (Key::NAMESPACE, &[Key::TEMPLATE, Key::FUNCTION], |name| {
-        Name::of_text(symbol::namespace(name))
-    }),
-    (Key::FOLDER, &[Key::HEADER, Key::FILE, Key::UNIT], |path| {
-        Name::of_text(path.rfind('/').map_or(".", |end| &path[..end.max(1)]))
-    }),
+const DERIVED: [(Key, &[Key], Derivation); 4] = [
+    (Key::SOURCE, &[Key::FUNCTION], Derivation::Source),
+    (Key::FAMILY, &[Key::TEMPLATE], Derivation::Family),
+    (Key::NAMESPACE, &[Key::TEMPLATE, Key::FUNCTION], Derivation::Namespace),
+    (Key::FOLDER, &[Key::HEADER, Key::FILE, Key::UNIT], Derivation::Folder),
 ];
 
 pub fn derived_keys() -> impl Iterator<Item = Key> {
@@ -129,9 +123,9 @@ impl Declaration {
             let is_chain = |&place: &usize| self.fields[place].1 == KeyKind::Chain;
             return self.place_of(Key(base)).filter(is_chain).map(Source::WholeChain);
         }
-        let (_, bases, derive) = DERIVED.into_iter().find(|derived| derived.0 == key)?;
+        let (_, bases, how) = DERIVED.into_iter().find(|derived| derived.0 == key)?;
         let places: Vec<_> = bases.iter().filter_map(|&base| self.place_of(base)).collect();
-        (!places.is_empty()).then_some(Source::Derived(places, derive))
+        (!places.is_empty()).then_some(Source::Derived(places, how))
     }
 
     /// The keys that are worth offering to a user.
@@ -166,7 +160,7 @@ pub enum Source {
     /// A field. Of a chain, its innermost frame.
     Field(usize),
     WholeChain(usize),
-    Derived(Vec<usize>, Derive),
+    Derived(Vec<usize>, Derivation),
 }
 
 impl Source {
@@ -178,10 +172,13 @@ impl Source {
         }
     }
 
-    /// The label of the first of its fields that is not empty.
+    /// The key's label in a row. Of a chain, that of its innermost frame.
     #[inline]
-    pub fn base(&self, fields: &[Label]) -> Label {
+    pub fn label(&self, fields: &[Label]) -> Label {
         let mut labels = self.places().iter().map(|&place| fields[place]);
-        labels.find(|label| !label.is_empty()).unwrap_or_default()
+        match (labels.find(|label| !label.is_empty()), self) {
+            (Some(base), Self::Derived(_, how)) => base.name().derived(*how).into(),
+            (base, _) => base.unwrap_or_default(),
+        }
     }
 }

@@ -86,6 +86,11 @@ impl Process {
         self.host.as_str().as_bytes() == host
     }
 
+    /// Whether it stands for another tool's file.
+    pub fn is_imported(&self) -> bool {
+        self.route.as_str() == IMPORTED
+    }
+
     pub fn is_compile(&self) -> bool {
         !record::is_step(self.host.as_str().as_bytes())
     }
@@ -93,7 +98,7 @@ impl Process {
     /// Whether it is of one whole compile, as a trace, an object or a program that only counts is not.
     pub fn is_whole_compile(&self) -> bool {
         record::is_compiler(self.host.as_str().as_bytes(), self.fact(fact::COMPILER).is_some())
-            && !(self.is_from(b"clang") && self.route.as_str() == IMPORTED)
+            && !(self.is_from(b"clang") && self.is_imported())
     }
 
     /// Whether it stands for a linked program, which is then its first unit.
@@ -263,8 +268,22 @@ impl Inventory {
                 is_due && !process.has(measure) && !process.was_asked_for(measure)
             }
         };
-        let finished = self.processes.iter().filter(|it| it.is_admitted && !it.is_missing);
-        finished.filter(lacks).collect()
+        self.bearing_on(measure)
+            .filter(|it| it.is_admitted && !it.is_missing)
+            .filter(lacks)
+            .collect()
+    }
+
+    /// Where a measure comes from a compiler's own files, its files of other kinds are the same
+    /// compiles again, and are left out.
+    pub fn bearing_on(&self, measure: &str) -> impl Iterator<Item = &Process> + Clone {
+        let mut holders = self.processes.iter().filter(|it| it.has(measure)).peekable();
+        let is_imported = holders.peek().is_some() && holders.all(Process::is_imported);
+        self.processes.iter().filter(move |it| {
+            !(is_imported && it.is_imported())
+                || it.has(measure)
+                || it.why_absent(measure).is_some()
+        })
     }
 
     /// Whether some have the measure, and a process that should have it does not. A trace has no

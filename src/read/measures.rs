@@ -3,6 +3,7 @@
 use dropstat::measure::size::{LINKING, PADDING, UNWINDING};
 use dropstat::record::{Combine, Key, KeyKind, Measure};
 
+use super::Sum;
 use super::import::linked;
 use super::includes;
 use crate::names::name::Name;
@@ -85,4 +86,21 @@ impl Noise {
             period => Self { grain: period as f64, drift: 0.0 },
         }
     }
+
+    /// The number of grains varies as a Poisson count does.
+    #[inline]
+    pub fn variance(self, value: Sum) -> f64 {
+        size(value) * self.grain
+    }
+
+    #[inline]
+    pub fn drift_of(self, value: Sum) -> f64 {
+        size(value) * self.drift
+    }
+}
+
+/// Converting all 128 bits is slow.
+#[inline]
+fn size(value: Sum) -> f64 {
+    i64::try_from(value).map_or_else(|_| value as f64, |narrow| narrow as f64).abs()
 }

@@ -140,3 +140,14 @@ fn another_compilers_headers_are_the_same_headers() {
         );
     }
 }
+
+#[test]
+fn a_rule_on_each_header_passes_over_the_systems() {
+    let tree = Tree::new(&[("own.h", ""), ("a.c", "#include \"own.h\"\n")]);
+    tree.run("dropstat run --only work -o old -- gcc -c a.c");
+    tree.write("own.h", "#include <stddef.h>\n");
+    tree.run("dropstat run --only work -o new -- gcc -c a.c");
+    let gate = "dropstat diff old new --measure rebuild --fail-on rebuild/header:up:90%";
+    tree.expect(gate, 0, &[]);
+    tree.expect(&format!("{gate} --system-headers"), 1, &["stddef.h"]);
+}

@@ -7,7 +7,7 @@ pub const RULES: &str = "--fail-on vectorize:lost --fail-on inline:lost";
 
 const HEAD: &str = "  for (int i = 1; i < n; i++)\n";
 
-/// A loop that GCC vectorizes.
+/// A loop that GCC vectorises.
 pub fn good(array: &str) -> String {
     format!("{HEAD}    {array}[i] = {array}[i] * 3 + 1;\n")
 }

@@ -87,7 +87,7 @@ fn the_verdicts_are_those_of_opt_info() {
                     && told.into_iter().any(|it| it.split(['/', '.', ' ']).next() == Some(name))
             };
             let ours = recorded(rows.iter(), "done");
-            // What GCC unrolls only if it vectorizes is a vectorized loop or its remainder.
+            // What GCC unrolls only if it vectorises is a vectorised loop or its remainder.
             let _ = fs::remove_file(project.path("log"));
             project.run(&compiler.driver, &format!("-c {input} {options} -fdisable-tree-vect"));
             let scalar = printed(&project.read("log"), " optimized: ", kind);
@@ -175,7 +175,7 @@ fn each_success_in_the_optimization_record_is_ours_in_the_same_function() {
 fn a_loop_has_one_verdict_in_each_copy() {
     let project = Project::new(&[("loops.c", LOOPS), ("shapes.cc", SHAPES)]);
     for compiler in compilers() {
-        // With AVX2, GCC vectorizes the remainder of a loop too. On Arm it does so unasked.
+        // With AVX2, GCC vectorises the remainder of a loop too. On Arm it does so unasked.
         let wide = if cfg!(target_arch = "x86_64") { "-mavx2" } else { "" };
         project.record("out", &compiler.driver, &format!("-O3 -g {wide} -c loops.c shapes.cc"));
         let rows = project.rows("out");

@@ -1,4 +1,4 @@
-//! Each way in which GCC vectorizes a loop, and loses it.
+//! Each way in which GCC vectorises a loop, and loses it.
 
 use std::collections::BTreeSet;
 
@@ -27,7 +27,7 @@ fn a_loop_that_turns_scalar_trips_however_it_was_vectorized() {
     }
 }
 
-/// With a small `end`, GCC unrolls both loops before it vectorizes.
+/// With a small `end`, GCC unrolls both loops before it vectorises.
 fn rows_of(end: &str, value: &str) -> String {
     let head = format!("for (int r = 0; r < 2; r++)\nfor (int i = 0; i < {end}; i++)\n");
     function("f", &[&format!("{head}a[8 * r + i] {value};\n")])

@@ -1,4 +1,8 @@
 //! Trace-event JSON.
+//!
+//! With `-pipe` or `-flto` one job takes several lanes. A process that does not say when it ran
+//! goes in a last lane. A chart with more CPU time than its span is shrunk to fit, and the
+//! `nanoseconds` argument keeps the true total.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};

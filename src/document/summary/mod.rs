@@ -189,6 +189,7 @@ fn aside(aside: &Aside) -> String {
         Aside::Link => "link".into(),
         Aside::Sections(ref sections) => Vec::from_iter(sections.iter().copied()).join(" and "),
         Aside::SumOverUnits(units) => format!("sum over {units} units"),
+        Aside::LargestIn(unit) => format!("the one in {unit}"),
         Aside::Compiled { times, is_unit } => {
             format!("{}compiled {times} times", if is_unit { "" } else { "unit " })
         }

@@ -1,4 +1,4 @@
-//! The optimizer's decisions, as a compiler would print them or as rows, and the linker's.
+//! The optimiser's decisions, as a compiler would print them or as rows, and the linker's.
 
 pub mod linked;
 pub mod listing;

@@ -1,4 +1,7 @@
 //! Listens to the events that GCC offers its plugins, without being a plugin.
+//!
+//! The user's own plugins work as before, and an internal compiler error blames only them.
+//! `-ftime-report` gains no line.
 
 #![allow(unsafe_code)]
 

@@ -3,6 +3,9 @@
 //! Both begin by testing `dump_flags` and a static `FILE *`. In a compiler built with LTO that
 //! guard is all the exported function holds: callers have their own copies of it, and go straight
 //! to an unexported body.
+//!
+//! A jump at the exported entry alone would lose 95% of the counts, so the body gets one too, and
+//! the variable that the copied guards test is set.
 
 use std::ops::Range;
 

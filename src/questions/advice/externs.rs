@@ -2,6 +2,10 @@
 //!
 //! GCC skips an `extern` function that is not inline, and so all that only it would have needed.
 //! It still instantiates an inline one, and when optimising still inlines it.
+//!
+//! The standard containers often have members that do not compile for their arguments, so they are
+//! advised only for built-in types and strings. A member template is not covered by its class, and
+//! gets a line of its own.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

@@ -75,7 +75,7 @@ fn follow_merges<'a>(changes: &mut [Change<'a>], new: &'a [Remark]) {
 }
 
 /// An inlined body brings verdicts of its own, and so do the versions of a
-/// vectorized loop. They come and go with it.
+/// vectorised loop. They come and go with it.
 fn drop_consequences(changes: &mut Vec<Change>) {
     let flips = changes.iter().filter(|it| it.turn <= Turn::Gained).flat_map(Change::remarks);
     let done = |topic| flips.clone().filter(move |it| it.is_done && it.topic() == topic);

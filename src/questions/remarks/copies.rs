@@ -12,14 +12,14 @@ use crate::query::totals::Sum;
 /// In order of interest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
-    /// It was optimized, is still in the source, and no longer is.
+    /// It was optimised, is still in the source, and no longer is.
     Lost,
     Gained,
-    /// It is still optimized, but with other vectors or only in part.
+    /// It is still optimised, but with other vectors or only in part.
     Altered,
-    /// It is optimized, and the old build has no verdict on it.
+    /// It is optimised, and the old build has no verdict on it.
     Added,
-    /// It was optimized, and the new build has no verdict on it.
+    /// It was optimised, and the new build has no verdict on it.
     Removed,
 }
 

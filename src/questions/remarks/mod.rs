@@ -1,4 +1,4 @@
-//! The optimizer's decisions on loops and calls, and how they differ between two builds.
+//! The optimiser's decisions on loops and calls, and how they differ between two builds.
 
 mod changes;
 mod copies;
@@ -120,7 +120,7 @@ impl Remark {
         is_same
     }
 
-    /// The optimization that was done or missed.
+    /// The optimisation that was done or missed.
     pub fn topic(&self) -> &'static str {
         match self.kind.as_str() {
             UNTRIED => VECTORIZE,
@@ -137,7 +137,7 @@ impl Remark {
         source(self.callee)
     }
 
-    /// Whether a loop that is not vectorized has statements that are.
+    /// Whether a loop that is not vectorised has statements that are.
     fn has_vectors_in_body(&self) -> bool {
         self.reason.as_str().ends_with(VECTORS_IN_BODY)
     }

@@ -85,7 +85,7 @@ impl Changes {
         builds.different_units().into_iter().chain(unlike).chain(shortfalls).collect()
     }
 
-    /// Those of the optimizer that changed.
+    /// Those of the optimiser that changed.
     pub fn decisions<'a>(&self, builds: &'a Builds) -> Vec<remarks::Change<'a>> {
         let has_remarks = builds.answers(self.remarks).all(|it| it.declaration().is_some());
         if has_remarks { remarks::compare(builds.remarks(self.remarks)) } else { Vec::new() }

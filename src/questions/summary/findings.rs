@@ -118,6 +118,8 @@ pub enum Aside {
     /// It is data, in these sections.
     Sections(BTreeSet<&'static str>),
     SumOverUnits(usize),
+    /// Other units have something of its name too, which is smaller.
+    LargestIn(Name),
     /// How often it, or else its unit, was compiled.
     Compiled {
         times: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use dropstat::record::Combine;
 use foldhash::{HashMap, HashSet};
 
 use super::findings::Aside;
@@ -16,6 +17,7 @@ pub struct Origins {
     rows: HashMap<Name, Origin>,
     compiles: HashMap<Name, usize>,
     links: HashSet<Name>,
+    is_maximum: bool,
 }
 
 #[derive(Default)]
@@ -28,7 +30,7 @@ struct Origin {
 impl Origins {
     /// Of the rows that are to be shown.
     pub fn new(topic: Topic, totals: &Totals, inventory: &Inventory, shown: &[Row]) -> Self {
-        let mut origins = Self::default();
+        let mut origins = Self { is_maximum: totals.combines(Combine::Maximum), ..Self::default() };
         if topic != UNITS && topic.detail().is_empty() {
             return origins;
         }
@@ -53,6 +55,11 @@ impl Origins {
 
     pub fn of(&self, row: Row) -> Vec<Aside> {
         let Some(Origin { units, sections }) = self.rows.get(&name(row)) else { return Vec::new() };
+        if self.is_maximum {
+            let largest = units.iter().filter(|unit| unit.1 == row.sum()).map(|unit| unit.0).min();
+            let has_namesakes = units.iter().any(|unit| unit.1 < row.sum());
+            return Vec::from_iter(largest.filter(|_| has_namesakes).map(Aside::LargestIn));
+        }
         // Copies of one inline function count once, and so are no sum.
         let is_sum = units.len() > 1 && units.iter().all(|unit| unit.1 < row.sum());
         let is_data = sections.iter().any(|section| !matches!(*section, "" | "text"));

@@ -68,7 +68,7 @@ impl Topic {
     pub fn detail(self) -> &'static [Key] {
         match self {
             // Unrelated things may share a name, as `main` or `buf` do.
-            FUNCTIONS => &[Key::UNIT],
+            FUNCTIONS | FRAMES => &[Key::UNIT],
             SYMBOLS => &[Key::UNIT, Key::SECTION],
             _ => &[],
         }

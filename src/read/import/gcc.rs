@@ -1,4 +1,6 @@
 //! GCC's `-fdump-statistics` text, in any mode.
+//!
+//! The rows that `-details` prints under `-1 none` are left out, as they are from GCC's own totals.
 
 use std::io::Read;
 

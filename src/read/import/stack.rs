@@ -1,4 +1,7 @@
 //! The `.su` files of `-fstack-usage`, as the `stack` measure.
+//!
+//! Of a C++ function with `...` in its name GCC writes only the end, so it is named by its place:
+//! `a.cc:2:5:)`. Vendors' qualifiers, such as `ignoring_inline_asm`, change nothing.
 
 use std::io::Read;
 

@@ -174,3 +174,14 @@ fn a_header_has_one_name_from_whichever_folder_it_was_reached() {
     let own = ["app", "lib/deep", "top", "far"].map(|folder| (format!("{folder}/own.h"), 1));
     assert_eq!(units, own.into_iter().chain([("inc/core.h".into(), 4)]).collect());
 }
+
+#[test]
+fn a_compilers_files_of_one_kind_lack_nothing_for_those_of_another() {
+    let desk = Desk::new();
+    desk.put("a.c", "int f(int *p) { return *p + *p; }");
+    let mut gcc = common::command("gcc");
+    gcc.args(["-O2", "-c", "-fstack-usage", "-fdump-statistics", "a.c"]);
+    gcc.current_dir(desk.path("")).succeed();
+    let answer = desk.run("report . --measure stack").ends(0).prints("1 unit in 1 file");
+    assert_eq!(answer.stderr, "");
+}

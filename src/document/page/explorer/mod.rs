@@ -1,5 +1,8 @@
 //! The page of `summary`, `report` and `diff`. Its scripts are in `../js`, where `data.js`
 //! describes each field of the data that is written here.
+//!
+//! They group the rows again, so `tests/page/random.test.mjs` holds random tables against
+//! the command's; it takes other seeds and real recordings too.
 
 mod assets;
 mod builds;
@@ -66,7 +69,8 @@ pub enum Opening<'a> {
 
 impl Explorer<'_> {
     pub fn write(self, path: &Path) -> anyhow::Result<()> {
-        let extents: Vec<_> = self.builds.iter().map(|it| text::extent(it)).collect();
+        let extents: Vec<_> =
+            self.builds.iter().map(|it| text::extent(it.processes.iter())).collect();
         let frame = Page {
             title: &self.title,
             summary: &match &extents[..] {

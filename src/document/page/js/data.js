@@ -17,7 +17,7 @@ import { inflateSync } from "../vendor/libraries.js";
  * @property {{program: string, region: string, capacity: number | null, budget: number | null}[]} regions
  * @property {Stacks[]} stacks Of the newest build's programs.
  * @property {[how: string, before: string, after: string][]} holds The words around a symbol's keeper.
- * @property {Packed} decisions The optimizer's, that differ between the builds.
+ * @property {Packed} decisions The optimiser's, that differ between the builds.
  * @property {Group[]} groups
  * @property {Record<string, Source> | null} sources By file, if they were asked for.
  *

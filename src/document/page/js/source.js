@@ -130,6 +130,6 @@ export function sourceView() {
       ${notes([source.why && `The source is left out: ${source.why}.`, shown.length === 0 && "Nothing is known of these lines."])}
       ${file && !data.sources && toRun("To add it:", `${data.commands.summary} --html page.html --embed-source`)}
       ${file ? listing(shown, file, lines) : fileList(shown)}
-      ${!remarks && data.summary && toRun("For the optimizer's decisions on each line, record with", "dropstat run --remarks")}
+      ${!remarks && data.summary && toRun("For the optimiser's decisions on each line, record with", "dropstat run --remarks")}
     </section>`;
 }

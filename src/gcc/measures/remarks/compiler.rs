@@ -162,7 +162,7 @@ impl Compiler {
         })
     }
 
-    /// Where the vectorizer places each loop of the current function, and whether it is to be fast.
+    /// Where the vectoriser places each loop of the current function, and whether it is to be fast.
     pub fn loops(&self) -> impl Iterator<Item = (Location, bool)> {
         // SAFETY: the loop is live, and both of GCC's functions only read.
         self.loop_addresses().map(|it| unsafe {

@@ -9,7 +9,7 @@ use crate::measure::remarks::{INSIDE_VECTORIZED, UNROLLED_INTO_VECTORS, VECTORS_
 use crate::record::Writer;
 
 const VECTORIZER: &[u8] = b"vect";
-/// What these do to a vectorized loop, they mostly do to its remainder, and they do not say which.
+/// What these do to a vectorised loop, they mostly do to its remainder, and they do not say which.
 const PASSES_ON_REMAINDERS: [&[u8]; 2] = [b"cunroll", b"slp"];
 const VECTORIZER_IS_OFF: &str = "the vectorizer is off";
 
@@ -24,7 +24,7 @@ pub struct Log {
     twins: Option<(Site, String)>,
     has_listed_loops: bool,
     loops: Loops,
-    /// Whether the statements that GCC now vectorizes are those of a loop that it has accepted.
+    /// Whether the statements that GCC now vectorises are those of a loop that it has accepted.
     is_vectorizing_loop: bool,
     is_straight_line_vectorizer_on: bool,
 }

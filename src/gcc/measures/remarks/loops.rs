@@ -1,7 +1,10 @@
 //! Follows the loops of one function by their statements.
 //!
 //! GCC's messages name a loop only while it is one. What is left of an unrolled loop, and the
-//! remainder of a vectorized one, still have the locations of the statements that it had.
+//! remainder of a vectorised one, still have the locations of the statements that it had.
+//!
+//! Unrolling the remainder of a vectorised loop completely gets no verdict, though GCC reports it
+//! in the same words as any other unrolling.
 
 use foldhash::{HashMap, HashSet};
 
@@ -47,7 +50,7 @@ impl Loop {
     }
 }
 
-/// When a loop was unrolled completely: before or after the loop vectorizer ran.
+/// When a loop was unrolled completely: before or after the loop vectoriser ran.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unrolled {
     Early,
@@ -60,9 +63,9 @@ pub enum Vectorizer {
     Loop,
 }
 
-/// What became of a loop, where the loop vectorizer's verdict does not say.
+/// What became of a loop, where the loop vectoriser's verdict does not say.
 pub enum Fate {
-    /// It was unrolled into a loop that was then vectorized.
+    /// It was unrolled into a loop that was then vectorised.
     InsideVectorized,
     UnrolledIntoVectors,
     UnrolledIntoScalars,
@@ -85,7 +88,7 @@ impl Loops {
         all
     }
 
-    /// Notes where the loop vectorizer places a loop.
+    /// Notes where the loop vectoriser places a loop.
     pub fn place(&mut self, location: Location, site: Site) {
         if let Some(owner) = self.owner(location) {
             owner.site.get_or_insert(site);
@@ -107,7 +110,7 @@ impl Loops {
         }
     }
 
-    /// Whether the code comes of a loop that the loop vectorizer has dealt with. The loops that it
+    /// Whether the code comes of a loop that the loop vectoriser has dealt with. The loops that it
     /// makes may have no location.
     pub fn is_vectorized(&self, location: Location) -> bool {
         match self.owners.get(&location) {
@@ -116,7 +119,7 @@ impl Loops {
         }
     }
 
-    /// Call it when both vectorizers are done.
+    /// Call it when both vectorisers are done.
     pub fn fates(&self, compiler: &Compiler) -> Vec<(Site, Fate)> {
         let left = self.left_of_unrolled(compiler);
         let vectorized = self.loops.values().filter(|it| it.vectors.is_some());

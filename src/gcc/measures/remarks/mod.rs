@@ -1,7 +1,11 @@
-//! The `remarks` measure: what the optimizer decided about each loop and call.
+//! The `remarks` measure: what the optimiser decided about each loop and call.
 //!
 //! Inlining is read from the call graph, which has the final outcome and, under LTO, the source
 //! line. All else comes from the messages behind `-fopt-info`.
+//!
+//! GCC inlines a function that is called once without printing anything, often after printing that
+//! it would not; here that call is `done`. Two identical functions that GCC finds but cannot merge
+//! are `missed`.
 
 #![allow(unsafe_code)]
 

@@ -150,7 +150,7 @@ impl Message<'_> {
                 || self.flags & INTERNAL == 0 && is_outermost())
     }
 
-    /// What last stopped the vectorizer, and the statement or loop that it blamed.
+    /// What last stopped the vectoriser, and the statement or loop that it blamed.
     pub fn problem(&self, compiler: &Compiler) -> Option<(Vec<u8>, Location)> {
         // SAFETY: the variable holds null or an `opt_problem`, which starts with its location.
         unsafe {
@@ -164,7 +164,7 @@ impl Message<'_> {
         }
     }
 
-    /// The statement that the message says is being vectorized, if that is what it says.
+    /// The statement that the message says is being vectorised, if that is what it says.
     pub fn vectorized_statement(&self, compiler: &Compiler) -> Option<Location> {
         let subject = self.format.strip_prefix(b"------>vectorizing ")?;
         let is_first = subject.strip_suffix(b"%G").is_some_and(|words| !words.contains(&b'%'));

@@ -13,7 +13,7 @@ use crate::record::{Cell, Interner, Writer};
 /// Of two outcomes for one thing, the later in this list stands.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Outcome {
-    /// The vectorizer did not look at the loop.
+    /// The vectoriser did not look at the loop.
     Untried,
     Missed,
     Done,
@@ -98,7 +98,7 @@ impl Verdicts {
     }
 
     /// Adds a verdict unless its site has one as good. GCC tries each version of a loop, and the
-    /// remainder of one that it has vectorized.
+    /// remainder of one that it has vectorised.
     pub fn propose(&mut self, remark: Remark) {
         let new = self.verdict(remark);
         let key = (new.site, new.kind, new.callee, (new.kind == OTHER).then_some(new.reason));
@@ -110,7 +110,7 @@ impl Verdicts {
         }
     }
 
-    /// Adds words to the reason why a loop was not vectorized.
+    /// Adds words to the reason why a loop was not vectorised.
     pub fn add_to_miss(&mut self, site: Site, words: &'static str) {
         let key = (site, "vectorize", self.text(b""), None);
         if let Some(miss) = self.proposed.get_mut(&key).filter(|it| it.outcome != Outcome::Done) {

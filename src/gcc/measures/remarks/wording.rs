@@ -97,7 +97,7 @@ pub fn is_complete_unrolling(format: &[u8]) -> bool {
         || format.starts_with(b"loop with %d iterations completely")
 }
 
-/// Whether the vectorizer's problem can come of trying vectors that are too narrow.
+/// Whether the vectoriser's problem can come of trying vectors that are too narrow.
 pub fn is_about_width(problem: &[u8]) -> bool {
     let problem = String::from_utf8_lossy(problem);
     ["no vectype for", "unsupported data-type"].iter().any(|it| problem.contains(it))

@@ -8,7 +8,7 @@ use crate::names::name::Name;
 /// A file, and the name of a function in it without scopes or parameters, or that name's hash.
 pub type Home = (Name, &'static str);
 
-/// The remarks at one place on one optimization and, for a call, one callee.
+/// The remarks at one place on one optimisation and, for a call, one callee.
 pub struct Site<'a> {
     pub copies: Vec<&'a Remark>,
     pub file: Name,
