@@ -36,13 +36,7 @@ fn main() {
     {
         let [small, large] =
             SIZES.map(|size| cost(scratch.path(), &command.replace('N', &size.to_string())));
-        println!(
-            "{command}\n  {:.0} MB and {:.1} s of CPU time: {:.1}x the memory and {:.1}x the time of a tenth",
-            large.0,
-            large.1,
-            large.0 / small.0,
-            large.1 / small.1
-        );
+        println!("{command}\n  {}", large.beside_tenth(small));
     }
 }
 
@@ -95,7 +89,7 @@ impl Unit {
         self.writer.row(
             self.measures[0],
             &fields,
-            if self.read.len() % 7 == 0 { 4_000_000 } else { 0 },
+            if self.read.len().is_multiple_of(7) { 4_000_000 } else { 0 },
         );
         self.writer.row(self.measures[1], &fields, work);
         for line in (1..=3).filter(|_| header > 0) {

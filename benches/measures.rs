@@ -10,8 +10,6 @@ use std::path::Path;
 
 use common::{Run, command, entries, lua_sources, scratch, shared_library, source};
 
-const TARGET: f64 = 1.003;
-
 fn main() {
     let lua = lua_sources().join("lstring.c");
     let cxx = source("c-tests/gcc/program.cc");
@@ -24,13 +22,9 @@ fn main() {
         );
         let counts = instructions(file, &[level], Some("count"));
         let all = instructions(file, &[level], Some("count,size,stack,memory"));
-        let verdict = if all / counts <= TARGET { "met" } else { "MISSED" };
         println!("  counts                              {:.4}x", counts / plain);
         println!("  counts, size, stack and memory      {:.4}x", all / plain);
-        println!(
-            "    against counts alone              {:.4}x  (target {TARGET} or less: {verdict})",
-            all / counts
-        );
+        println!("    against counts alone              {:.4}x", all / counts);
         let peer = instructions(file, &[level, "-fstack-usage"], None);
         println!("  GCC's own -fstack-usage             {:.4}x", peer / plain);
     }

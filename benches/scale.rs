@@ -1,78 +1,46 @@
-//! How `report` and `diff` grow from 12,000 functions to 120,000.
+//! How the commands grow with a build.
 //!
-//! GCC compiles Lua at `-O2` and `-O3`, and each recording is copied with its units and functions
-//! renamed. The peer of each figure is the same command on a tenth of the functions.
+//! GCC compiles Lua, and the recordings are copied with their units and functions renamed. The peer
+//! of each figure is the same command on a tenth of the build.
 
 #[path = "../tests/common/mod.rs"]
 mod common;
+mod copies;
 mod cost;
 
-use std::fs;
 use std::path::Path;
 
 use common::Run;
 use cost::cost;
-use dropstat::record::{self, Record, Writer};
-
-/// Lua has 1,200 functions.
-const COPIES: [usize; 2] = [10, 100];
 
 fn main() {
     let scratch = common::scratch();
     let folder = scratch.path();
-    for level in ["O2", "O3"] {
-        let mut gcc = common::command("gcc");
-        gcc.env("LD_PRELOAD", common::shared_library()).env("DROPSTAT_DIR", folder.join(level));
-        gcc.current_dir(folder)
-            .args([&format!("-{level}"), "-S"])
-            .args(common::lua_files())
-            .succeed();
-        for copies in COPIES {
-            multiply(&folder.join(level), &folder.join(format!("{level}-{copies}")), copies);
+    let record = |name: &str, options: &[&str], level: &str, tenth: usize| {
+        let mut run = common::dropstat();
+        run.current_dir(folder).args(["run", "-o", name]).args(options);
+        run.args(["--", "gcc", level, "-c"]).args(common::lua_files()).succeed();
+        for (size, copies) in [("tenth", tenth), ("whole", 10 * tenth)] {
+            copies::multiply(&folder.join(name), &folder.join(format!("{name}-{size}")), copies);
         }
-    }
-    for command in [
-        "report O2-N --by unit,function,pass,instance,counter,value --format csv",
-        "diff O2-N O3-N --by function,pass,counter --format csv",
-        "diff O2-N O3-N --by function,pass,counter",
-    ] {
-        let [small, large] =
-            COPIES.map(|copies| cost(folder, &command.replace('N', &copies.to_string())));
-        println!(
-            "{command}\n  {:.0} MB and {:.1} s of CPU time: {:.1}x the memory and {:.1}x the time of a tenth",
-            large.0,
-            large.1,
-            large.0 / small.0,
-            large.1 / small.1
-        );
-    }
-}
-
-fn multiply(from: &Path, to: &Path, copies: usize) {
-    fs::create_dir(to).unwrap();
-    for (number, file) in common::entries(from).iter().enumerate() {
-        let bytes = fs::read(file).unwrap();
-        for copy in 0..copies {
-            fs::write(to.join(format!("{number}-{copy}.dropstat")), renamed(&bytes, copy)).unwrap();
-        }
-    }
-}
-
-/// The file's counts, under other units and functions.
-fn renamed(file: &[u8], copy: usize) -> Vec<u8> {
-    let rename = |name: &[u8]| [format!("copy{copy}_").as_bytes(), name].concat();
-    let mut writer = None;
-    let visit = |record: Record| match (record, &mut writer) {
-        (Record::Origin(origin), _) => writer = Some(Writer::new(origin)),
-        (Record::Unit(name), Some(writer)) => writer.unit(&rename(name)),
-        (Record::Function(name), Some(writer)) => writer.function(&rename(name)),
-        (Record::Pass { name, instance }, Some(writer)) => _ = writer.pass(name, instance),
-        (Record::Counter { pass, name }, Some(writer)) => _ = writer.counter(pass, name),
-        (Record::Count { counter, value, count }, Some(writer)) => {
-            writer.count(counter, value, count)
-        }
-        _ => {}
     };
-    record::read(file, visit).unwrap();
-    writer.unwrap().finish()
+    // Lua has 32 units and 1,200 functions.
+    println!("120,000 functions");
+    record("O2", &["--only", "count"], "-O2", 10);
+    record("O3", &["--only", "count"], "-O3", 10);
+    compare(folder, "report O2-N --by unit,function,pass,instance,counter,value --format csv");
+    compare(folder, "diff O2-N O3-N --by function,pass,counter --format csv");
+    compare(folder, "diff O2-N O3-N --by function,pass,counter");
+
+    println!("27,000 units with a million functions, and the default measures");
+    record("all", &[], "-O2", 84);
+    compare(folder, "report all-N --measure size --format csv");
+    compare(folder, "diff all-N all-N --measure size");
+    compare(folder, "summary all-N");
+    compare(folder, "summary all-N --html page.html");
+}
+
+fn compare(folder: &Path, command: &str) {
+    let [tenth, whole] = ["tenth", "whole"].map(|it| cost(folder, &command.replace('N', it)));
+    println!("  {command}\n    {}", whole.beside_tenth(tenth));
 }

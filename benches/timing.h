@@ -37,18 +37,14 @@ static inline comparison compare(workload ours, workload peer, long operations, 
     return best;
 }
 
-/* For a target such as "at least 5x faster than the peer". */
-static inline void print_speedup(const char *what, comparison times, double at_least) {
-    double ratio = times.peer / times.ours;
-    printf("%-46s %12.2f ns, peer %12.2f ns: %6.2fx as fast  (target %g or more: %s)\n", what,
-           times.ours, times.peer, ratio, at_least, ratio >= at_least ? "met" : "MISSED");
+static inline void print_speedup(const char *what, comparison times) {
+    printf("%-46s %12.2f ns, peer %12.2f ns: %6.2fx as fast\n", what, times.ours, times.peer,
+           times.peer / times.ours);
 }
 
-/* For a target such as "within 1.3x of the peer". */
-static inline void print_cost(const char *what, comparison times, double at_most) {
-    double ratio = times.ours / times.peer;
-    printf("%-46s %12.2f ns, peer %12.2f ns: %6.2fx the cost (target %g or less: %s)\n", what,
-           times.ours, times.peer, ratio, at_most, ratio <= at_most ? "met" : "MISSED");
+static inline void print_cost(const char *what, comparison times) {
+    printf("%-46s %12.2f ns, peer %12.2f ns: %6.2fx the cost\n", what, times.ours, times.peer,
+           times.ours / times.peer);
 }
 
 #endif

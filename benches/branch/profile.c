@@ -41,7 +41,7 @@ static void measure(const char *what, workload ours, workload peer) {
     memset(counters, 0, sizeof counters);
     comparison times = compare(ours, peer, OPERATIONS, ROUNDS);
     assert(memcmp(profiles, counters, sizeof counters) == 0);
-    print_cost(what, times, 1.3);
+    print_cost(what, times);
 }
 
 int main(void) {

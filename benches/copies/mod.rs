@@ -49,7 +49,8 @@ fn own_names(file: &[u8]) -> HashSet<Vec<u8>> {
 
 fn renamed(file: &[u8], own: &HashSet<Vec<u8>>, copy: usize) -> Vec<u8> {
     let prefix = format!("copy{copy}_");
-    let rename = |name: &[u8]| [if own.contains(name) { prefix.as_bytes() } else { b"" }, name].concat();
+    let rename =
+        |name: &[u8]| [if own.contains(name) { prefix.as_bytes() } else { b"" }, name].concat();
     let mut random = fastrand::Rng::with_seed(copy as u64);
     let mut writer = None;
     let visit = |record: Record| match (record, &mut writer) {

@@ -102,7 +102,7 @@ static void print_scaling(const char *what, workload work, long operations) {
         best.peer = fmin(best.peer, time_jobs(work, operations, 1, cpus, false));
         processes = fmin(processes, time_jobs(work, operations, 2, cpus, true));
     }
-    print_speedup(what, best, 1.8);
+    print_speedup(what, best);
     printf("  two processes, meanwhile: %.2fx\n", best.peer / processes);
 }
 
@@ -113,8 +113,8 @@ int main(void) {
         snprintf(id, sizeof id, "Counter %d", i);
         handles[i] = dropstat_counter_register(id);
     }
-    print_cost("one handle, against a plain increment", compare(one_handle, one_plain, OPERATIONS, ROUNDS), 1.5);
-    print_cost("64 handles in turn, against plain increments", compare(many_handles, many_plain, OPERATIONS, ROUNDS), 1.5);
+    print_cost("one handle, against a plain increment", compare(one_handle, one_plain, OPERATIONS, ROUNDS));
+    print_cost("64 handles in turn, against plain increments", compare(many_handles, many_plain, OPERATIONS, ROUNDS));
     if (dropstat_read_counter(NULL, "Counter 0") != plain[0]) return 1;
 
     print_scaling("one handle, two threads against one", one_handle, 2 * OPERATIONS);

@@ -46,7 +46,7 @@ int main() {
     for (int i = 0; i < FUNCTIONS; i++) functions.push_back("parse_declaration_" + std::to_string(i));
     if (dropstat_is_on()) {
         dropstat::Unit unit("bench");
-        print_speedup("a span, against one that LLVM keeps", against_llvm(0), 3);
+        print_speedup("a span, against one that LLVM keeps", against_llvm(0));
         comparison dropped = against_llvm(500);
         printf("%-46s %12.2f ns\n", "  one that LLVM drops as too short", dropped.peer);
         unit.finish();

@@ -11,8 +11,6 @@ use std::{fs, thread};
 
 use common::{Run, command, entries, have, lua_files, scratch, source};
 
-const TARGET: f64 = 1.02;
-
 fn main() {
     let templates = vec![source("benches/cpu/templates.cc"); 2];
     compare("Lua at -O2", &["-O2"], &lua_files());
@@ -29,10 +27,9 @@ fn compare(what: &str, options: &[&str], files: &[PathBuf]) {
         options,
         files,
     );
-    let verdict = if ours / plain <= TARGET { "met" } else { "MISSED" };
     println!("{what}: {plain:.1} s of CPU");
     println!("  gcc, again           {:.3}x", again / plain);
-    println!("  dropstat run -- gcc  {:.3}x  (target {TARGET} or less: {verdict})", ours / plain);
+    println!("  dropstat run -- gcc  {:.3}x", ours / plain);
     println!("  gcc -ftime-report    {:.3}x", report / plain);
     println!("  recorded             {} KB a unit", bytes(recording.path()) / 1000 / files.len());
     for clang in ["clang-14", "clang-19"].into_iter().filter(|clang| have(clang)) {

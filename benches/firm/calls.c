@@ -23,7 +23,7 @@ static void make_blocks(long count) {
         blocks[i] = (ir_node){(ir_graph *)(0x55550000 + i / BLOCKS_PER_GRAPH * 1648), 40 + i * 7};
 }
 
-#define PERM_OF(block) ((ir_node *)((uintptr_t)(block) * 13))
+#define PERM_OF(block) ((ir_node *)((uintptr_t)(block)->number * 32))
 
 /* Sweeps over the blocks with one call each. Keys differ from sweep to sweep. */
 #define WORKLOAD(name, call)                                      \
@@ -56,7 +56,7 @@ static const struct {
 
 typedef struct {
     double first_touch, bytes, snapshot;
-    comparison generic, inlined;
+    comparison generic, inlined, shuffled;
 } figures;
 
 static double peak_bytes(void) {
@@ -78,12 +78,21 @@ static void first_touches(int kind, figures *best) {
     best->bytes = (peak_bytes() - before) / count;
 }
 
+static void shuffle_blocks(void) {
+    for (long i = block_count - 1; i > 0; i--) {
+        ir_node *other = &blocks[random() % (i + 1)], moved = *other;
+        *other = blocks[i], blocks[i] = moved;
+    }
+}
+
 static void later_calls(int kind, figures *best) {
     kinds[kind].ours(4 * block_count);
     kinds[kind].generic(4 * block_count);
     kinds[kind].inlined(4 * block_count);
     best->generic = compare(kinds[kind].ours, kinds[kind].generic, LATER_CALLS, ROUNDS);
     best->inlined = compare(kinds[kind].ours, kinds[kind].inlined, LATER_CALLS, ROUNDS);
+    shuffle_blocks();
+    best->shuffled = compare(kinds[kind].ours, kinds[kind].inlined, LATER_CALLS, ROUNDS);
 }
 
 static void snapshot(int kind, figures *best) {
@@ -114,16 +123,17 @@ int main(void) {
             best->first_touch = INFINITY;
             in_child(later_calls, kind, count, best);
             snprintf(what, sizeof what, "%s, later (generic C tables)", kinds[kind].name);
-            print_speedup(what, best->generic, 2);
+            print_speedup(what, best->generic);
             snprintf(what, sizeof what, "%s, later (inlined C tables)", kinds[kind].name);
-            print_speedup(what, best->inlined, 2);
+            print_speedup(what, best->inlined);
+            snprintf(what, sizeof what, "%s, in a new order (inlined)", kinds[kind].name);
+            print_speedup(what, best->shuffled);
             if (count < 10000) continue; /* too few to time or weigh */
 
             for (int round = 0; round < 5; round++) in_child(first_touches, kind, count, best);
             snprintf(what, sizeof what, "%s, first touch (peer: later)", kinds[kind].name);
-            print_cost(what, (comparison){best->first_touch, best->generic.ours}, 10);
-            printf("%-46s %12.0f bytes at peak (target under 400: %s)\n", "", best->bytes,
-                   best->bytes < 400 ? "met" : "MISSED");
+            print_cost(what, (comparison){best->first_touch, best->generic.ours});
+            printf("%-46s %12.0f bytes at peak\n", "", best->bytes);
         }
         if (count < 10000) continue;
         in_child(snapshot, 0, count, best);

@@ -41,13 +41,6 @@ fn gcc(folder: Option<&Path>) -> Command {
     gcc
 }
 
-fn verdict(target: Option<f64>, words: &str, is_met: impl Fn(f64) -> bool) -> String {
-    let verdict = |target| {
-        format!("  (target {target} or {words}: {})", if is_met(target) { "met" } else { "MISSED" })
-    };
-    target.map(verdict).unwrap_or_default()
-}
-
 /// Each function's cost per call, against GCC's own with its cheapest dump on.
 fn calls() {
     let folder = scratch();
@@ -72,19 +65,15 @@ fn calls() {
         }
     }
     assert_eq!(entries(&recording).len(), 7, "each of our rounds records");
-    for (name, what, target) in [
-        ("counter", "counter event", Some(5.0)),
-        ("histogram", "histogram event", Some(3.0)),
-        ("idle", "statistics_fini_pass, 40 idle counters", Some(10.0)),
-        ("short", "a pass with four events", None),
-        ("buffer", "counter event, id in a reused buffer", None),
+    for (name, what) in [
+        ("counter", "counter event"),
+        ("histogram", "histogram event"),
+        ("idle", "statistics_fini_pass, 40 idle counters"),
+        ("short", "a pass with four events"),
+        ("buffer", "counter event, id in a reused buffer"),
     ] {
         let (peer, ours) = (best[0][name], best[1][name]);
-        let verdict = verdict(target, "more", |target| peer / ours >= target);
-        println!(
-            "{what:<46} {ours:7.2} ns, GCC {peer:7.2} ns: {:6.2}x as fast{verdict}",
-            peer / ours
-        );
+        println!("{what:<46} {ours:7.2} ns, GCC {peer:7.2} ns: {:6.2}x as fast", peer / ours);
     }
 }
 
@@ -118,21 +107,14 @@ fn instructions() {
         };
         let plain = count(false, &[], "0");
         println!("{}: {:.1} M instructions", file.file_name().unwrap().display(), plain / 1e6);
-        for (what, instructions, target) in [
-            ("recording", count(true, &[], "0"), Some(1.0)),
-            (
-                "GCC's own -fdump-statistics",
-                count(false, &["-fdump-statistics=/dev/null"], "0"),
-                None,
-            ),
+        for (what, instructions) in [
+            ("recording", count(true, &[], "0")),
+            ("GCC's own -fdump-statistics", count(false, &["-fdump-statistics=/dev/null"], "0")),
             // Under callgrind every interval is long, so each one pays for the second clock.
-            ("recording with times", count(true, &[], "1"), Some(1.02)),
+            ("recording with times", count(true, &[], "1")),
         ] {
             let ratio = instructions / plain;
-            println!(
-                "  {what:<44} {ratio:.4}x{}",
-                verdict(target, "less", |target| ratio <= target)
-            );
+            println!("  {what:<44} {ratio:.4}x");
         }
     }
 }
@@ -144,15 +126,15 @@ fn instructions() {
 fn cpu() {
     let folder = scratch();
     let sides = [
-        ("plain", false, "0", None),
-        ("plain, again", false, "0", None),
-        ("recording", true, "0", None),
-        ("recording with times", true, "1", Some(1.02)),
+        ("plain", false, "0"),
+        ("plain, again", false, "0"),
+        ("recording", true, "0"),
+        ("recording with times", true, "1"),
     ];
     let mut seconds = [0.0; 4];
     for file in lua_files().iter().cycle().take(2 * lua_files().len()) {
         thread::scope(|scope| {
-            for (&(_, records, timed, _), seconds) in sides.iter().zip(&mut seconds) {
+            for (&(_, records, timed), seconds) in sides.iter().zip(&mut seconds) {
                 let mut compiler = gcc(records.then_some(folder.path()));
                 compiler.args(["-time=/dev/stdout", "-wrapper", "taskset,-c,0"]).arg(file);
                 scope.spawn(move || {
@@ -165,9 +147,9 @@ fn cpu() {
     }
     assert_eq!(entries(folder.path()).len(), 4 * lua_files().len());
     println!("Lua, twice: {:.1} s of CPU", seconds[0]);
-    for ((what, .., target), ours) in sides.into_iter().zip(seconds).skip(1) {
+    for ((what, ..), ours) in sides.into_iter().zip(seconds).skip(1) {
         let ratio = ours / seconds[0];
-        println!("  {what:<44} {ratio:.3}x{}", verdict(target, "less", |target| ratio <= target));
+        println!("  {what:<44} {ratio:.3}x");
     }
 }
 

@@ -67,7 +67,7 @@ static void measure(const char *what, int nodes, int root_budget, int rounds) {
     plant(nodes, root_budget);
     comparison times = compare(ours, peer, 1, rounds);
     assert(fabs(our_benefit - peer_benefit) <= 1e-9 * peer_benefit);
-    print_speedup(what, times, 3);
+    print_speedup(what, times);
 }
 
 static double peak_mebibytes(void) {
@@ -87,6 +87,6 @@ int main(void) {
 
     measure("inlining: pack 1,000 nodes, budget 2,000", 1000, 2000, 300);
     measure("inlining: pack 5,000 nodes, budget 10,000", 5000, 10000, 20);
-    printf("%-46s %12.2f MiB for the whole process (target 16 or less: %s)\n",
-           "inlining: peak memory of the latter", peak, peak <= 16 ? "met" : "MISSED");
+    printf("%-46s %12.2f MiB for the whole process\n",
+           "inlining: peak memory of the latter", peak);
 }

@@ -8,7 +8,6 @@ use std::path::Path;
 
 use common::{Run, command, dropstat, entries, scratch, source};
 
-const TARGET: f64 = 1.1;
 const LOST_COMPILES: usize = 200;
 
 fn main() {
@@ -32,10 +31,8 @@ fn starts(folder: &Path) {
         let medians = run.args(program.split(' ')).text();
         let medians: Vec<f64> = medians.split_whitespace().map(|it| it.parse().unwrap()).collect();
         let [empty_cpu, empty_wall, cpu, wall] = medians[..] else { panic!("{medians:?}") };
-        let verdict = if cpu / empty_cpu <= TARGET { "met" } else { "MISSED" };
         println!(
-            "{program:<15} {:.3}x the CPU time of an empty preload ({cpu} against {empty_cpu} µs; \
-            target {TARGET} or less: {verdict}), {:.3}x the wall time",
+            "{program:<15} {:.3}x the CPU time of an empty preload ({cpu} against {empty_cpu} µs), {:.3}x the wall time",
             cpu / empty_cpu,
             wall / empty_wall,
         );

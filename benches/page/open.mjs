@@ -6,7 +6,7 @@ const VIEWS = {
   "the summary": "",
   "time by function": "#view=table&measure=time&by=function",
   "counts by function": "#view=table&measure=count&by=function",
-  "a search": "#find=unit599_g199",
+  "a search": "#find=copy599_g199",
 };
 
 for (const browser of ["chromium", "firefox-esr"]) {

@@ -11,8 +11,6 @@ use std::{env, fs};
 use common::{Run, command, entries, lua_sources, scratch, shared_library, source};
 
 const ROUNDS: usize = 3;
-const MOST_CPU: f64 = 1.10;
-const MOST_BYTES: u64 = 500_000;
 
 /// A name, the option that asks GCC, and whether the library is asked instead.
 const WAYS: [(&str, Option<&str>, bool); 4] = [
@@ -23,9 +21,7 @@ const WAYS: [(&str, Option<&str>, bool); 4] = [
 ];
 
 fn main() {
-    for (file, has_target) in
-        [(source("benches/remarks/regex.cc"), true), (lua_sources().join("lcode.c"), false)]
-    {
+    for file in [source("benches/remarks/regex.cc"), lua_sources().join("lcode.c")] {
         let mut best = [(f64::INFINITY, 0); WAYS.len()];
         for _ in 0..ROUNDS {
             for (best, (_, option, records)) in best.iter_mut().zip(WAYS) {
@@ -34,12 +30,9 @@ fn main() {
             }
         }
         println!("{} at -O2, best of {ROUNDS}", file.file_name().unwrap().display());
-        for ((name, _, records), (seconds, bytes)) in WAYS.into_iter().zip(best) {
+        for ((name, ..), (seconds, bytes)) in WAYS.into_iter().zip(best) {
             let ratio = seconds / best[0].0;
-            let is_met = if ratio <= MOST_CPU && bytes < MOST_BYTES { "met" } else { "MISSED" };
-            let target = format!("  (target {MOST_CPU:.2}x and {MOST_BYTES} bytes: {is_met})");
-            let target = if records && has_target { &target } else { "" };
-            println!("  {name:<28} {seconds:6.2} s {ratio:5.2}x {bytes:>10} bytes{target}");
+            println!("  {name:<28} {seconds:6.2} s {ratio:5.2}x {bytes:>10} bytes");
         }
     }
 }

@@ -7,6 +7,7 @@ use std::{env, fs};
 /// Cargo installs no libraries and cannot order a binary after its own package's cdylib, so a
 /// second Cargo builds the optimised libraries for the command to embed and the tests to load.
 pub fn build(out: &Path) {
+    println!("cargo::rerun-if-env-changed=CARGO_PROFILE_RELEASE_OPT_LEVEL");
     let target = env::var("TARGET").expect("Cargo sets TARGET");
     let target_dir = out.join("libraries");
     let manifest = write_workspace(&out.join("workspace"));
