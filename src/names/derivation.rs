@@ -1,6 +1,5 @@
 //! The names that follow from another.
 
-use super::name::Name;
 use super::{escape, symbol};
 
 #[derive(Clone, Copy)]
@@ -15,16 +14,16 @@ pub enum Derivation {
 impl Derivation {
     pub const COUNT: usize = Self::Folder as usize + 1;
 
-    pub(super) fn apply(self, name: Name) -> Name {
-        let text = name.as_str();
+    pub(super) fn apply(self, text: &str) -> String {
         match self {
-            Self::Demangled => {
-                symbol::demangle(&escape::decode(text)).map_or(name, |it| Name::new(it.as_bytes()))
-            }
-            Self::Source => Name::of_text(symbol::source(text)),
-            Self::Family => Name::of_text(&symbol::family(text)),
-            Self::Namespace => Name::of_text(symbol::namespace(text)),
-            Self::Folder => Name::of_text(text.rfind('/').map_or(".", |end| &text[..end.max(1)])),
+            Self::Demangled => match symbol::demangle(&escape::decode(text)) {
+                Some(name) => escape::encode(name.as_bytes()),
+                None => text.into(),
+            },
+            Self::Source => symbol::source(text).into(),
+            Self::Family => symbol::family(text).into(),
+            Self::Namespace => symbol::namespace(text).into(),
+            Self::Folder => text.rfind('/').map_or(".", |end| &text[..end.max(1)]).into(),
         }
     }
 }

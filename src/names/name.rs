@@ -89,7 +89,7 @@ impl Name {
     pub fn derived(self, how: Derivation) -> Self {
         let known = &ENTRIES[self.0 as usize].derived[how as usize];
         known.load(Acquire).checked_sub(1).map(Self).unwrap_or_else(|| {
-            let name = how.apply(self);
+            let name = Self::of_text(&how.apply(self.as_str()));
             known.store(name.0 + 1, Release);
             name
         })

@@ -18,6 +18,8 @@ use crate::read::inventory::{Inventory, Process};
 const LEAST_PATIENCE: u64 = 30_000_000;
 const GAPS_OF_PATIENCE: u64 = 4;
 const LATENESS: u64 = 10;
+/// Jobs were held up if they took this many times the CPU time of the whole command.
+const HELD_UP: u64 = 2;
 
 pub struct Schedule {
     /// When the command started, since 1970.
@@ -28,6 +30,8 @@ pub struct Schedule {
     pub slots: usize,
     /// The cores' time that went to nothing of this build's.
     pub idle: u64,
+    /// Whether the jobs spent much of their time waiting, as for cores that other work had.
+    pub was_held_up: bool,
     /// In order. With any number of cores the build takes as long as these and their waits.
     pub path: Vec<Link>,
     pub floor: u64,
@@ -106,6 +110,7 @@ impl Schedule {
             cores,
             slots,
             idle: (cores as u64).saturating_mul(elapsed).saturating_sub(command.cpu),
+            was_held_up: jobs.iter().map(|job| job.length).sum::<u64>() / HELD_UP > command.cpu,
             path: longest_path(&jobs, &ends),
             floor,
             with_more: [2 * used, 4 * used].map(with).into(),

@@ -68,3 +68,29 @@ fn ccache_still_hits_once_it_is_followed() {
     );
     tree.expect(&script, 0, &["cache_hit\t1"]);
 }
+
+#[test]
+fn it_starts_as_its_units_do_and_holds_no_header_that_few_of_them_read() {
+    let tree = Tree::new(&[
+        ("server.h", "#pragma once\ntypedef int word;\n"),
+        ("client.h", "#pragma once\ntypedef int word;\n"),
+        ("own.h", &(heavy("own", 5000) + "word f(void);\n")),
+    ]);
+    let system = Tree::new(&[
+        ("a.h", &heavy("a", 3000)),
+        ("b.h", &heavy("b", 3000)),
+        ("rare.h", "#pragma once\n#include <a.h>\n#include <b.h>\n"),
+    ]);
+    for unit in 0..30 {
+        let first = if unit < 28 { "server" } else { "client" };
+        let headers = [first, "own", "a", "b"].into_iter().chain((unit < 4).then_some("rare"));
+        let source = String::from_iter(headers.map(|it| format!("#include \"{it}.h\"\n")));
+        tree.write(&format!("u{unit}.c"), &source);
+    }
+    tree.run(&format!("dropstat run -- gcc -I{} -c u*.c", system.path("").display()));
+    let summary = tree.json("summary --top 9");
+    let advice = of_topic(&summary, "advice")[0];
+    let lines = advice["lines"].as_str().unwrap();
+    assert!(lines.starts_with("#include \"server.h\"") && !lines.contains("rare.h"), "{lines}");
+    assert!(lines.contains("own.h") && lines.contains("a.h") && units(advice) == 28, "{advice}");
+}

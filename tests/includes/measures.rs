@@ -143,7 +143,8 @@ fn another_compilers_headers_are_the_same_headers() {
 
 #[test]
 fn a_rule_on_each_header_passes_over_the_systems() {
-    let tree = Tree::new(&[("own.h", ""), ("a.c", "#include \"own.h\"\n")]);
+    let source = heavy("a", 9000) + "#include \"own.h\"\n";
+    let tree = Tree::new(&[("own.h", ""), ("a.c", &source)]);
     tree.run("dropstat run --only work -o old -- gcc -c a.c");
     tree.write("own.h", "#include <stddef.h>\n");
     tree.run("dropstat run --only work -o new -- gcc -c a.c");

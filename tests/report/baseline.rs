@@ -179,3 +179,23 @@ fn a_page_that_cannot_be_written_leaves_the_earlier_one() {
     assert_eq!(output.status.code(), Some(2), "{output:?}");
     assert_eq!(fs::read_to_string(desk.path("page.html")).unwrap(), "earlier");
 }
+
+#[test]
+fn links_that_nobody_wants_are_passed_over_wherever_a_block_of_the_file_ends() {
+    let mut chains = writer("gcc", "a.c", &[("f", "fre", "Eliminated", None, 3)]);
+    let keys = &[Key::new("room", KeyKind::Chain)];
+    let heat = chains.measure(Measure { name: "heat", keys, ..dropstat::measure::work::WORK });
+    let mut frame = |parent, name: &str| {
+        let name = chains.text(name.as_bytes());
+        chains.frame(parent, name)
+    };
+    let house = frame(FrameId::default(), "house");
+    let hall = frame(house, "hall");
+    for room in Vec::from_iter((0..5000).map(|it| frame(house, &format!("room{it}")))) {
+        chains.row(heat, &[Field::Chain(room)], 1);
+        chains.link(room, hall);
+    }
+    let desk = Desk::new();
+    desk.put("r/1.dropstat", chains.finish()).run("export r --format baseline -o b.json").ends(0);
+    desk.run("report b.json --measure heat --by unit").ends(0).prints("5,000");
+}

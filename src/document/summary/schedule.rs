@@ -39,8 +39,12 @@ pub fn sentences(it: &Schedule) -> [String; 2] {
     let more = Vec::from_iter(
         it.with_more.iter().map(|&(slots, time)| format!("{} on {slots}", duration(time))),
     );
+    let use_of_them = match it.was_held_up {
+        true => "held up as on a busy machine, which these times include".into(),
+        false => format!("idle {idle} of the time"),
+    };
     let cores = format!(
-        "Cores: {} at once on {}, idle {idle} of the time. With more of both: about {}.",
+        "Cores: {} at once on {}, {use_of_them}. With more of both: about {}.",
         counted(it.slots, "job", "jobs"),
         counted(it.cores, "core", "cores"),
         more.join(", ")

@@ -28,6 +28,9 @@ const MOST_CANDIDATES: usize = 64;
 /// An edit to a precompiled header rebuilds every unit. So one of the project's own is taken only
 /// if this part of its time is in the project's own text, or if the units must start with it.
 const LEAST_OWN_SHARE: f64 = 0.25;
+/// A header must be read by one in this many of the units that get it. One that few read is foreign
+/// to the rest, however much of theirs it brings in.
+const READ_BY_ONE_IN: usize = 5;
 /// Another header must add this part to the saving.
 const LEAST_GAIN: f64 = 0.02;
 /// One rule for all units is simpler than a list, and worth this part of the saving.
@@ -70,6 +73,13 @@ struct Group<'a> {
 impl Choice<'_> {
     /// One for each set of the compiles that agree on the macros that its headers mention.
     pub fn best(self, compiles: &[&Headers]) -> Vec<Precompiled> {
+        if let Some(prelude) = usual_prelude(compiles) {
+            let (with, without): (Vec<_>, Vec<_>) =
+                compiles.iter().partition(|it| it.first() == Some(prelude));
+            if !without.is_empty() {
+                return [with, without].iter().flat_map(|some| self.best(some)).collect();
+            }
+        }
         let Some((headers, contents, prediction)) = Group::new(self, compiles).choose(compiles)
         else {
             return Vec::new();
@@ -113,6 +123,17 @@ impl Choice<'_> {
     }
 }
 
+/// The project's header that most compiles start with, such as config.h. It may set macros and
+/// types that the others need.
+fn usual_prelude(compiles: &[&Headers]) -> Option<Name> {
+    let mut starts = HashMap::<Name, usize>::default();
+    compiles.iter().filter_map(|it| it.first()).for_each(|it| *starts.entry(it).or_default() += 1);
+    starts
+        .into_iter()
+        .find(|&(name, uses)| is_own(name) && 2 * uses > compiles.len())
+        .map(|it| it.0)
+}
+
 impl<'a> Group<'a> {
     fn new(choice: Choice<'a>, compiles: &[&Headers]) -> Self {
         let headers = Header::all_of(compiles);
@@ -131,9 +152,13 @@ impl<'a> Group<'a> {
         let (candidates, nesting) = (self.candidates(), self.choice.nesting);
         let (mut chosen, mut contents, mut saving) = (Vec::new(), HashSet::default(), 0);
         while chosen.len() < MOST_HEADERS {
-            let trials = candidates.par_iter().map(|(name, inside)| {
+            let trials = candidates.par_iter().filter_map(|(name, inside)| {
                 let (spared, cost) = self.weigh(contents.iter().chain(inside));
-                ((spared.iter().map(|it| it.1).sum::<f64>() - cost) as i64, Reverse(*name), inside)
+                let is_usual =
+                    |it: &Name| self.headers[it].compiles * READ_BY_ONE_IN >= spared.len();
+                let kept = chosen.iter().filter(|it| !inside.contains(*it));
+                let saving = (spared.iter().map(|it| it.1).sum::<f64>() - cost) as i64;
+                kept.chain([name]).all(is_usual).then_some((saving, Reverse(*name), inside))
             });
             let best = trials.max_by_key(|trial| (trial.0, trial.1));
             let Some((best, Reverse(name), inside)) =
@@ -148,14 +173,8 @@ impl<'a> Group<'a> {
         }
         chosen.sort_by_key(|name| (self.headers[name].order / self.headers[name].compiles, *name));
 
-        // What every unit starts with, such as config.h, may set macros that the others read.
-        let prelude = compiles
-            .first()?
-            .first()
-            .filter(|&it| compiles.iter().all(|other| other.first() == Some(it)));
-        if let Some(prelude) =
-            prelude.filter(|&it| is_own(it) && self.may_take(it, &nesting.inside(it)))
-        {
+        let prelude = usual_prelude(compiles);
+        if let Some(prelude) = prelude.filter(|&it| self.may_take(it, &nesting.inside(it))) {
             let inside = nesting.inside(prelude);
             chosen.retain(|name| !inside.contains(name));
             chosen.insert(0, prelude);

@@ -14,6 +14,7 @@ use crate::query::compare::{Change, Comparison, Shift};
 use crate::query::totals::{Sum, Table};
 use crate::questions::keepers::Arrival;
 use crate::read::depth::Entry;
+use crate::read::import::linked::regions::ZEROED;
 use crate::read::measures::{DEPTH, IMAGE};
 
 /// A topic's rows in one build, or in the new one beside the old one's.
@@ -73,7 +74,9 @@ pub fn programs(sides: Sides) -> Vec<Program> {
             regions.iter().any(|it| it.overflow().is_some()),
             regions.iter().any(|it| it.capacity.is_some()),
         );
-        Reverse((overflows, moved, is_firmware, regions.iter().map(|it| it.value.sum).sum::<Sum>()))
+        // A small tool with one huge buffer is not the build's main program.
+        let stored = regions.iter().filter(|it| it.name.as_str().as_bytes() != ZEROED);
+        Reverse((overflows, moved, is_firmware, stored.map(|it| it.value.sum).sum::<Sum>()))
     });
     programs
 }

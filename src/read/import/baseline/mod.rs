@@ -185,7 +185,7 @@ impl<F: FnMut(Record)> Process<F> {
 
     /// Takes a run of rows or links whose names nobody wants, if they are laid out as we write them.
     fn skim(&self, text: &[u8]) -> Option<(Line, usize)> {
-        if self.most_interest < Interest::Fields && text.starts_with(b"{\"link\"") {
+        if !self.wants_links() && text.starts_with(b"{\"link\"") {
             return Some((Line::Skimmed(None), skim::links(text)?));
         }
         let (_, kinds) = self.current.as_ref().filter(|_| self.interest < Interest::Fields)?;
@@ -195,6 +195,10 @@ impl<F: FnMut(Record)> Process<F> {
             _ => skim::values(text, lists, self.combine)
                 .map(|it| (Line::Skimmed(Some(it.0)), it.1))?,
         })
+    }
+
+    fn wants_links(&self) -> bool {
+        self.most_interest >= Interest::Fields
     }
 
     fn add_value(&mut self, value: Option<i64>) {
@@ -219,6 +223,8 @@ impl<F: FnMut(Record)> Process<F> {
                 declared.get(&name).ok_or("no measure of that name is declared")?,
                 interest,
             )?,
+            // The link before may have been skimmed.
+            Entry::Link(..) if !self.wants_links() => {}
             Entry::Link(frame, parent) => {
                 let (frame, parent) =
                     (self.chain(MAX_KEYS, frame)?, self.chain(MAX_KEYS + 1, parent)?);
