@@ -69,13 +69,15 @@ impl Job {
     }
 
     /// Whether it keeps no track of lines, and would give other results if it did: OpenMP and the
-    /// sanitizers put them in the object, and the warning about a loop's pragma names one.
+    /// sanitizers put them in the object, the warning about a loop's pragma names one, and a
+    /// WebAssembly object then names its language.
     pub fn would_show_lines(&self) -> bool {
         let has = |prefix| self.arguments.has_prefix(prefix);
         let source = || self.input.as_deref().and_then(Source::bytes);
         !has("-debug-info-kind")
             && (has("-fopenmp")
                 || has("-fsanitize")
+                || self.target().is_some_and(|it| it.as_encoded_bytes().starts_with(b"wasm"))
                 || source().is_some_and(|it| has_loop_pragma(&it)))
     }
 

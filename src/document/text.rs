@@ -88,7 +88,12 @@ pub fn phrase(value: i128, unit: &str) -> String {
         return format!("{number:.*} {prefix}", 3 - (number.abs().log10() as usize).min(3));
     }
     let is_bare = unit == BYTES && value.abs() < MANY_BYTES;
-    amount(value, unit) + if is_bare { " bytes" } else { "" }
+    amount(value, unit)
+        + match value.abs() {
+            _ if !is_bare => "",
+            1 => " byte",
+            _ => " bytes",
+        }
 }
 
 /// `12.3 MiB`.

@@ -11,7 +11,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::names::name::Name;
 use crate::read::filter::Filter;
-use crate::read::inventory::{Inventory, Process};
+use crate::read::inventory::{Inventory, Process, optimised_program};
 
 /// In nanoseconds, as all times are here. A build tool is never slower than this to use a free slot,
 /// unless its usual gap between two jobs is more than one part in `GAPS_OF_PATIENCE` of it.
@@ -32,6 +32,8 @@ pub struct Schedule {
     pub idle: u64,
     /// Whether the jobs spent much of their time waiting, as for cores that other work had.
     pub was_held_up: bool,
+    /// Whether the waits take in the time of probes.
+    pub hides_probes: bool,
     /// In order. With any number of cores the build takes as long as these and their waits.
     pub path: Vec<Link>,
     pub floor: u64,
@@ -79,6 +81,7 @@ impl Command {
 struct Job {
     unit: Name,
     is_link: bool,
+    only_assembles: bool,
     start: u64,
     end: u64,
     length: u64,
@@ -111,6 +114,7 @@ impl Schedule {
             slots,
             idle: (cores as u64).saturating_mul(elapsed).saturating_sub(command.cpu),
             was_held_up: jobs.iter().map(|job| job.length).sum::<u64>() / HELD_UP > command.cpu,
+            hides_probes: filter.no_probes,
             path: longest_path(&jobs, &ends),
             floor,
             with_more: [2 * used, 4 * used].map(with).into(),
@@ -123,19 +127,21 @@ fn jobs(inventory: &Inventory, zero: u64) -> Vec<Job> {
     let job = |process: &'_ Process| {
         let (start, end) = process.span().filter(|span| zero <= span.0 && span.0 <= span.1)?;
         let (unit, is_link) = (*process.units.first()?, process.is_from(b"ld"));
-        Some((
-            Job { unit, is_link, start: start - zero, end: end - zero, ..Job::default() },
-            process.is_from(b"as"),
-        ))
+        let unit = optimised_program(unit.as_str().as_bytes()).map_or(unit, Name::new);
+        let (start, end, only_assembles) = (start - zero, end - zero, process.is_from(b"as"));
+        Some(Job { unit, is_link, only_assembles, start, end, ..Job::default() })
     };
     let mut steps =
         Vec::from_iter(inventory.processes.iter().filter(|it| !it.is_image()).filter_map(job));
-    steps.sort_by_key(|(job, _)| (job.start, job.unit));
+    steps.sort_by_key(|job| (job.start, job.unit));
     let (mut jobs, mut latest) = (Vec::<Job>::new(), HashMap::<_, usize>::default());
-    for (step, is_assembly) in steps {
+    for step in steps {
+        // With `-pipe` the assembler may start before its compiler.
+        let takes_in = |job: &Job| (job.is_link || job.only_assembles) && step.start < job.end;
         match latest.get(&step.unit).map(|&it| &mut jobs[it]) {
-            Some(job) if is_assembly || job.is_link && step.start < job.end => {
-                job.end = job.end.max(step.end)
+            Some(job) if step.only_assembles || takes_in(job) => {
+                job.end = job.end.max(step.end);
+                job.only_assembles &= step.only_assembles;
             }
             _ => {
                 latest.insert(step.unit, jobs.len());
@@ -244,7 +250,8 @@ fn replay(jobs: &[Job], slots: usize, gap: u64) -> Vec<u64> {
 
 fn longest_path(jobs: &[Job], ends: &[u64]) -> Vec<Link> {
     let (mut path, mut next) = (Vec::new(), (0..jobs.len()).max_by_key(|&it| ends[it]));
-    while let Some(&Job { unit, is_link, start, end, length, ref needs }) = next.map(|it| &jobs[it])
+    while let Some(&Job { unit, is_link, start, end, length, ref needs, .. }) =
+        next.map(|it| &jobs[it])
     {
         let (before, wait) =
             needs.iter().copied().max_by_key(|&it| earliest(it, ends)).unwrap_or_default();

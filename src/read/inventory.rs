@@ -23,6 +23,15 @@ pub fn is_probe(unit: Name) -> bool {
     unit.as_str().starts_with(PROBE_PREFIX)
 }
 
+/// `prog`, if the unit is a stage of its link-time optimisation, such as `prog.ltrans0`.
+pub fn optimised_program(unit: &[u8]) -> Option<&[u8]> {
+    let dot = memchr::memrchr(b'.', unit)?;
+    let stage = &unit[dot + 1..];
+    let is_partition =
+        stage.strip_prefix(b"ltrans").is_some_and(|number| number.iter().all(u8::is_ascii_digit));
+    (is_partition || matches!(stage, b"wpa" | b"lto")).then(|| &unit[..dot])
+}
+
 #[derive(Default)]
 pub struct Inventory {
     /// One for each file that was read, in a fixed order.
@@ -317,6 +326,7 @@ impl Inventory {
 
     /// As if the filter had left them out.
     pub fn leave_out_probes(&mut self) {
+        self.includes.iter_mut().for_each(|includes| includes.retain(|it| !is_probe(it.unit)));
         for process in self.processes.iter_mut().filter(|process| process.is_probe()) {
             process.units.retain(|&unit| !is_probe(unit));
             process.is_admitted = !process.units.is_empty();

@@ -10,6 +10,7 @@ use dropstat::record::fact;
 use super::entry::{Entry, TEMPORARY};
 use super::{folder, namesakes};
 use crate::names::name::Name;
+use crate::read::inventory::optimised_program;
 use crate::read::notice::Notice;
 
 pub struct Outdated<'a> {
@@ -109,12 +110,7 @@ fn linked_program(entry: &Entry) -> Option<&[u8]> {
     if entry.is_link() {
         return Some(entry.output().unwrap_or(&entry.unit));
     }
-    let dot = memchr::memrchr(b'.', &entry.unit)?;
-    let stage = &entry.unit[dot + 1..];
-    let is_partition =
-        stage.strip_prefix(b"ltrans").is_some_and(|number| number.iter().all(u8::is_ascii_digit));
-    (is_partition || matches!(stage, b"wpa" | b"lto"))
-        .then(|| entry.output().unwrap_or(&entry.unit[..dot]))
+    optimised_program(&entry.unit).map(|program| entry.output().unwrap_or(program))
 }
 
 /// Whether the unit is named after a source that is not there, in a tree that is.

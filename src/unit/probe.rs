@@ -17,6 +17,9 @@ pub fn name(here: &Path, folder: &Path, file: &OsStr) -> Option<Vec<u8>> {
         b"conftest" | b"conftstm" => stem,
         b"autotest" if folder.ends_with("objs") => stem,
         b"null" | b"zero" if folder == Path::new("/dev") => stem,
+        // config.guess and Meson, in a temporary folder.
+        b"dummy" if is_temporary(folder, "cg", 6) => stem,
+        b"testfile" if is_temporary(folder, "tmp", 8) => stem,
         // SCons and zlib make up a new name each time.
         _ if stem.starts_with(b"conftest_") && folder.ends_with(".sconf_temp") => b"conftest",
         _ if is_numbered(b"ztest") => b"ztest",
@@ -31,6 +34,12 @@ fn after_random_stem(file: &[u8]) -> Option<&[u8]> {
     let (random, extension) = file.strip_prefix(b"tmp.")?.split_at_checked(10)?;
     let is_whole = extension.first().is_none_or(|&byte| byte == b'.');
     (is_whole && random.iter().all(u8::is_ascii_alphanumeric)).then_some(extension)
+}
+
+fn is_temporary(folder: &Path, prefix: &str, random_bytes: usize) -> bool {
+    let random =
+        folder.file_name().and_then(|name| name.as_bytes().strip_prefix(prefix.as_bytes()));
+    random.is_some_and(|random| random.len() == random_bytes)
 }
 
 fn is_for_probes(folder: &Path) -> bool {

@@ -58,6 +58,7 @@ fn its_files_messages_and_status_stay_the_same() {
         "-O2 -c pragma.c",
         "-O2 -fopenmp -c parallel.c",
         "-O2 -fsanitize=address -c loops.c",
+        "-O2 --target=wasm32 -c main.c",
         "-O2 loops.c main.c",
         "-Xclang -no-such-option -c loops.c",
         "-O2 --target=x86_64-windows-msvc -g -gcodeview -c main.c -mno-incremental-linker-compatible",

@@ -181,3 +181,13 @@ fn a_source_with_a_name_from_mktemp_is_a_probe_of_one_name() {
     project.run("gcc -O2 -c *.c").succeed();
     assert_eq!(project.unit_names(), ["<probe>/tmp.c", "tmp.c"]);
 }
+
+#[test]
+fn the_sources_of_config_guess_and_meson_in_temporary_folders_are_probes() {
+    let project = Project::new();
+    project.source("dummy.c", "real");
+    let copies = "mkdir cgZ3x9Qa tmphtb2_eyb; cp dummy.c cg*/; cp dummy.c tmphtb2_eyb/testfile.c";
+    project.plain(copies).succeed();
+    project.run("gcc -O2 -S -o /dev/null cgZ3x9Qa/dummy.c; gcc -O2 -c tmp*/*.c dummy.c").succeed();
+    assert_eq!(project.unit_names(), ["<probe>/dummy.c", "<probe>/testfile.c", "dummy.c"]);
+}

@@ -152,3 +152,12 @@ fn a_rule_on_each_header_passes_over_the_systems() {
     tree.expect(gate, 0, &[]);
     tree.expect(&format!("{gate} --system-headers"), 1, &["stddef.h"]);
 }
+
+#[test]
+fn a_summary_leaves_out_the_lines_of_probes() {
+    let tree = project();
+    tree.write("conftest.c", "#include \"shared.h\"\n");
+    tree.run("dropstat run -- gcc -c conftest.c u1.c u3.c");
+    let said = tree.expect("dropstat summary --top 9", 0, &["u3.c:1", "100.0%  lone.h"]);
+    assert!(!said.contains("conftest"), "{said}");
+}

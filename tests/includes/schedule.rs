@@ -68,3 +68,11 @@ fn independent_compiles_gain_from_more_cores() {
         );
     });
 }
+
+#[test]
+fn a_compile_with_its_pipe_and_a_link_with_its_optimiser_are_one_job_each() {
+    let tree = Tree::new(&[("a.c", "int main() { return 0; }"), ("b.c", "int b;")]);
+    let build = "gcc -pipe -flto -c a.c b.c && gcc -pipe -flto a.o b.o -o program";
+    tree.run(&format!("dropstat run -- sh -c '{build}'"));
+    assert_eq!(of_topic(&tree.json("summary"), "cores")[0]["jobs"], 1);
+}

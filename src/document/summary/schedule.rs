@@ -12,9 +12,10 @@ fn duration(nanoseconds: u64) -> String {
 }
 
 pub fn sentences(it: &Schedule) -> [String; 2] {
+    let others = if it.hides_probes { "probes and other programs" } else { "other programs" };
     let mut steps = Vec::new();
     for Link { unit, is_link, length, wait, .. } in &it.path {
-        steps.extend((wait * NOTABLE_WAIT > it.floor).then(|| (*wait, "other programs".into())));
+        steps.extend((wait * NOTABLE_WAIT > it.floor).then(|| (*wait, others.into())));
         steps.push((
             *length,
             format!("{}{}", if *is_link { "linking " } else { "" }, text::brief(unit.as_str())),

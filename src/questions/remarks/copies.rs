@@ -8,6 +8,7 @@ use super::{INLINE, Remark, VECTORIZE};
 use crate::names::name::Name;
 use crate::pair::{Pair, Side};
 use crate::query::totals::Sum;
+use crate::read::inventory::optimised_program;
 
 /// In order of interest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +102,8 @@ fn in_one_call(copies: Copies) -> Vec<Found> {
     }
     let (parts, _) = split(&copies, |_, Share { remark, unit, .. }| {
         // LTO may put a function into another partition, and GCC renumbers clones.
-        let unit = unit.as_str().split(".ltrans").next();
+        let unit = unit.as_str().as_bytes();
+        let unit = optimised_program(unit).unwrap_or(unit);
         let suffix = remark.function.as_str().strip_prefix(remark.source.as_str());
         Some((unit, suffix.unwrap_or_default().replace(|it: char| it.is_ascii_digit(), "")))
     });

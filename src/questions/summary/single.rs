@@ -273,7 +273,9 @@ impl Single {
             ((sum(pair[0]) - sum(pair[1])) as f64) < spread
         };
 
-        // A share of the image is one of a program's region.
+        // A share of the image is one of a region, and those of different programs do not compare.
+        let is_mixed = topic == SHIPPED && table.has_several_programs();
+        let has_shares = !amounts.is_of_counters && !amounts.is_maximum && !is_mixed;
         let parts = table.regrouped(if topic == SHIPPED { &table.keys()[1..] } else { &[] });
         let whole_of =
             |row: totals::Row| parts.find(&row.labels()[1..]).map_or(whole, totals::Row::sum);
@@ -295,7 +297,7 @@ impl Single {
                     inclusive_units,
                     flags,
                 },
-                whole: (!amounts.is_of_counters && !amounts.is_maximum).then(|| whole_of(row)),
+                whole: has_shares.then(|| whole_of(row)),
                 is_in_doubt: is_close && error(row) > 0,
                 asides: origins.of(row).into_iter().chain(repeats).collect(),
                 ..Row::default()

@@ -150,6 +150,16 @@ impl Pace {
 }
 
 impl Includes {
+    pub fn retain(&mut self, stays: impl Fn(&Compile) -> bool) {
+        let mut places = 0..;
+        let moved =
+            Vec::from_iter(self.compiles.iter().map(|it| stays(it).then(|| places.next())?));
+        self.compiles.retain(stays);
+        for Compile { providers, .. } in &mut self.compiles {
+            *providers = providers.iter().filter_map(|&it| moved[it]).collect();
+        }
+    }
+
     pub fn graphs(&self) -> Vec<&Graph> {
         self.compiles.iter().map(|compile| &compile.graph).collect()
     }
