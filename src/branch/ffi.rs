@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
 use std::ptr::{self, NonNull};
@@ -202,7 +202,7 @@ unsafe fn give_name(profile: Option<&Profile>, names: [*const c_char; 3], past: 
     let Some(profile) = profile else { return };
     let names = names.map(|text| {
         // SAFETY: the caller's promise.
-        if text.is_null() { &[] } else { unsafe { CStr::from_ptr(text) }.to_bytes() }
+        unsafe { crate::sys::text(text) }.unwrap_or_default()
     });
     preserving_errno(|| recording::name(InHost(profile.into()), names, past));
 }

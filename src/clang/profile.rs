@@ -4,13 +4,12 @@ use std::fs;
 
 use super::llvm::{self, Profiler};
 use super::ticks;
-use crate::job::sources::header_name;
+use crate::job::directives::HeaderNames;
 use crate::measure::cpu::{CPU, Phase};
 use crate::measure::trace::{self, Event, Row, Trace};
 use crate::record::{Field, FrameId, Measure, TextId, Writer};
 use crate::sys::clock::cpu_time_of_process;
 use crate::sys::files::Scratch;
-use crate::unit::Place;
 
 /// What `-ftime-trace` leaves out by default.
 const USUAL_GRAIN: u64 = 500_000;
@@ -90,8 +89,8 @@ impl Profile {
             trace.add(&event, writer).ok()?;
             rest = &next[length..];
         }
-        let place = Place::current();
-        let name = |header: &String| writer.text(&header_name(&place, header.as_bytes()));
+        let mut names = HeaderNames::default();
+        let name = |header: &String| writer.text(&names.of(header.as_bytes()));
         let headers = Vec::from_iter(trace.take_headers().iter().map(name));
         let extent = 0..trace.last_end();
         Some(trace::rows(trace, extent, unit, &headers, writer))

@@ -162,7 +162,7 @@ struct Job {
 impl Job {
     fn baseline(&self) -> anyhow::Result<Build> {
         ensure!(
-            self.filter.keys().iter().all(|&key| key == Key::UNIT),
+            self.filter.is_only_by(&[Key::UNIT]),
             "a baseline holds whole units, so it takes only --unit; give the other filters to `dropstat diff`"
         );
         let (plan, baseline) = (self.plan(&[SIZE, STACK]), Baseline::new(&self.measures));

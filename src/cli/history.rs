@@ -17,7 +17,7 @@ use crate::document::history::{Comparison, write_page};
 use crate::document::page::{Explorer, Findings, Opening, Page, SUMMARY_ROWS};
 use crate::document::summary::{Commands, Worded};
 use crate::document::{self, caveats, text};
-use crate::names::key::{self, Key};
+use crate::names::key;
 use crate::pair::{Pair, Side};
 use crate::query::rule::Demand;
 use crate::query::slices::{self, MOST_ROWS, Slicer};
@@ -25,7 +25,6 @@ use crate::questions::build::{Build, Plan};
 use crate::questions::history::Series;
 use crate::questions::refusal;
 use crate::questions::summary::Changes;
-use crate::read::filter::Filter;
 use crate::read::measures::WORK;
 
 /// A page holds the summaries of so many of the largest steps, and the measure's tables for fewer.
@@ -74,8 +73,7 @@ fn part(text: &str) -> Result<f64, &'static str> {
 pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let Arguments { builds, measure, step, top, format, html, settings, filter } = arguments;
     let (asked, names) = (filter.build(), Vec::from_iter(builds.iter().map(|it| text::path(it))));
-    let filter =
-        &Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
+    let filter = &asked.without_probes();
     let copies =
         builds.iter().zip(&names).map(|(path, name)| copy_of_pipe(path).context(name.clone()));
     let copies: Vec<_> = copies.collect::<Result<_, _>>()?;

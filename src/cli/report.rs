@@ -143,7 +143,7 @@ pub fn main(Arguments { paths, sort, rules, options }: Arguments) -> anyhow::Res
         &filter,
         format.is_for_people(),
     );
-    if filter.keys().iter().all(|key| [Key::PROGRAM, Key::REGION].contains(key)) {
+    if filter.is_only_by(&[Key::PROGRAM, Key::REGION]) {
         report.find_capacities(&build.inventory);
     }
     let (inventory, limit) = (&build.inventory, format.row_limit(options.top));

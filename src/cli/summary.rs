@@ -13,7 +13,6 @@ use crate::document::caveats::warn;
 use crate::document::format::Format;
 use crate::document::page::{Explorer, Findings, Opening, SUMMARY_ROWS};
 use crate::document::summary::{Commands, Worded};
-use crate::names::key::Key;
 use crate::pair::{Pair, Side};
 use crate::query::pairing::Pairing;
 use crate::query::rule::Demand;
@@ -124,9 +123,7 @@ pub fn main(arguments: Arguments) -> anyhow::Result<ExitCode> {
         return outcome.show(&arguments, &paths);
     };
 
-    // Probes are no part of what a build makes, so they are left out unless the user chose the units.
-    let mut filter =
-        Filter { no_probes: asked.no_probes || !asked.selects(Key::UNIT), ..asked.clone() };
+    let mut filter = asked.without_probes();
     let changes = Changes::new(&mut plan);
     let gate = Gate::new(&rules, COUNT, &mut plan);
     let slicers = Side::BOTH.map(|_| slicer()).both();

@@ -10,14 +10,7 @@ use super::layout::{
     CounterHandle, DROPSTAT_DUMP_EVENTS, DROPSTAT_DUMP_FUNCTIONS, DROPSTAT_DUMP_TOTALS,
 };
 use super::{Counter, DumpStyle, with_process, with_shard};
-
-/// # Safety
-/// `string` is null, or a C string that outlives `'a`.
-#[inline]
-pub(super) unsafe fn bytes<'a>(string: *const c_char) -> Option<&'a [u8]> {
-    // SAFETY: the caller's promise.
-    (!string.is_null()).then(|| unsafe { std::ffi::CStr::from_ptr(string) }.to_bytes())
-}
+pub(super) use crate::sys::text as bytes;
 
 /// Names the calling thread's unit, such as a source file, and leaves the current function. NULL
 /// restores the default, which is the program's name. `dropstat_unit_begin` also times the unit.

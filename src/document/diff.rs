@@ -108,11 +108,7 @@ pub fn for_people(diff: &Diff, limit: usize) -> Vec<Block> {
 pub fn renames(renamed: &BTreeSet<Pair<Name>>) -> Option<String> {
     let arrow =
         |names: &Pair<Name>| Vec::from_iter(names.map(|it| text::brief(it.as_str()))).join(" → ");
-    let mut named: Vec<_> = renamed.iter().take(RENAMES_NAMED).map(arrow).collect();
-    named.extend(
-        (renamed.len() > named.len())
-            .then(|| format!("and {} more", renamed.len() - RENAMES_NAMED)),
-    );
+    let named = text::first_few(renamed.iter().map(arrow), RENAMES_NAMED);
     (!named.is_empty()).then(|| format!("Taken as renamed: {}.", named.join(", ")))
 }
 

@@ -25,7 +25,12 @@ pub fn place(line: Line) -> String {
 
 /// `a.h:12 <vector>`.
 pub fn line(line: Line) -> String {
-    format!("{} {}", place(line), short_name(line.header))
+    let (header, short) = (line.header.as_str(), short_name(line.header));
+    let is_namesake = line.file.as_str().rsplit('/').next() == header.rsplit('/').next();
+    match is_namesake && short.starts_with('"') {
+        true => format!("{} \"{header}\"", place(line)),
+        false => format!("{} {short}", place(line)),
+    }
 }
 
 /// `<sys/stat.h>`, or `"a.h"` without its folders.

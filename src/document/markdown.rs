@@ -2,7 +2,7 @@
 
 use super::blocks::{Block, Entry, Ranking};
 use super::table::{Cell, Column, shorten_column};
-use super::text::{BRIEF_WIDTH, printable};
+use super::text::{BRIEF_WIDTH, first_few, printable};
 
 /// GitHub takes 65,536 characters. Counting bytes is safe, and leaves room for a job's own words.
 const COMMENT_BYTES: usize = 64_000;
@@ -47,9 +47,8 @@ fn parts(block: &Block, most: usize, is_comment: bool) -> Vec<String> {
         Block::Heading(heading) => format!("#### {}\n", escaped(heading)),
         Block::Sentences(lines) => each("", lines),
         Block::Points(lines) => each("- ", lines),
-        Block::Warnings(lines) if is_comment && lines.len() > COMMENT_WARNINGS => {
-            let more = format!("and {} more", lines.len() - COMMENT_WARNINGS);
-            fenced("text", &[&lines[..COMMENT_WARNINGS], &[more]].concat())
+        Block::Warnings(lines) if is_comment => {
+            fenced("text", &first_few(lines.iter().cloned(), COMMENT_WARNINGS))
         }
         Block::Verbatim(lines) | Block::Warnings(lines) => fenced("text", lines),
         Block::Step { text, code } => return vec![escaped(text) + "\n", fenced("cpp", code)],

@@ -119,6 +119,18 @@ pub fn some_of(mut names: Vec<Name>, most: usize) -> String {
     named.chain((names.len() > most).then(|| "…".into())).collect::<Vec<_>>().join(", ")
 }
 
+/// The first few, and then `and 3 more`.
+pub fn first_few(all: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<String> {
+    let more = (all.len() > most).then(|| format!("and {} more", all.len() - most));
+    all.take(most).chain(more).collect()
+}
+
+/// `5 units (a.cc, b.cc, c.cc, …)`.
+pub fn some_units(units: &[Name]) -> String {
+    const NAMED: usize = 3;
+    format!("{} ({})", counted(units.len(), "unit", "units"), some_of(units.into(), NAMED))
+}
+
 /// A measure's name, where it stands for many figures.
 pub fn plural(measure: &str) -> String {
     format!("{measure}{}", if [COUNT, TIME].contains(&measure) { "s" } else { "" })

@@ -25,9 +25,9 @@ const UNITS_NAMED: usize = 5;
 /// The first few breaches of each rule, and how many more there are.
 pub fn trips(verdict: &Verdict) -> Vec<String> {
     let mut lines = Vec::new();
-    let mut add = |rule: &str, all: usize, breaches: &mut dyn Iterator<Item = String>| {
-        let more = (all > BREACHES_SHOWN).then(|| format!("and {} more", all - BREACHES_SHOWN));
-        lines.extend(breaches.take(BREACHES_SHOWN).chain(more).map(|it| format!("'{rule}': {it}")));
+    let mut add = |rule: &str, breaches: &mut dyn ExactSizeIterator<Item = String>| {
+        let shown = text::first_few(breaches, BREACHES_SHOWN);
+        lines.extend(shown.iter().map(|it| format!("'{rule}': {it}")));
     };
     for (kind, losses) in &verdict.losses {
         let describe = |change: &Change| {
@@ -39,14 +39,10 @@ pub fn trips(verdict: &Verdict) -> Vec<String> {
                 words::copy(remark, None)
             )
         };
-        add(&format!("{kind}:lost"), losses.len(), &mut losses.iter().map(describe));
+        add(&format!("{kind}:lost"), &mut losses.iter().map(describe));
     }
     for trip in &verdict.trips {
-        add(
-            &trip.rule.text,
-            trip.breaches.len(),
-            &mut trip.breaches.iter().map(|it| breach(trip, it)),
-        );
+        add(&trip.rule.text, &mut trip.breaches.iter().map(|it| breach(trip, it)));
     }
     lines
 }

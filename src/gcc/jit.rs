@@ -3,7 +3,7 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, OsStr, c_char, c_int, c_void};
+use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::mem::transmute;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -21,7 +21,7 @@ use crate::store::{self, Draft};
 use crate::sys::files::Scratch;
 use crate::sys::fork::PerProcess;
 use crate::sys::image::{self, Image, address_of};
-use crate::sys::{clock, guard, loaded, lock, patch, process};
+use crate::sys::{clock, guard, loaded, lock, patch, process, text};
 use crate::tally::Recorder;
 use crate::unit::{Place, Process, Unit};
 
@@ -78,13 +78,6 @@ wrap! { original;
         WOULD_NOTICE.fetch_or(!log.is_null(), Relaxed);
         original()
     }
-}
-
-/// # Safety
-/// It is null, or a C string that outlives `'a`.
-unsafe fn text<'a>(string: *const c_char) -> Option<&'a [u8]> {
-    // SAFETY: the caller's promise.
-    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_bytes())
 }
 
 #[used]

@@ -2,13 +2,14 @@
 
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::{io, slice};
 
 use super::layout::Status::*;
 use super::layout::*;
 use super::{Call, Error, Hotness, LogStyle, Node, Proposal, Tree};
+use crate::sys::text;
 
 /// An inlining dependency tree.
 pub struct TreeHandle(Tree);
@@ -28,13 +29,6 @@ fn put<T>(output: Option<&mut MaybeUninit<T>>, value: T) {
     if let Some(output) = output {
         output.write(value);
     }
-}
-
-/// # Safety
-/// `name` is null or a C string that outlives the result.
-unsafe fn text<'a>(name: *const c_char) -> Option<&'a [u8]> {
-    // SAFETY: the caller's promise.
-    (!name.is_null()).then(|| unsafe { CStr::from_ptr(name) }.to_bytes())
 }
 
 struct HostLog<F>(F);

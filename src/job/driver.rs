@@ -10,7 +10,7 @@ use crate::record::PROBE_PREFIX;
 use crate::toolchain::invocation::Invocation;
 use crate::toolchain::names;
 use crate::toolchain::syntax::Syntax;
-use crate::unit::{Place, Process, Unit};
+use crate::unit::{Place, Process, Unit, is_probe};
 
 const MAX_LINE_MARKER_BYTES: u64 = 16 << 10;
 const STDIN: &str = "<stdin>";
@@ -88,10 +88,6 @@ pub fn of_clang(place: &Place) -> Invocation {
     let is_ours = |parent: &Process| parent.program() == place.process().program();
     let parent = own.is_clang_job().then(|| place.process().status()).flatten().map(|it| it.parent);
     parent.filter(is_ours).map_or(own, |parent| driver(parent, place))
-}
-
-fn is_probe(name: &[u8]) -> bool {
-    name.starts_with(PROBE_PREFIX.as_bytes())
 }
 
 /// What the driver makes in the end. The files between its steps have random names.

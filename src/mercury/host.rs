@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 
 use super::layout::MR_ComplexityProc;
 use crate::sys::interpose::Definition;
+pub use crate::sys::text;
 use crate::sys::weak::weak_symbols;
 use crate::sys::{files, process};
 
@@ -61,13 +62,6 @@ pub fn program() -> &'static [u8] {
     // SAFETY: the variable, where there is one, is null or a string that lasts.
     let name = unsafe { PROGRAM_FOUND.load(Relaxed).as_ref().and_then(|&name| text(name)) };
     name.unwrap_or_else(process::program_name)
-}
-
-/// # Safety
-/// `string` is null or a C string that outlives the result.
-pub unsafe fn text<'a>(string: *const c_char) -> Option<&'a [u8]> {
-    // SAFETY: the caller's promise.
-    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_bytes())
 }
 
 /// A part of a message. Names are bytes, and reach standard error as they are.

@@ -84,6 +84,11 @@ impl Name {
         if symbol.starts_with(b"_Z") { name.derived(Derivation::Demangled) } else { name }
     }
 
+    /// The function or variable as it was written, without the suffix of a clone.
+    pub fn source(self) -> Self {
+        self.derived(Derivation::Source)
+    }
+
     /// It is worked out once, however many files ask.
     #[inline]
     pub fn derived(self, how: Derivation) -> Self {

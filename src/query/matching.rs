@@ -52,8 +52,8 @@ impl Evidence<'_> {
         }
         let is_lone = |unit| lone.any(|units| units.contains(&unit));
         let mut pairs = by_shared_functions(self.items(|row| {
-            let (unit, source) = (row.name(Key::UNIT), symbol::source(function_of(row).as_str()));
-            (is_lone(unit) && !source.is_empty()).then(|| (unit, Name::of_text(source)))
+            let (unit, source) = (row.name(Key::UNIT), function_of(row).source());
+            (is_lone(unit) && !source.is_empty()).then_some((unit, source))
         }));
         let taken: HashSet<_> = pairs.iter().copied().flatten().collect();
         let mut rounds = Rounds::new(self.items(|row| {

@@ -87,7 +87,7 @@ impl Pairing {
         for table in tables.iter().flat_map(Pair::as_ref) {
             for row in table.regrouped(&[Key::FUNCTION]).rows() {
                 let function = row.name(Key::FUNCTION);
-                let names = [function, Name::of_text(symbol::source(function.as_str()))];
+                let names = [function, function.source()];
                 pairing.known.extend(names);
                 pairing.shared.extend(names.into_iter().filter(|_| row.detail().copies > 1));
             }
@@ -177,7 +177,7 @@ impl Pairing {
         let in_place = pairs.iter().filter(|pair| pair.old.unit == pair.new.unit);
         let taken: HashSet<_> = in_place.map(|pair| (pair.new.unit, pair.new.name)).collect();
         let kept: HashSet<_> = pairs.iter().map(|pair| pair.new.name).collect();
-        let source = |name: Name| Name::of_text(symbol::source(name.as_str()));
+        let source = Name::source;
         let renamed = || pairs.iter().filter(|pair| pair.old.name != pair.new.name);
         // One clone's likeness to another function does not rename a function that is still there.
         let mut gone = HashSet::from_iter(renamed().map(|it| (it.old.unit, source(it.old.name))));

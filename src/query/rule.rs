@@ -97,9 +97,7 @@ impl Rule {
     }
 
     pub fn selects(&self, row: Row) -> bool {
-        self.selection.iter().all(|(key, pattern)| {
-            pattern.matches(*key, Name::of_text(&row.label(*key).to_string()))
-        })
+        self.selection.iter().all(|(key, pattern)| pattern.matches(*key, row.name(*key)))
     }
 
     /// The unit that its threshold is in, if it names one.

@@ -185,8 +185,7 @@ impl Keepers {
         let mut brought = HashMap::<_, Brought>::default();
         for row in bytes.new.rows() {
             let [program, name] = symbol_of(row);
-            let owner = first([program, name])
-                .or_else(|| first([program, Name::of_text(symbol::source(name.as_str()))]));
+            let owner = first([program, name]).or_else(|| first([program, name.source()]));
             let Some(owner) = owner
                 .or_else(|| by_object.get(&object(row)).copied().filter(|_| name.is_nameless()))
             else {

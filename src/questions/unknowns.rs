@@ -23,7 +23,7 @@ pub fn behind<'a>(rows: impl IntoIterator<Item = Row<'a>>, inventory: &Inventory
     );
     let gaps = inventory.depths().flat_map(|depths| {
         depths.gaps(|function| {
-            let source = Name::of_text(crate::names::symbol::source(function.as_str()));
+            let source = function.source();
             // A row has each of these labels, or lacks the key.
             let own = [depths.program, function, source].map(Label::from);
             (0..8).any(|lacking: usize| {

@@ -92,6 +92,12 @@ impl Dictionary {
         frame.flat_map(|frame| [&frame.parent].into_iter().chain(&frame.other_parents)).copied()
     }
 
+    /// The names on a chain by first parents, the innermost first.
+    pub fn names(&self, id: FrameId) -> impl Iterator<Item = Name> {
+        let outwards = std::iter::successors(Some(id), move |&it| self.parents(it).next());
+        outwards.take_while(|it| it.0 != 0).map(move |it| self.frame_name(it))
+    }
+
     /// Each chain that has a further parent, with that parent.
     pub fn links(&self) -> impl Iterator<Item = [Label; 2]> {
         (1..).map(FrameId).zip(&self.frames).flat_map(move |(id, frame)| {

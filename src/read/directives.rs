@@ -174,10 +174,8 @@ impl Builder {
     }
 
     fn graph(mut self, costs: &[f64], cursor: &Cursor) -> Graph {
-        let dictionary = &cursor.dictionary;
         for (frame, &cost) in (0..).map(FrameId).zip(costs).skip(1).filter(|it| *it.1 > 0.0) {
-            let outwards = std::iter::successors(Some(frame), |&it| dictionary.parents(it).next());
-            let mut chain = outwards.take_while(|it| it.0 != 0).map(|it| dictionary.frame_name(it));
+            let mut chain = cursor.dictionary.names(frame);
             let Some(mut file) = chain.next().map(|name| self.place(name)) else { continue };
             if !self.is_unguarded[file as usize] {
                 self.files[file as usize].1 += cost as f32;

@@ -38,6 +38,16 @@ impl Filter {
         key::union(&self.patterns.iter().map(|&(key, _)| key).collect::<Vec<_>>(), &[])
     }
 
+    /// Whether it has patterns for no other keys than these.
+    pub fn is_only_by(&self, keys: &[Key]) -> bool {
+        self.patterns.iter().all(|(key, _)| keys.contains(key))
+    }
+
+    /// Probes are no part of what a build makes, so they are left out unless the user chose the units.
+    pub fn without_probes(&self) -> Self {
+        Self { no_probes: self.no_probes || !self.selects(Key::UNIT), ..self.clone() }
+    }
+
     /// Whether a name must match a pattern to pass.
     pub fn selects(&self, key: Key) -> bool {
         self.patterns(key).any(|pattern| !pattern.excludes)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use dropstat::record::{self, PROBE_PREFIX, fact};
+use dropstat::record::{self, fact};
 use foldhash::HashSet;
 
 use super::Sum;
@@ -20,7 +20,7 @@ use crate::names::name::Name;
 pub const LLVM_PASSES: &str = "llvm_passes";
 
 pub fn is_probe(unit: Name) -> bool {
-    unit.as_str().starts_with(PROBE_PREFIX)
+    dropstat::unit::is_probe(unit.as_str().as_bytes())
 }
 
 /// `prog`, if the unit is a stage of its link-time optimisation, such as `prog.ltrans0`.

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-use dropstat::record::{self, PROBE_PREFIX, Record, fact};
+use dropstat::record::{self, Record, fact};
 use rayon::prelude::*;
 
 use super::folder::{self, RUN};
@@ -93,7 +93,7 @@ impl Entry {
     }
 
     pub fn is_probe(&self) -> bool {
-        self.unit.starts_with(PROBE_PREFIX.as_bytes())
+        dropstat::unit::is_probe(&self.unit)
     }
 
     /// Whether it is from a compiler or a program that counts, and not from us, `as` or `ld`.

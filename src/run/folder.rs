@@ -62,7 +62,7 @@ impl Folder {
     }
 
     pub fn paths(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path())
+        children(&self.path)
     }
 
     /// The files of the recording that we wrote, and so may delete.
@@ -200,4 +200,9 @@ pub fn users_cache() -> Option<PathBuf> {
 pub fn random() -> u128 {
     let keys = RandomState::new();
     u128::from(keys.hash_one(0)) << 64 | u128::from(keys.hash_one(1))
+}
+
+/// None if the folder cannot be read.
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

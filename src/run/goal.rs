@@ -8,7 +8,7 @@ use dropstat::toolchain::invocation::Invocation;
 use dropstat::toolchain::names::{self, file_name};
 use dropstat::toolchain::options::check_number;
 use dropstat::toolchain::syntax::Syntax;
-use dropstat::unit::{Hints, Place, Process};
+use dropstat::unit::{Hints, Place, Process, build_tool};
 use memchr::memmem;
 
 use super::purpose::{Purpose, words};
@@ -50,9 +50,8 @@ pub enum Kind {
 impl Goal {
     pub fn of(command: &[OsString], hints: &Hints) -> Self {
         let folder = hints.start.clone().unwrap_or_default();
-        let program = file_name(command[0].as_bytes());
-        let is_tool =
-            matches!(program, b"make" | b"gmake" | b"ninja" | b"scons" | b"cmake" | b"meson");
+        let program = build_tool(file_name(command[0].as_bytes()));
+        let is_tool = matches!(program, b"make" | b"ninja" | b"scons" | b"cmake" | b"meson");
         let kind = match Purpose::of(command) {
             Purpose::Build if is_tool => Kind::BuildTool,
             Purpose::Build => Kind::AroundBuildTool,

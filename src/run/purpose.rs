@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use dropstat::toolchain::names::file_name;
+use dropstat::unit::build_tool;
 
 use super::entry::Entry;
 
@@ -19,9 +20,12 @@ pub enum Purpose {
 impl Purpose {
     pub fn of(command: &[OsString]) -> Self {
         let mentions = |names: &[&str]| {
-            words(command).map(file_name).any(|word| names.iter().any(|it| it.as_bytes() == word))
+            words(command)
+                .map(file_name)
+                .map(build_tool)
+                .any(|word| names.iter().any(|it| it.as_bytes() == word))
         };
-        if mentions(&["make", "gmake", "ninja", "scons", "--build", "compile"]) {
+        if mentions(&["make", "ninja", "scons", "--build", "compile"]) {
             Self::Build
         } else if mentions(&["configure", "cmake", "meson"]) {
             Self::Configure

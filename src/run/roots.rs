@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{env, process};
 
 use anyhow::Context;
-use dropstat::unit::Hints;
+use dropstat::toolchain::names::file_name;
+use dropstat::unit::{Hints, build_tool};
 
 pub fn hints(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Hints> {
     let resolve =
@@ -20,10 +21,10 @@ pub fn hints(chosen: Option<&Path>, command: &[OsString]) -> anyhow::Result<Hint
 
 /// The folders that the command is told to change into.
 fn folder_changes(command: &[OsString]) -> PathBuf {
-    let options: &[&str] = match Path::new(&command[0]).file_name().and_then(OsStr::to_str) {
-        Some("make" | "gmake") => &["-C", "--directory=", "--directory"],
-        Some("ninja" | "meson") => &["-C"],
-        Some("cmake") => &["--build"],
+    let options: &[&str] = match build_tool(file_name(command[0].as_bytes())) {
+        b"make" => &["-C", "--directory=", "--directory"],
+        b"ninja" | b"meson" => &["-C"],
+        b"cmake" => &["--build"],
         _ => &[],
     };
     let mut arguments = command[1..].iter().map(|argument| argument.as_bytes());

@@ -33,6 +33,7 @@ pub mod thread;
 pub mod vector;
 pub mod weak;
 
+use std::ffi::{CStr, c_char};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use arch::relocation;
@@ -41,4 +42,12 @@ use arch::relocation;
 #[inline]
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// # Safety
+/// `string` is null, or a C string that outlives `'a`.
+#[inline]
+pub unsafe fn text<'a>(string: *const c_char) -> Option<&'a [u8]> {
+    // SAFETY: the caller's promise.
+    (!string.is_null()).then(|| unsafe { CStr::from_ptr(string) }.to_bytes())
 }

@@ -188,9 +188,9 @@ impl Invocation {
         let program = self.program();
         let keeps_nothing = |Argument { text, .. }| match text {
             b"-E" | b"-fsyntax-only" | b"-fcompare-debug-second" => true,
-            b"--version" | b"--target-help" => true,
+            b"--version" | b"--target-help" | b"-###" => true,
             // For the other languages, the driver adds `-E`.
-            b"-M" | b"-MM" => program.starts_with(b"d21"),
+            b"-M" | b"-MM" => self.syntax == Syntax::Driver || program.starts_with(b"d21"),
             _ => [&b"--help"[..], b"-gnatc", b"-gnats"].iter().any(|it| text.starts_with(it)),
         };
         memchr::memmem::find(program, b"lto-dump").is_none() && !self.parsed().any(keeps_nothing)

@@ -15,6 +15,9 @@ use crate::names::name::Name;
 use crate::pair::Pair;
 use crate::questions::advice::{Extern, Precompiled, Survey};
 
+/// The order of functions may change, so each gets a section to be compared by.
+const APART: [&str; 2] = ["-ffunction-sections", "-fdata-sections"];
+
 /// Less debug information saves much the same part of any unit, so only so many are compiled.
 const MOST_FOR_DEBUG: usize = 32;
 const MOST_LINKS: usize = 8;
@@ -130,10 +133,8 @@ fn with_options(
     units: &[&Check],
     options: &[&str],
 ) -> Result<Vec<Option<Pair<i64>>>> {
-    // The order of functions may change, so each gets a section to be compared by.
-    let apart = ["-ffunction-sections", "-fdata-sections"];
     project.workshop.each(Stage::Weighing(idea.kind()), units, |unit| {
-        let tasks = [&apart[..], &[&apart, options].concat()]
+        let tasks = [&APART[..], &[&APART, options].concat()]
             .map(|options| unit.object_task(options, Vec::new()));
         let [old, new] = project.workshop.run(tasks.each_ref())?;
         Ok(Outcome::of(&new)
@@ -151,23 +152,15 @@ fn precompile(
     let Some(first) = units.iter().max_by_key(|it| it.quiet_streams.is_some()) else {
         return Ok((Vec::new(), 0));
     };
-    let line = |&header: &Name| {
-        [b"#include \"", project.path(header).as_os_str().as_encoded_bytes(), b"\"\n"].concat()
-    };
     let own = |header: &Name| match crate::names::header::as_included(header.as_str()) {
         operand if operand.starts_with('<') => escape::decode(&format!("#include {operand}\n")),
-        _ => line(header),
+        _ => project.include_line(*header),
     };
     let header =
         project.workshop.write("pch.h", &Vec::from_iter(advice.headers.iter().flat_map(own)))?;
     let undefined = Vec::from_iter(advice.without.iter().map(|name| format!("-U{name}")));
     let language = if advice.is_cplusplus { "c++-header" } else { "c-header" };
-    let options = undefined.iter().map(String::as_str).chain([
-        "-ffunction-sections",
-        "-fdata-sections",
-        "-x",
-        language,
-    ]);
+    let options = undefined.iter().map(String::as_str).chain(APART).chain(["-x", language]);
     let maker = Check { source: header.clone(), ..(*first).clone() }
         .object_task(&Vec::from_iter(options), Vec::new());
     let made = project

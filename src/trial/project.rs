@@ -197,6 +197,11 @@ impl<'a> Project<'a> {
         measured.max((whole * speed) as i64)
     }
 
+    /// A line that includes the file from anywhere.
+    pub fn include_line(&self, file: Name) -> Vec<u8> {
+        [b"#include \"", self.path(file).as_os_str().as_encoded_bytes(), b"\"\n"].concat()
+    }
+
     pub fn path(&self, file: Name) -> PathBuf {
         self.root.join(escape::path(file.as_str()))
     }

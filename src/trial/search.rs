@@ -227,8 +227,7 @@ impl<'a> Search<'a> {
         let checks = project.workshop.each(Stage::Headers, &unknown, |&(&file, unit)| {
             let name =
                 Path::new("alone").with_extension(unit.source.extension().unwrap_or_default());
-            let text = [b"#include \"", project.path(file).as_os_str().as_encoded_bytes(), b"\"\n"]
-                .concat();
+            let text = project.include_line(file);
             let source = project.workshop.write(&name.to_string_lossy(), &text)?;
             Ok((file, project.check(file, unit.command, source, unit.recorded)?.ok()))
         })?;

@@ -30,13 +30,17 @@ impl Text {
         let directives = Vec::from_iter(
             lines.iter().filter_map(|line| directive(line)).filter(|it| it.0 != b"pragma").take(2),
         );
-        let has_guard = matches!(directives[..], [(b"ifndef" | b"if", test), (b"define", name)]
+        let mut has_guard = matches!(directives[..], [(b"ifndef" | b"if", test), (b"define", name)]
             if name.split(u8::is_ascii_whitespace).next().is_some_and(|name| test.contains_str(name)));
         let mut depth = 0_i32;
         let is_conditional = lines.iter().map(|line| {
             match directive(line) {
                 Some((b"if" | b"ifdef" | b"ifndef", _)) => depth += 1,
-                Some((b"endif", _)) => depth -= 1,
+                Some((b"endif", _)) => {
+                    depth -= 1;
+                    // What closes early only gave a macro its default.
+                    has_guard &= depth > 0;
+                }
                 _ => {}
             }
             depth > has_guard.into()
@@ -173,4 +177,17 @@ fn directive(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let (name, rest) = rest
         .split_at(rest.iter().take_while(|it| it.is_ascii_alphabetic() || **it == b'_').count());
     Some((name, rest.trim_ascii()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_for_a_macro_is_no_guard() {
+        let text =
+            b"#ifndef A\n#define A\n#endif\n#ifdef B\n#include <b.h>\n#endif\n#include <c.h>\n";
+        let is_conditional = Text::new(text).is_conditional;
+        assert!(is_conditional[4] && !is_conditional[6]);
+    }
 }

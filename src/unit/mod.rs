@@ -17,6 +17,7 @@ use once_cell::race::OnceBox;
 pub use self::process::{Process, Status};
 pub use self::relocation::Relocation;
 use self::tool::Tool;
+pub use self::tool::build_tool;
 use self::tree::Tree;
 use crate::record::PROBE_PREFIX;
 use crate::sys::settings;
@@ -73,7 +74,7 @@ impl Unit {
 
     /// Whether it is a trial compile, such as one of configure's.
     pub fn is_probe(&self) -> bool {
-        self.name.starts_with(PROBE_PREFIX.as_bytes())
+        is_probe(&self.name)
     }
 }
 
@@ -86,8 +87,13 @@ pub struct Place {
     has_tool: bool,
 }
 
+/// Whether a unit of this name is a trial compile.
+pub fn is_probe(name: &[u8]) -> bool {
+    name.starts_with(PROBE_PREFIX.as_bytes())
+}
+
 /// Whether a file of this name in this folder belongs to a probe.
-pub fn is_probe(folder: &Path, file: &OsStr) -> bool {
+pub fn is_probe_file(folder: &Path, file: &OsStr) -> bool {
     probe::name(folder, folder, file).is_some()
 }
 

@@ -22,9 +22,9 @@ impl Tool {
         let build: Vec<_> = process.lineage().take_while(|&(process, _)| process != run).collect();
         // It runs a make of its own.
         let mut downwards = build.iter().rev().take_while(|(_, name)| name != b"lto-wrapper");
-        downwards.find_map(|(process, name)| match &name[..] {
-            b"make" | b"gmake" | b"bmake" | b"remake" => Self::new(*process, &MAKEFILES),
-            b"ninja" | b"ninja-build" | b"samu" => Self::new(*process, &["build.ninja"]),
+        downwards.find_map(|(process, name)| match build_tool(name) {
+            b"make" => Self::new(*process, &MAKEFILES),
+            b"ninja" => Self::new(*process, &["build.ninja"]),
             b"scons" => Self::new(*process, &["SConstruct"]),
             _ => None,
         })
@@ -55,4 +55,13 @@ fn chosen_file(arguments: &[OsString]) -> Option<&OsStr> {
         }
     }
     None
+}
+
+/// `make` or `ninja` for a program that stands in for one, and any other name as it is.
+pub fn build_tool(name: &[u8]) -> &[u8] {
+    match name {
+        b"gmake" | b"bmake" | b"remake" => b"make",
+        b"ninja-build" | b"samu" => b"ninja",
+        other => other,
+    }
 }

@@ -137,6 +137,23 @@ fn a_tripped_rule_names_the_header_template_or_function() {
 }
 
 #[test]
+fn what_follows_an_include_belongs_to_the_includer() {
+    for compiler in compiler::natives() {
+        let outer = format!("#include \"tiny.h\"\n{}", declarations("s", 2000));
+        let source = "#include \"outer.h\"\n";
+        let files = [("a.c", source), ("outer.h", &outer), ("tiny.h", "extern int tiny;\n")];
+        let project = Project::new(compiler, &files);
+        script(&project, "record it -S a.c");
+        let headers = rows(&project, "it", "header");
+        let [outer, tiny] = ["outer.h", "tiny.h"].map(|name| {
+            let row = headers.iter().find(|row| row["header"] == name);
+            row.map_or(0.0, |row| row["work"].as_f64().unwrap())
+        });
+        assert!(outer > 100.0 * tiny, "{outer} against {tiny}");
+    }
+}
+
+#[test]
 fn a_header_of_a_millisecond_shows_in_one_unit() {
     for compiler in compiler::natives() {
         let files = [("a.c", "#include \"small.h\"\n"), ("small.h", &declarations("s", 60))];

@@ -110,7 +110,7 @@ fn zeroed_data_links_and_repeated_compiles_are_called_so() {
 fn the_largest_frame_of_several_namesakes_is_told_by_its_unit() {
     let project = Project::new();
     for (unit, bytes) in [("small.c", 1000), ("large.c", 9000)] {
-        project.write(unit, &format!("int main() {{ volatile char a[{bytes}]; return a[1]; }}"));
+        project.write(unit, format!("int main() {{ volatile char a[{bytes}]; return a[1]; }}"));
     }
     project.record(&[], "gcc -c small.c large.c");
     assert_says(&project.summary(&[]), &["  main  (the one in large.c)\n"]);

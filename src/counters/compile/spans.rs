@@ -9,11 +9,11 @@ use crate::counters::naming::is_file;
 use crate::counters::rows::{self, Rows};
 use crate::counters::shard::{Spanning, UNNAMED_PASS};
 use crate::counters::shared::Shared;
-use crate::job::sources::{Sources, header_name};
+use crate::job::directives::HeaderNames;
+use crate::job::sources::Sources;
 use crate::measure::cpu::Phase;
 use crate::record::{Cell, Interner};
 use crate::sys::clock::{CpuClock, ThreadClock};
-use crate::unit::Place;
 
 /// In a longer chain of headers or templates, the innermost takes the last place.
 const LONGEST_CHAIN: u8 = 32;
@@ -281,7 +281,8 @@ impl Tables {
     }
 
     fn add_rows(&self, unit: &[u8], shared: &Shared, rows: &mut Rows) {
-        let (mut headers, mut place) = (vec![None; self.names.things.len()], None);
+        let (mut headers, mut files) =
+            (vec![None; self.names.things.len()], HeaderNames::default());
         for (activity, &(nanoseconds, runs)) in
             self.activities.things.iter().zip(&self.spent).filter(|it| it.1.0 > 0)
         {
@@ -303,9 +304,7 @@ impl Tables {
             }
             for name in self.chain(activity.header) {
                 headers[name as usize].get_or_insert_with(|| match self.name(name) {
-                    file if is_file(file) => {
-                        header_name(place.get_or_insert_with(Place::current), file)
-                    }
+                    file if is_file(file) => files.of(file),
                     other => other.into(),
                 });
             }

@@ -7,7 +7,6 @@ use std::{env, fs};
 
 use anyhow::Context;
 use chrono::{DateTime, SecondsFormat, Utc};
-use dropstat::record::{Combine, fact};
 
 use super::parquet::TableWriter;
 use crate::document::output::{Draft, cannot_write};
@@ -15,6 +14,7 @@ use crate::document::{messages, shell, text};
 use crate::names::name::Name;
 use crate::query::columns::{self, Cell, Heading, Rows, Type};
 use crate::read::filter::Filter;
+use crate::read::import::baseline::COMBINES;
 use crate::read::inventory::Inventory;
 
 const COMPILES: &str = "compiles";
@@ -66,11 +66,7 @@ pub fn write(
     add(COMPILES, &headings, &[], Box::new(|take| rows.try_for_each(|row| take(&row))))?;
     for (name, rows) in measures {
         let declared = &rows.declared.declarations[0];
-        let combine = match declared.combine {
-            Combine::Maximum => "maximum",
-            Combine::Once => "once",
-            _ => "sum",
-        };
+        let combine = COMBINES.iter().find(|it| it.0 == declared.combine).map_or("sum", |it| it.1);
         let table = format!("{name}{}", if name == COMPILES { "_" } else { "" });
         let about = [("about", declared.about.as_str()), ("combine", combine)];
         add(&table, &rows.headings(), &about, Box::new(|take| rows.for_each(take)))?;
@@ -122,15 +118,14 @@ impl Labels {
 
 /// The name of the source tree, or else of the current folder.
 fn usual_package(inventory: &Inventory) -> String {
-    let compiles = inventory.compiles().filter(|process| !process.is_probe());
-    let root = compiles.filter_map(|process| process.fact(fact::ROOT)).min().map(PathBuf::from);
+    let root = inventory.source_root();
     let name = |folder: PathBuf| Some(folder.file_name()?.to_string_lossy().into_owned());
     root.and_then(name).or_else(|| name(env::current_dir().ok()?)).unwrap_or("unnamed".into())
 }
 
 /// When the build started, or else now. Two builders will not share a nanosecond.
 fn usual_build(inventory: &Inventory) -> String {
-    let starts = inventory.processes.iter().filter_map(|it| it.fact(fact::START)?.parse().ok());
+    let starts = inventory.processes.iter().filter_map(|it| Some(it.span()?.0 as i64));
     let now = || DateTime::<Utc>::from(SystemTime::now());
     let start = starts.min().map_or_else(now, DateTime::from_timestamp_nanos);
     start.to_rfc3339_opts(SecondsFormat::Nanos, true)

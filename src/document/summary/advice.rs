@@ -107,10 +107,9 @@ impl Words {
 
     /// `all 12 units`, or `5 units (a.cc, b.cc, c.cc, …)`.
     fn units(&self, units: &[Name]) -> String {
-        let count = counted(units.len(), "unit", "units");
-        match text::some_of(units.into(), UNITS_NAMED) {
-            _ if units.len() == self.units => format!("all {count}"),
-            named => format!("{count} ({named})"),
+        match units.len() == self.units {
+            true => format!("all {}", counted(self.units, "unit", "units")),
+            false => text::some_units(units),
         }
     }
 }

@@ -60,7 +60,7 @@ pub fn warnings(findings: &Findings) -> Vec<String> {
         };
         format!(
             "no edit touches {} or what it reads, as {why}",
-            recipes::some(&Vec::from_iter(units.iter().map(|it| it.0)))
+            text::some_units(&Vec::from_iter(units.iter().map(|it| it.0)))
         )
     };
     units.into_values().map(sentence).collect()

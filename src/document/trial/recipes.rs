@@ -10,8 +10,6 @@ use crate::names::name::Name;
 use crate::questions::advice::Precompiled;
 use crate::trial::{Build, Change, Idea, System};
 
-const UNITS_NAMED: usize = 3;
-
 pub fn title(idea: Idea) -> String {
     match idea {
         Idea::Precompile(it) => {
@@ -39,7 +37,7 @@ pub fn steps(Change { idea, units, .. }: &Change, build: &Build) -> Vec<Block> {
             let keeper = text::brief(it.prediction.units[0].as_str());
             let lines = it.declarations.iter().map(|it| format!("extern template {it};"));
             vec![
-                step(format!("Declare after the headers, in {}:", some(units)), lines),
+                step(format!("Declare after the headers, in {}:", text::some_units(units)), lines),
                 step(
                     format!(
                         "In {keeper} leave out `extern`, and link it with the others. The link was not tried."
@@ -92,7 +90,13 @@ fn precompile(advice: &Precompiled, units: &[Name], build: &Build) -> Vec<Block>
                 [format!("{keyword}: 'pch/{file}'")],
             ));
             steps.extend((!others.is_empty()).then(|| {
-                step(format!("It was not shown to hold for {}.", some(&Vec::from_iter(others))), [])
+                step(
+                    format!(
+                        "It was not shown to hold for {}.",
+                        text::some_units(&Vec::from_iter(others))
+                    ),
+                    [],
+                )
             }));
         }
         System::Make => {
@@ -109,7 +113,10 @@ fn precompile(advice: &Precompiled, units: &[Name], build: &Build) -> Vec<Block>
                 format!("$(OBJECTS): private {flags} += -include {file}"),
             ];
             steps.push(step(
-                format!("At the end of the Makefile, where OBJECTS are those of {}:", some(units)),
+                format!(
+                    "At the end of the Makefile, where OBJECTS are those of {}:",
+                    text::some_units(units)
+                ),
                 rules,
             ));
         }
@@ -120,15 +127,6 @@ fn precompile(advice: &Precompiled, units: &[Name], build: &Build) -> Vec<Block>
 
 fn step(text: String, code: impl IntoIterator<Item = String>) -> Block {
     Block::Step { text, code: code.into_iter().collect() }
-}
-
-/// `5 units (a.cc, b.cc, c.cc, …)`.
-pub fn some(units: &[Name]) -> String {
-    format!(
-        "{} ({})",
-        counted(units.len(), "unit", "units"),
-        text::some_of(units.into(), UNITS_NAMED)
-    )
 }
 
 /// A name as text in CMake's language.

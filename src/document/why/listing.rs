@@ -142,10 +142,7 @@ impl<'a> Listing<'a> {
         let Some(first) = calls.first() else { return Ok(()) };
         let mut places: Vec<_> = calls.iter().map(|call| words::place(call)).collect();
         places.dedup();
-        if places.len() > PLACES_NAMED {
-            let more = format!("and {} more", places.len() - PLACES_NAMED);
-            places.splice(PLACES_NAMED.., [more]);
-        }
+        let places = text::first_few(places.into_iter(), PLACES_NAMED);
         writeln!(
             self.output,
             "Not inlined where its body is not available: {}",

@@ -79,6 +79,7 @@ exported! {
     debug_hooks: Address = "debug_hooks";
     no_debug_hooks: Address = "do_nothing_debug_hooks";
     preprocessor: Address = "parse_in";
+    callbacks: unsafe extern "C" fn(usize) -> *mut usize = "_Z17cpp_get_callbacksP10cpp_reader";
     obey_include: Address = "_cpp_stack_include";
     find_file: Address = "_cpp_find_file";
     at_end_of_file: Address = "at_eof";

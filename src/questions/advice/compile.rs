@@ -1,7 +1,6 @@
 //! One finished compile by GCC's C or C++ front end, with its samples.
 
 use std::collections::BTreeSet;
-use std::iter;
 
 use dropstat::measure::cpu::Phase;
 use dropstat::record::{FrameId, fact};
@@ -150,8 +149,6 @@ impl<'a> Compile<'a> {
 
     /// The names on a chain, the innermost first.
     pub fn names(&self, chain: FrameId) -> impl Iterator<Item = Name> {
-        let dictionary = &self.cursor.dictionary;
-        let frames = iter::successors(Some(chain), |&frame| dictionary.parents(frame).next());
-        frames.take_while(|frame| frame.0 != 0).map(|frame| dictionary.frame_name(frame))
+        self.cursor.dictionary.names(chain)
     }
 }

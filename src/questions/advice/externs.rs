@@ -17,7 +17,6 @@ use super::compile::Compile;
 use super::declaration::{self, Owner};
 use super::{Bar, Prediction};
 use crate::names::name::Name;
-use crate::names::symbol;
 
 /// What the one explicit instantiation takes, as a multiple of the most that any unit spent on it.
 /// A class's also makes the members that nothing uses, of which a recording knows nothing.
@@ -64,9 +63,7 @@ impl Work {
             if is_back_end && let Some(name) = compile.names(sample.template).next() {
                 let function = sample.function;
                 let is_owner = owners.contains(&Owner::Function(name));
-                signatures.extend(
-                    is_owner.then(|| (name, Name::of_text(symbol::source(function.as_str())))),
-                );
+                signatures.extend(is_owner.then(|| (name, function.source())));
             }
             let time = sample.time as f64 * if is_back_end { growth } else { 1.0 };
             *times.entry(Vec::from_iter(owners)).or_default() += time;

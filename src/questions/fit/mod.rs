@@ -5,7 +5,7 @@ mod drivers;
 mod exponent;
 mod growth;
 pub mod limit;
-mod numeric;
+pub mod numeric;
 mod points;
 mod problem;
 mod ranking;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use crate::query::compare::Shift;
+use crate::questions::fit::numeric::median;
 
 /// A change stands out if it is this many times the usual one.
 const OUTSTANDING: f64 = 5.0;
@@ -50,7 +51,7 @@ pub fn is_drift(
     );
     // Where a measure varies, its level at each end is taken from three builds.
     let ends = if is_exact || values.len() < 2 * ENOUGH { 1 } else { 3 };
-    let level = |values: &[i128]| median(values.iter().map(|&it| it as f64).collect());
+    let level = |values: &[i128]| median(values.iter().map(|&it| it as f64));
     let (first, last) = (level(&values[..ends]), level(&values[values.len() - ends..]));
     let ratio = |from: f64, to: f64| (to - from) / from.abs().max(1.0);
     let between_ends = ratio(values[0] as f64, values[values.len() - 1] as f64);
@@ -64,10 +65,5 @@ fn part(shift: Shift) -> f64 {
 /// The size of the middle change.
 fn usual(changes: &[Option<Shift>]) -> Option<f64> {
     let parts = Vec::from_iter(changes.iter().flatten().map(|&shift| part(shift).abs()));
-    (parts.len() >= ENOUGH).then(|| median(parts))
-}
-
-fn median(mut numbers: Vec<f64>) -> f64 {
-    let middle = numbers.len() / 2;
-    *numbers.select_nth_unstable_by(middle, f64::total_cmp).1
+    (parts.len() >= ENOUGH).then(|| median(parts.into_iter()))
 }

@@ -47,8 +47,7 @@ impl Cut {
 /// Without those that share a line with a better one, and so tell much the same story. A filter on
 /// anything but units leaves none.
 pub fn distinct(inventory: &Inventory, filter: &Filter) -> Vec<Cut> {
-    let includes =
-        inventory.includes.as_ref().filter(|_| filter.keys().iter().all(|&key| key == Key::UNIT));
+    let includes = inventory.includes.as_ref().filter(|_| filter.is_only_by(&[Key::UNIT]));
     let graphs = includes.map(Includes::graphs).unwrap_or_default();
     let (cuts, mut told) = (best(&graphs, usize::MAX, |_| true), HashSet::default());
     let is_news = |cut: &Cut| {

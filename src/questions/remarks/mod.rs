@@ -19,10 +19,8 @@ pub use self::subject::Subject;
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::names::symbol;
 use crate::query::totals::{Query, Row, Sum, Totals};
-
-pub const MEASURE: &str = "remarks";
+use crate::read::measures::REMARKS;
 
 pub const VECTORIZE: &str = "vectorize";
 pub const INLINE: &str = "inline";
@@ -69,7 +67,7 @@ pub fn query() -> Query {
     let by = [Key::FILE, LINE, KIND, OUTCOME];
     let names = [Key::SOURCE, Key::FUNCTION, WRITTEN_IN, CALLEE, Key::PASS];
     let more = [COLUMN, VIA, REASON, CAUSE, ANCHOR, Key::SYSTEM, Key::UNIT];
-    Query { detail: [&names[..], &more].concat(), ..Query::new(MEASURE, &by) }
+    Query { detail: [&names[..], &more].concat(), ..Query::new(REMARKS, &by) }
 }
 
 /// The answer to [`query`], in order of file and line.
@@ -92,7 +90,7 @@ impl Remark {
             source: row.name(Key::SOURCE),
             function: row.name(Key::FUNCTION),
             via: number(VIA),
-            written_in: source(row.name(WRITTEN_IN)),
+            written_in: row.name(WRITTEN_IN).source(),
             kind: row.name(KIND),
             callee: row.name(CALLEE),
             is_done: row.name(OUTCOME).as_str() == "done" || is_inside_vectorized,
@@ -134,7 +132,7 @@ impl Remark {
 
     /// The callee as written, without the suffix of a clone.
     pub fn target(&self) -> Name {
-        source(self.callee)
+        self.callee.source()
     }
 
     /// Whether a loop that is not vectorised has statements that are.
@@ -154,11 +152,6 @@ impl Remark {
     fn calls_part(&self) -> bool {
         self.callee.as_str()[self.target().as_str().len()..].contains(".part.")
     }
-}
-
-fn source(name: Name) -> Name {
-    let written = symbol::source(name.as_str());
-    if written.len() == name.as_str().len() { name } else { Name::of_text(written) }
 }
 
 /// GCC may split a function, inline its start and call the rest. To its user that is one call, so

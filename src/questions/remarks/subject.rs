@@ -36,7 +36,7 @@ impl Subject {
 
         let (path, line) = split_line(text);
         // A clone's name, or a symbol, stands for its function.
-        let written = super::source(Name::of_function(text.as_bytes()));
+        let written = Name::of_function(text.as_bytes()).source();
         let patterns = [text, written.as_str()].map(Pattern::from);
         let is_meant = |&name: &Name| patterns.iter().any(|it| it.matches(Key::FUNCTION, name));
         let meant: BTreeSet<_> = functions.iter().copied().filter(is_meant).collect();

@@ -55,8 +55,10 @@ pub fn programs(sides: Sides) -> Vec<Program> {
         let program = changes[0].row().name(Key::PROGRAM);
         let region = |&change: &Change| {
             let name = change.row().name(Key::REGION);
-            let capacity =
-                build.inventory.capacity(program, name).filter(|_| filter.patterns.is_empty());
+            let capacity = build
+                .inventory
+                .capacity(program, name)
+                .filter(|_| filter.is_only_by(&[Key::PROGRAM, Key::REGION]));
             Region { name, value: sides.value(change, &amounts), capacity }
         };
         Program {
@@ -92,8 +94,8 @@ pub fn stacks(sides: Sides, entries: &[Entry], most: usize) -> Option<Section<'s
     let describe = |change: Change| {
         let (function, value) =
             (change.rows.new?.name(Key::FUNCTION), sides.value(change, &amounts));
-        let own = entries.iter().filter(|it| it.function.pattern.matches(Key::FUNCTION, function));
-        let headroom = own.map(|it| (it.stack - it.context - value.sum, it.stack)).min();
+        let headroom = Entry::tightest(entries, function)
+            .map(|it| (it.stack - it.context - value.sum, it.stack));
         let weight = value.shift.map_or(value.sum, |it| it.0.delta().abs());
         let is_shown =
             headroom.is_some() || entries.is_empty() && roots.contains(&function) && weight > 0;

@@ -78,7 +78,7 @@ impl Single {
     pub fn read(input: Input, mut plan: Plan, slicer: &dyn Fn() -> Option<Slicer>) -> Self {
         plan.sought.extend(slicer().map(|_| INCLUDE));
         // A filter on anything but units hides part of what a change would touch.
-        let is_whole = input.filter.keys().iter().all(|&key| key == Key::UNIT);
+        let is_whole = input.filter.is_only_by(&[Key::UNIT]);
         let surveyor = is_whole.then(Surveyor::default);
         let mut single = Self::read_for(&ALL, plan, input, surveyor.as_ref(), slicer);
         if let Some((surveyor, times)) = surveyor.zip(single.answers().of_measure(CPU)) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Function, Gap};
 use crate::names::key::Key;
+use crate::names::name::Name;
 use crate::read::Sum;
 use crate::read::filter::Pattern;
 
@@ -92,5 +93,13 @@ impl Assumptions {
         functions.iter_mut().for_each(|it| it.calls.retain(|call| !never.contains(&call.0)));
         self.entries.iter().for_each(|entry| _ = find(&entry.function));
         matched
+    }
+}
+
+impl Entry {
+    /// Of those that name the function, the one that leaves it least room.
+    pub fn tightest(all: &[Self], function: Name) -> Option<&Self> {
+        let own = all.iter().filter(|it| it.function.pattern.matches(Key::FUNCTION, function));
+        own.min_by_key(|it| (it.stack - it.context, it.stack))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use bstr::ByteSlice;
 use dropstat::unit;
@@ -15,7 +15,8 @@ pub fn is_by_product(folder: &Path, path: &Path) -> bool {
     let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return false };
     // GCC names what it writes beside `a.out` after both that and the source.
     let source = OsStr::from_bytes(name.as_bytes().strip_prefix(b"a-").unwrap_or(name.as_bytes()));
-    let is_probe = unit::is_probe(parent, source) && !unit::is_probe(folder, OsStr::new(""));
+    let is_probe =
+        unit::is_probe_file(parent, source) && !unit::is_probe_file(folder, OsStr::new(""));
     // libtool compiles each file twice, for the static library and for the shared one.
     let is_second_object = parent.ends_with(".libs")
         && path.extension().is_some_and(|it| it == "o")
@@ -31,4 +32,16 @@ pub fn source_of(path: &[u8], extension: &str) -> Vec<u8> {
         .split_once_str("CMakeFiles/")
         .and_then(|(folder, rest)| Some([folder, rest.split_once_str(".dir/")?.1].concat()));
     in_cmake.unwrap_or_else(|| path.into())
+}
+
+/// Without `.` and `..`. The tree may be another machine's, so there are no links to follow.
+pub fn without_dots(path: &Path) -> PathBuf {
+    let mut parts = Vec::new();
+    for part in path.components().filter(|&part| part != Component::CurDir) {
+        let is_named = |last: &mut Component| matches!(last, Component::Normal(_));
+        if part != Component::ParentDir || parts.pop_if(is_named).is_none() {
+            parts.push(part);
+        }
+    }
+    parts.into_iter().collect()
 }

@@ -68,7 +68,11 @@ pub fn read(
     mut inputs: Option<Vec<Vec<u8>>>,
     mut visit: impl FnMut(Record),
 ) -> Result<(), Error> {
-    visit(Record::Origin(Origin { host: b"mercury", program: b"", route: b"import" }));
+    visit(Record::Origin(Origin {
+        host: b"mercury",
+        program: b"",
+        route: super::IMPORTED.as_bytes(),
+    }));
     visit(Record::Function(procedure));
     let mut columns = None;
     let mut numbers = Vec::new();

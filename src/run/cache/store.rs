@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::contents::{self, Hash, Input};
 use crate::run::folder;
+use crate::run::folder::children;
 
 const FOLDER: &str = "DROPSTAT_CACHE";
 /// One command keeps figures for this many states of its sources, as on so many branches.
@@ -97,10 +98,6 @@ impl Store {
     fn folder_of(&self, key: Hash) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(format!("{key:032x}")))
     }
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 fn entries_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -29,7 +28,7 @@ pub struct Known {
 
 impl Known {
     fn refresh(&mut self, folder: &Path) {
-        let files = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let files = folder::children(folder);
         let is_new = |it: &PathBuf| {
             !self.files.contains_key(it) && folder::has_our_name(it) && !folder::is_partial(it)
         };

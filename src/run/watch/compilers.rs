@@ -1,12 +1,14 @@
 //! Wakes the watch when anyone on the machine opens a compiler, as starting it does.
 
 use std::collections::{HashMap, HashSet};
+use std::env;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use dropstat::toolchain::names::{COMPILERS_PROPER, LAUNCHERS};
 use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
+
+use crate::run::folder::children;
 
 /// Where GCC keeps `TARGET/VERSION/cc1`, from the folder above its driver's.
 const HOMES: [&str; 4] = ["lib/gcc", "lib/gcc-cross", "lib64/gcc", "libexec/gcc"];
@@ -27,7 +29,7 @@ impl Compilers {
         let folders: HashSet<_> = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
         for folder in folders {
             let homes = HOMES.iter().map(|home| folder.with_file_name(home));
-            for version in homes.flat_map(entries).flat_map(entries) {
+            for version in homes.flat_map(|it| children(&it)).flat_map(|it| children(&it)) {
                 COMPILERS_PROPER.iter().for_each(|name| _ = compilers.watch(&version.join(name)));
             }
             for name in LAUNCHERS.split(' ').chain(["clang", "clang++"]) {
@@ -59,8 +61,4 @@ impl Compilers {
         let read = |events| rustix::io::read(events, &mut [0; 4096]).ok();
         self.events.as_ref().and_then(read).unwrap_or(0) / size_of::<libc::inotify_event>()
     }
-}
-
-fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -15,7 +15,6 @@ use super::reach::Obstacle;
 use crate::run::database::Entry;
 
 const SOURCE_EXTENSIONS: &str = "c cc cp cpp cxx c++ m mm f for ftn f77 f90 f95 f03 f08";
-const MAKES_NO_CODE: [&str; 6] = ["-E", "-M", "-MM", "-fsyntax-only", "-###", "--version"];
 
 pub struct Launch {
     pub source: PathBuf,
@@ -100,8 +99,7 @@ fn driver(command: &Command, is_launcher: bool) -> Option<Invocation> {
     };
     let is_gcc_or_clang = !is_ours(program) && (!is_vague(program) || real.is_some_and(is_known));
     let driver = Invocation::new(command.arguments[at..].into(), &command.folder, Syntax::Driver);
-    let makes_code =
-        !driver.is_clang_job() && !MAKES_NO_CODE.iter().any(|option| driver.has(option));
+    let makes_code = !driver.is_clang_job() && driver.generates_code();
     (is_gcc_or_clang && makes_code).then_some(driver)
 }
 

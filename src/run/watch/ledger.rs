@@ -6,9 +6,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use dropstat::record::{EXTENSION, PARTIAL_EXTENSION, PROBE_PREFIX};
+use dropstat::record::{EXTENSION, PARTIAL_EXTENSION};
 use dropstat::toolchain::names;
-use dropstat::unit::{Hints, Place, Process};
+use dropstat::unit::{Hints, Place, Process, is_probe};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::launch::{self, Launch};
@@ -304,8 +304,4 @@ impl Ledger {
         }
         skipped
     }
-}
-
-fn is_probe(unit: &[u8]) -> bool {
-    unit.starts_with(PROBE_PREFIX.as_bytes())
 }

@@ -111,7 +111,7 @@ impl Explorer<'_> {
             Opening::Summary(summary) => (Some(summary::describe(summary)), None),
             Opening::Table { by } => (None, Some(key::list(by))),
         };
-        let is_whole = filter.keys().iter().all(|key| [Key::PROGRAM, Key::REGION].contains(key));
+        let is_whole = filter.is_only_by(&[Key::PROGRAM, Key::REGION]);
         let command =
             |words, commands: &Commands| printable(&commands.spell(words, &[])).into_owned();
         let of_newest =

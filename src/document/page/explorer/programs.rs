@@ -13,7 +13,7 @@ use crate::names::key::Key;
 use crate::names::name::Name;
 use crate::query::slices::Sliced;
 use crate::questions::budget;
-use crate::read::depth::{Depths, Gap};
+use crate::read::depth::{Depths, Entry, Gap};
 use crate::read::inventory::Inventory;
 use crate::read::measures::{DEPTH, IMAGE};
 
@@ -54,11 +54,7 @@ pub fn stacks(depths: &Depths, findings: &Findings) -> Value {
     functions.retain(|it| seen.insert(it.name));
 
     let limit = |function: Name| {
-        let own = findings
-            .entries
-            .iter()
-            .filter(|it| it.function.pattern.matches(Key::FUNCTION, function));
-        let entry = own.map(|it| (it.stack, it.context)).min_by_key(|it| it.0 - it.1);
+        let entry = Entry::tightest(findings.entries, function).map(|it| (it.stack, it.context));
         let budget =
             || budget::tightest(findings.rules, DEPTH, depths.program, (Key::FUNCTION, function));
         entry.or_else(|| Some((budget()?, 0)))

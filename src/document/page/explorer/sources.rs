@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use dropstat::measure::anchor::Source;
 use dropstat::record::fact;
 use foldhash::HashMap;
 use serde_json::{Map, Value, json};
@@ -85,9 +86,10 @@ fn read(path: &Path, compiled: Option<u64>) -> Result<Value, &'static str> {
     let compiled = compiled.map(|time| SystemTime::UNIX_EPOCH + Duration::from_nanos(time));
     let is_newer = metadata.modified().ok().zip(compiled).is_some_and(|(saved, read)| saved > read);
     let bytes = fs::read(path).map_err(|_| UNREADABLE)?;
-    let text = String::from_utf8_lossy(&bytes);
-    // GCC ends a line at a lone carriage return too.
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
-    let line = |line: &str| line.split('\t').map(printable).collect::<Vec<_>>().join("\t");
-    Ok(json!({ "lines": pack(&text.lines().map(line).collect::<Vec<_>>()), "isNewer": is_newer }))
+    let line = |line: &[u8]| {
+        String::from_utf8_lossy(line).split('\t').map(printable).collect::<Vec<_>>().join("\t")
+    };
+    let mut lines = Vec::from_iter(Source::lines(&bytes).map(line));
+    lines.pop_if(|last| last.is_empty());
+    Ok(json!({ "lines": pack(&lines), "isNewer": is_newer }))
 }

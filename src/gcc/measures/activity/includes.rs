@@ -72,6 +72,10 @@ impl Includes {
 
     /// Takes in the files that have been entered since the last call.
     pub fn catch_up(&mut self, Scene { lines, headers, profile }: &mut Scene) {
+        // With `-fchecking`, GCC forgets its table before it exits.
+        if lines.address == 0 {
+            return;
+        }
         let (table, seen) = std::mem::replace(&mut self.seen, (lines.address, lines.count()));
         // A precompiled header brings a table of its own.
         let is_same_table = table == lines.address;

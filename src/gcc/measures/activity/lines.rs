@@ -109,6 +109,10 @@ impl LineTable<'_> {
         for _ in 0..MAX_MACRO_DEPTH {
             location = if location > layout.last_location {
                 let index = (location & layout.last_location) as usize;
+                // A table that has run out of locations makes some up. Its count and its capacity
+                // come before the array.
+                let count = layout.ad_hoc - 2 * layout.location_bytes;
+                self.location_at(self.address, count).filter(|&count| (index as u64) < count)?;
                 let entries = self.peek.pointer(self.address, layout.ad_hoc)?;
                 self.location_at(entries, index.checked_mul(layout.ad_hoc_bytes)?)?
             } else if let Some(map) = self.macro_map(location, highest) {

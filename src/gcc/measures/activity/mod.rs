@@ -171,10 +171,7 @@ fn on_start_of_unit() -> Result<(), &'static str> {
     thread::provide_signal_stack().ok_or("the system refused a stack for signals")?;
     let peek = &Peek::new();
     if compiler.has_preprocessor() {
-        events::listen(c"PLUGIN_INCLUDE_FILE", |_| {
-            follow_preprocessor(Includes::catch_up);
-            meter::on_change_of_file();
-        })?;
+        preprocessor::hear_changes_of_file(peek).ok_or(UNKNOWN)?;
         preprocessor::listen();
     }
     if compiler.is_cplusplus() {
@@ -205,6 +202,11 @@ fn on_function_body(function: *mut c_void) {
         let Observer { compiler, templates, .. } = watch.observer.as_mut()?;
         templates.note_function(compiler, function.expose_provenance())
     });
+}
+
+fn on_change_of_file() {
+    follow_preprocessor(Includes::catch_up);
+    meter::on_change_of_file();
 }
 
 fn follow_preprocessor(step: impl FnOnce(&mut Includes, &mut Scene)) {

@@ -1,12 +1,14 @@
-//! Wraps the function that obeys an `#include`, and the one that finds its file.
+//! Wraps the function that obeys an `#include`, the one that finds its file, and the one that hears
+//! of each change of file.
 
 #![allow(unsafe_code)]
 
 use std::mem::transmute;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::follow_preprocessor;
 use super::lines::LineTable;
+use super::peek::Peek;
+use super::{follow_preprocessor, on_change_of_file};
 use crate::gcc::host::{offsets, symbols};
 use crate::sys::detour::Detour;
 use crate::sys::guard;
@@ -17,6 +19,28 @@ type Find = unsafe extern "C" fn(usize, usize, usize, usize, usize, usize, usize
 
 static OBEY: AtomicUsize = AtomicUsize::new(0);
 static FIND: AtomicUsize = AtomicUsize::new(0);
+static CHANGE: AtomicUsize = AtomicUsize::new(0);
+
+/// GCC's event for plugins tells of entering a file, but not of going back to its includer.
+pub fn hear_changes_of_file(peek: &Peek) -> Option<()> {
+    let reader = peek.pointer(symbols::preprocessor()?, 0)?;
+    // SAFETY: it is the second of the reader's callbacks in GCC 7 to 16, and GCC's one thread is here.
+    unsafe {
+        let callback = symbols::callbacks()?(reader).add(1);
+        CHANGE.store(Some(callback.read()).filter(|&it| it != 0)?, Relaxed);
+        callback.write((change as *const ()).expose_provenance());
+    }
+    Some(())
+}
+
+unsafe extern "C" fn change(reader: usize, map: usize) {
+    // GCC's own may go on to enter the next header of the command line.
+    guard::shielded(on_change_of_file);
+    // SAFETY: it is GCC's own call.
+    unsafe {
+        transmute::<usize, unsafe extern "C" fn(usize, usize)>(CHANGE.load(Relaxed))(reader, map)
+    }
+}
 
 /// If this fails, the first header that is read shows that directives go unheard.
 pub fn listen() -> Option<()> {

@@ -85,10 +85,7 @@ impl Templates {
 
     /// Remembers why a function exists, as its body is finished. Naming waits for a sample.
     pub fn note_function(&mut self, compiler: &Compiler, function: usize) -> Option<()> {
-        #[allow(unsafe_code)]
-        // SAFETY: GCC calls us at a point of its own choosing, so the instantiation stack is whole.
-        // Only its levels and the codes of their trees are read, as any plugin may.
-        let peek = &unsafe { Peek::trusting() };
+        let peek = &super::trusting();
         self.subjects.truncate(0);
         self.subjects.push(function);
         let mut origin = None;

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use dropstat::record::Interner;
 use gimli::{AttributeValue, EndianSlice, RunTimeEndian, SectionId, constants as dw};
 use object::{Object, ObjectSection, ReadRef};
+
+use super::super::build_folder::without_dots;
 
 type Slice<'a> = EndianSlice<'a, RunTimeEndian>;
 type Unit<'a> = gimli::Unit<Slice<'a>>;
@@ -268,21 +270,8 @@ impl<'a> Files<'a, '_> {
                     reader.dwarf.attr_string(self.unit, part).map_or(&[], |it| it.slice()),
                 ));
             }
-            self.names.insert(index, (reader.setting.name_file)(&without_steps_back(&path)));
+            self.names.insert(index, (reader.setting.name_file)(&without_dots(&path)));
         }
         Ok(self.names.entry(index).or_default())
     }
-}
-
-/// The tree may be another machine's, so there are no links to follow.
-fn without_steps_back(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for part in path.components() {
-        if !(part == Component::ParentDir && plain.file_name().is_some() && plain.pop())
-            && part != Component::CurDir
-        {
-            plain.push(part);
-        }
-    }
-    plain
 }

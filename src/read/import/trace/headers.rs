@@ -4,6 +4,8 @@
 use std::cmp::Reverse;
 use std::path::{Component, Path, PathBuf};
 
+use super::super::build_folder::without_dots;
+
 /// The names of the `headers` of the trace at `path`, from the folder that its `unit` starts from.
 /// Where the headers are not at hand, they keep the names that clang gave them.
 pub fn names(headers: &[String], path: Option<&Path>, unit: &[u8], source: &str) -> Vec<PathBuf> {
@@ -38,16 +40,4 @@ fn seen_from(root: &Path, path: &Path) -> PathBuf {
     let shared = root.components().zip(path.components()).take_while(|(a, b)| a == b).count();
     let up = root.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(path.components().skip(shared)).collect()
-}
-
-/// clang reaches the system's headers through `/usr/bin/../lib/gcc/x86_64-linux-gnu/12/../../..`.
-fn without_dots(path: &Path) -> PathBuf {
-    let mut parts = Vec::new();
-    for part in path.components().filter(|&part| part != Component::CurDir) {
-        let is_named = |last: &mut Component| matches!(last, Component::Normal(_));
-        if part != Component::ParentDir || parts.pop_if(is_named).is_none() {
-            parts.push(part);
-        }
-    }
-    parts.into_iter().collect()
 }

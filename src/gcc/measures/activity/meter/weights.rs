@@ -4,7 +4,7 @@ use super::fitted;
 use super::terms::{Stretch, Terms, Weights};
 
 /// Raise it with any change that moves a figure. Work from two versions is never compared.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 impl Stretch {
     /// For terms that have been taken off the gauge.
