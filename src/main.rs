@@ -10,7 +10,7 @@ mod read;
 mod run;
 mod trial;
 
-/// A sixth of the time of reading a build went to the C library's.
+/// With the C library's, allocating takes a sixth of the time of reading a build.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
