@@ -283,13 +283,18 @@ impl Inventory {
             .collect()
     }
 
-    /// Where a measure comes from a compiler's own files, its files of other kinds are the same
+    /// Where a measure comes from a compiler's own files, their namesakes of other kinds are the same
     /// compiles again, and are left out.
     pub fn bearing_on(&self, measure: &str) -> impl Iterator<Item = &Process> + Clone {
-        let mut holders = self.processes.iter().filter(|it| it.has(measure)).peekable();
-        let is_imported = holders.peek().is_some() && holders.all(Process::is_imported);
+        let stem = |process: &Process| {
+            let unit = process.unit().as_str();
+            let file = unit.rfind('/').map_or(0, |slash| slash + 1);
+            &unit[..unit[file..].find('.').map_or(unit.len(), |dot| file + dot)]
+        };
+        let imported = self.processes.iter().filter(|it| it.is_imported() && it.has(measure));
+        let held = HashSet::from_iter(imported.map(stem));
         self.processes.iter().filter(move |it| {
-            !(is_imported && it.is_imported())
+            !(it.is_imported() && held.contains(stem(it)))
                 || it.has(measure)
                 || it.why_absent(measure).is_some()
         })

@@ -27,25 +27,17 @@ pub struct Changes {
 impl Text {
     pub fn new(bytes: &[u8]) -> Self {
         let lines = Vec::from_iter(bytes.lines_with_terminator().map(Vec::from));
-        let directives = Vec::from_iter(
-            lines.iter().filter_map(|line| directive(line)).filter(|it| it.0 != b"pragma").take(2),
-        );
-        let mut has_guard = matches!(directives[..], [(b"ifndef" | b"if", test), (b"define", name)]
-            if name.split(u8::is_ascii_whitespace).next().is_some_and(|name| test.contains_str(name)));
-        let mut depth = 0_i32;
-        let is_conditional = lines.iter().map(|line| {
+        let depths = lines.iter().scan(0_i32, |depth, line| {
             match directive(line) {
-                Some((b"if" | b"ifdef" | b"ifndef", _)) => depth += 1,
-                Some((b"endif", _)) => {
-                    depth -= 1;
-                    // What closes early only gave a macro its default.
-                    has_guard &= depth > 0;
-                }
+                Some((b"if" | b"ifdef" | b"ifndef", _)) => *depth += 1,
+                Some((b"endif", _)) => *depth -= 1,
                 _ => {}
             }
-            depth > has_guard.into()
+            Some(*depth)
         });
-        Self { is_conditional: is_conditional.collect(), lines }
+        let depths = Vec::from_iter(depths);
+        let guards = i32::from(has_guard(&lines, &depths));
+        Self { is_conditional: depths.iter().map(|&depth| depth > guards).collect(), lines }
     }
 
     /// The operand of a plain `#include` of this header, unless a copy elsewhere might not suit some platform.
@@ -79,10 +71,7 @@ impl Text {
 
     /// Whether it has nothing but directives and comments.
     pub fn is_umbrella(&self) -> bool {
-        let is_code = |line: &[u8]| {
-            line.first().is_some_and(|it| !b"#/*".contains(it)) && line.find_byteset(";{").is_some()
-        };
-        !self.lines.iter().any(|line| is_code(line.trim_ascii()))
+        !self.lines.iter().any(|line| is_code(line))
     }
 
     pub fn says_it_is_generated(&self) -> bool {
@@ -166,6 +155,25 @@ impl Text {
     }
 }
 
+/// Whether the file is one block that tests a macro and defines it. A block that more follows only
+/// gives the macro its default. `depths` has how many blocks are open after each line.
+fn has_guard(lines: &[Vec<u8>], depths: &[i32]) -> bool {
+    fn telling(line: &[u8]) -> Option<(&[u8], &[u8])> {
+        directive(line).filter(|it| it.0 != b"pragma")
+    }
+    let opening = Vec::from_iter(lines.iter().filter_map(|line| telling(line)).take(2));
+    let [(b"ifndef" | b"if", test), (b"define", name)] = opening[..] else { return false };
+    let from_block = lines.iter().zip(depths).skip_while(|it| *it.1 == 0);
+    let mut after_block = from_block.skip_while(|it| *it.1 > 0).skip(1);
+    name.split(u8::is_ascii_whitespace).next().is_some_and(|name| test.contains_str(name))
+        && after_block.all(|(line, _)| telling(line).is_none() && !is_code(line))
+}
+
+fn is_code(line: &[u8]) -> bool {
+    line.trim_ascii().first().is_some_and(|it| !b"#/*".contains(it))
+        && line.find_byteset(";{").is_some()
+}
+
 /// Its name, and what follows that.
 fn directive(line: &[u8]) -> Option<(&[u8], &[u8])> {
     let rest = line
@@ -185,9 +193,10 @@ mod tests {
 
     #[test]
     fn a_default_for_a_macro_is_no_guard() {
-        let text =
-            b"#ifndef A\n#define A\n#endif\n#ifdef B\n#include <b.h>\n#endif\n#include <c.h>\n";
-        let is_conditional = Text::new(text).is_conditional;
-        assert!(is_conditional[4] && !is_conditional[6]);
+        let block = "#ifndef A\n#define A\n#include <a.h>\n#endif\n";
+        let is_conditional = |more| Text::new(format!("{block}{more}").as_bytes()).is_conditional;
+        assert!(!is_conditional("// The end.\n")[2] && is_conditional("int a;\n")[2]);
+        let lines = is_conditional("#ifdef B\n#include <b.h>\n#endif\n#include <c.h>\n");
+        assert!(lines[2] && lines[5] && !lines[7]);
     }
 }

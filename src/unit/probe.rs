@@ -1,5 +1,6 @@
 //! Tells the trial compiles of configure scripts and build systems from the build's own.
 
+use std::env;
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -18,7 +19,7 @@ pub fn name(here: &Path, folder: &Path, file: &OsStr) -> Option<Vec<u8>> {
         b"autotest" if folder.ends_with("objs") => stem,
         b"null" | b"zero" if folder == Path::new("/dev") => stem,
         // config.guess and Meson, in a temporary folder.
-        b"dummy" if is_temporary(folder, "cg", 6) => stem,
+        b"dummy" if folder != here && is_temporary(folder, "cg", 6) => stem,
         b"testfile" if is_temporary(folder, "tmp", 8) => stem,
         // SCons and zlib make up a new name each time.
         _ if stem.starts_with(b"conftest_") && folder.ends_with(".sconf_temp") => b"conftest",
@@ -39,7 +40,10 @@ fn after_random_stem(file: &[u8]) -> Option<&[u8]> {
 fn is_temporary(folder: &Path, prefix: &str, random_bytes: usize) -> bool {
     let random =
         folder.file_name().and_then(|name| name.as_bytes().strip_prefix(prefix.as_bytes()));
+    let is_its_parent =
+        |system: &Path| system.canonicalize().is_ok_and(|it| folder.parent() == Some(&it));
     random.is_some_and(|random| random.len() == random_bytes)
+        && (is_its_parent(&env::temp_dir()) || is_its_parent(Path::new("/tmp")))
 }
 
 fn is_for_probes(folder: &Path) -> bool {

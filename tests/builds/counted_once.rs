@@ -60,7 +60,7 @@ fn a_tree_gives_the_same_units_wherever_it_lies() {
 }
 
 #[test]
-fn cmake_with_ninja_in_two_build_folders() {
+fn cmake_with_ninja_in_several_build_folders() {
     if !have("cmake") || !have("ninja") {
         return;
     }
@@ -73,7 +73,9 @@ fn cmake_with_ninja_in_two_build_folders() {
         &format!("cmake_minimum_required(VERSION 3.13)\nproject(p C)\n{generate}\n"),
     );
     let total = project.own_total("-O2 tree/src/a.c");
-    for (build, command) in [("one", ["cmake", "--build"]), ("deep/two", ["ninja", "-C"])] {
+    project.plain("cp \"$(command -v ninja)\" ninja-build").succeed();
+    let commands = [["cmake", "--build"], ["ninja", "-C"], ["./ninja-build", "-C"]];
+    for (build, command) in ["one", "deep/two", "deep/three"].into_iter().zip(commands) {
         project
             .run(&format!(
                 "cmake -G Ninja -S tree -B {build} -DCMAKE_C_COMPILER=gcc -DCMAKE_C_FLAGS=-O2"
@@ -186,8 +188,13 @@ fn a_source_with_a_name_from_mktemp_is_a_probe_of_one_name() {
 fn the_sources_of_config_guess_and_meson_in_temporary_folders_are_probes() {
     let project = Project::new();
     project.source("dummy.c", "real");
-    let copies = "mkdir cgZ3x9Qa tmphtb2_eyb; cp dummy.c cg*/; cp dummy.c tmphtb2_eyb/testfile.c";
-    project.plain(copies).succeed();
-    project.run("gcc -O2 -S -o /dev/null cgZ3x9Qa/dummy.c; gcc -O2 -c tmp*/*.c dummy.c").succeed();
-    assert_eq!(project.unit_names(), ["<probe>/dummy.c", "<probe>/testfile.c", "dummy.c"]);
+    let folders = "t/cgZ3x9Qa t/tmphtb2_eyb cgroupfs";
+    project
+        .plain(&format!("mkdir -p {folders}; for f in {folders}; do cp dummy.c $f; done"))
+        .succeed();
+    project.plain("mv t/tmp*/dummy.c t/tmphtb2_eyb/testfile.c").succeed();
+    let probes =
+        "export TMPDIR=$PWD/t; gcc -O2 -S -o /dev/null t/cg*/dummy.c; gcc -O2 -c t/tmp*/*.c";
+    project.run(&format!("{probes}; gcc -O2 -c cgroupfs/dummy.c")).succeed();
+    assert_eq!(project.unit_names(), ["<probe>/dummy.c", "<probe>/testfile.c", "cgroupfs/dummy.c"]);
 }

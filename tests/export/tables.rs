@@ -98,6 +98,23 @@ fn a_new_measure_gets_a_typed_table_of_any_length() {
 }
 
 #[test]
+fn the_default_labels_are_the_source_tree_and_the_first_start() {
+    if !have_duckdb() {
+        return;
+    }
+    let site = Site::new();
+    for (name, root, start) in [("a", "/lua", 7), ("b", "/lua", 5), ("made", "/build", 6)] {
+        let mut writer = compile(name, Some([start, 9]), &[(&[], 1)]);
+        writer.fact(fact::ROOT, root.as_bytes());
+        site.put(&format!("r/{name}.dropstat"), writer.finish());
+    }
+    site.dropstat("export r --format parquet -o out").succeed();
+    let sql = "SELECT package, epoch_ms(build::TIMESTAMP) = min(epoch_ms(started))
+               FROM 'out/compiles/*.parquet' GROUP BY package, build";
+    assert_eq!(query(&site, sql), json!([["lua", true]]));
+}
+
+#[test]
 fn builds_share_a_folder_and_each_replaces_only_itself() {
     if !have_duckdb() {
         return;

@@ -88,6 +88,10 @@ fn lld_gets_its_regions_from_the_script() {
         tree.run(&format!("dropstat run -o r -- {link} -o ours; cmp plain ours"));
         assert_eq!(tree.bytes("r", "image", "region"), used);
         tree.expect("dropstat summary r", 0, &["of 8,192", "of 256"]);
+        // A part of a region does not say how full that is.
+        let report = "dropstat report r --measure image --by region";
+        tree.expect(report, 0, &["capacity"]);
+        assert!(!tree.run(&format!("{report} --where section=text")).contains("capacity"));
     }
 }
 

@@ -193,6 +193,15 @@ fn stack_usage_keeps_the_names_that_gcc_printed() {
 }
 
 #[test]
+fn a_dump_with_no_stack_usage_beside_it_is_named() {
+    let desk = Desk::new();
+    let dump = "47 fre \"Eliminated\" \"a\" 3\n";
+    desk.put("a.c.339t.statistics", dump).put("b.c.339t.statistics", dump);
+    desk.put("a.su", "a.c:1:5:a\t16\tstatic\n");
+    desk.run("report . --measure stack").ends(0).says("b.c");
+}
+
+#[test]
 fn stack_usage_may_have_a_vendor_s_qualifiers() {
     let desk = Desk::new();
     let frames = [("a", "static"), ("b", "dynamic"), ("c", "dynamic,bounded")]
