@@ -1,9 +1,6 @@
-//! Sets the shared library's link options, builds the loader and the copy of the library that the
-//! command carries, and generates the C headers.
+//! Sets the shared library's link options, and builds the loader and the copy of the library that the
+//! command carries.
 
-#[cfg(feature = "headers")]
-#[path = "src/build/headers.rs"]
-mod headers;
 #[path = "src/build/libraries.rs"]
 mod libraries;
 #[path = "src/build/link.rs"]
@@ -39,15 +36,11 @@ fn main() {
         link::set_options(&out);
     }
     println!("cargo::rerun-if-changed=build.rs");
-    if cfg!(any(feature = "cli", feature = "headers")) {
-        watch_library_sources();
-    }
     if cfg!(feature = "cli") {
+        watch_library_sources();
         loader::build(&out);
         libraries::build(&out);
     }
-    #[cfg(feature = "headers")]
-    headers::generate(&out);
 }
 
 fn watch_library_sources() {

@@ -1,7 +1,5 @@
 //! The committed headers are the generated ones, and compile cleanly as C99 and C++11.
 
-#![cfg(feature = "headers")]
-
 mod common;
 
 use std::path::{Path, PathBuf};
@@ -14,9 +12,39 @@ fn headers_under(folder: &Path) -> Vec<PathBuf> {
     entries(folder).into_iter().flat_map(expand).collect()
 }
 
+/// Each folder under `src` with a `cbindgen.toml` gets a header named after it, from its
+/// `layout.rs` and `ffi.rs`.
+fn generate_headers(parent: &Path, include: &Path) {
+    for entry in fs::read_dir(parent).expect("src is readable").flatten() {
+        let folder = entry.path();
+        if folder.is_dir() {
+            generate_headers(&folder, include);
+        }
+        let config = folder.join("cbindgen.toml");
+        if !config.exists() {
+            continue;
+        }
+        let config = cbindgen::Config::from_file(config).expect("cbindgen.toml is valid");
+        let header = match entry.file_name().to_str() {
+            Some("counters") => include.join("dropstat.h"),
+            _ => include.join("dropstat").join(entry.file_name()).with_extension("h"),
+        };
+        ["layout.rs", "ffi.rs"]
+            .map(|name| folder.join(name))
+            .iter()
+            .filter(|source| source.exists())
+            .fold(cbindgen::Builder::new().with_config(config), cbindgen::Builder::with_src)
+            .generate()
+            .expect("cbindgen reads the sources")
+            .write_to_file(header);
+    }
+}
+
 #[test]
 fn committed_headers_match_the_generated_ones() {
-    let generated = Path::new(env!("DROPSTAT_GENERATED_HEADERS"));
+    let scratch = common::scratch();
+    let generated = scratch.path();
+    generate_headers(&source("src"), generated);
     for header in headers_under(generated) {
         let committed = source("include").join(header.strip_prefix(generated).unwrap());
         if env::var_os("DROPSTAT_UPDATE_HEADERS").is_some() {

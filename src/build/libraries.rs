@@ -40,8 +40,8 @@ pub fn build(out: &Path) {
 /// there needs none of our other dependencies, and cannot touch the source tree's lock file.
 fn write_workspace(folder: &Path) -> PathBuf {
     let ours = fs::read_to_string("Cargo.toml").expect("Cargo.toml is readable");
-    let profile = ours.split("\n[").find(|table| table.starts_with("profile.release]"));
-    let profile = profile.expect("Cargo.toml has a release profile");
+    let tables = ours.split("\n[").filter(|table| table.starts_with("profile.release"));
+    let profile = Vec::from_iter(tables).join("\n[");
     let source = env::var("CARGO_MANIFEST_DIR").expect("Cargo sets CARGO_MANIFEST_DIR");
     let source = source.replace('\\', r"\\").replace('"', r#"\""#);
     let contents = format!(
