@@ -77,7 +77,7 @@ pub fn settings(unknowns: &Unknowns, limit: usize) -> Vec<String> {
 
 /// A clone's name changes with the options, so the key is the function as written.
 fn key(function: Name) -> String {
-    let name = symbol::source(function.as_str());
+    let name = function.source().as_str();
     let is_bare = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
     if is_bare { name.into() } else { serde_json::Value::from(name).to_string() }
 }

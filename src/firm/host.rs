@@ -10,6 +10,7 @@ use std::mem;
 
 use super::layout::{ir_graph, ir_node};
 use crate::sys::interpose::Definition;
+use crate::sys::text;
 use crate::sys::weak::weak_symbols;
 
 type IsActive = unsafe extern "C" fn() -> c_int;
@@ -86,7 +87,7 @@ impl Host {
         // SAFETY: each accessor gets a live object of its kind, and the last returns a C string.
         unsafe {
             let entity = Some(graph_entity(graph)).filter(|entity| !entity.is_null())?;
-            text(entity_name(entity)).map(CStr::to_bytes)
+            text(entity_name(entity))
         }
     }
 }
@@ -100,11 +101,4 @@ unsafe fn or_loaded<F>(weak: Option<F>, name: &CStr) -> Option<F> {
     // SAFETY: the caller vouches for the type.
     let as_function = |found: Definition| unsafe { mem::transmute_copy(&found.pinned().0) };
     weak.or_else(|| Definition::hidden(name, is_host).map(as_function))
-}
-
-/// # Safety
-/// `pointer` is null, or a C string that outlives the result.
-pub unsafe fn text<'a>(pointer: *const c_char) -> Option<&'a CStr> {
-    // SAFETY: the caller's promise.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) })
 }

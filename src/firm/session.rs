@@ -14,16 +14,16 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
 use super::event::{BlockKey, ClassKey, Description, Event, Names, Part, PermKey, Shape};
-use super::host::{Host, text};
+use super::host::Host;
 use super::layout::{ir_graph, ir_node};
 use super::recorder::{self, Recorder};
 use super::snapshot;
 use super::statistics::Statistics;
 use crate::record::Origin;
 use crate::store::{self, Exit, Forks, Life};
-use crate::sys::guard;
 use crate::sys::log::{verbose, warning};
 use crate::sys::process::{preserving_errno, program_name};
+use crate::sys::{guard, text};
 
 static LIFE: Life = Life::new(
     Exit::Finish(finish_recording),
@@ -64,7 +64,7 @@ impl Names for Call<'_> {
 
     fn class(&self) -> &[u8] {
         // SAFETY: as above. The C library prints the same for a null string.
-        unsafe { text(self.class) }.unwrap_or(c"(null)").to_bytes()
+        unsafe { text(self.class) }.unwrap_or(b"(null)")
     }
 }
 
@@ -261,10 +261,11 @@ pub unsafe extern "C" fn is_active() -> c_int {
 }
 
 pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char) {
+    let strings = [name, phase].map(|it| if it.is_null() { c"".as_ptr() } else { it });
     // SAFETY: the header's contract.
     let (before, [name, phase]) =
-        unsafe { (session(), [name, phase].map(|it| text(it).unwrap_or_default())) };
-    let path = snapshot::path(name.to_bytes(), phase.to_bytes());
+        unsafe { (session(), strings.map(|it| text(it).unwrap_or_default())) };
+    let path = snapshot::path(name, phase);
     let (is_on, host_snapshot) = (before.is_on(), before.host.dump_snapshot);
     let has_data = is_on && !before.statistics.is_empty();
     if let Some(host_snapshot) = host_snapshot {
@@ -273,7 +274,7 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
             guard::shielded(|| snapshot::clear(&path));
         }
         // SAFETY: both are C strings. The host may call us back, and `before` is not used again.
-        unsafe { host_snapshot(name.as_ptr(), phase.as_ptr()) };
+        unsafe { host_snapshot(strings[0], strings[1]) };
     }
     if !is_on {
         return;
@@ -291,9 +292,9 @@ pub unsafe extern "C" fn dump_snapshot(name: *const c_char, phase: *const c_char
         }
         session.statistics.note_snapshot();
         if !name.is_empty() {
-            session.latest_snapshot = Some(name.to_bytes().into());
+            session.latest_snapshot = Some(name.into());
             if let Some(recorder) = &mut session.recorder {
-                recorder.note_snapshot(name.to_bytes());
+                recorder.note_snapshot(name);
             }
         }
     });

@@ -37,7 +37,7 @@ impl Label {
 
     #[inline]
     pub fn content(self) -> Content {
-        let which = self.0 & ((1 << PAYLOAD_BITS) - 1);
+        let which = self.serial();
         match self.0 >> PAYLOAD_BITS {
             NAME => Content::Name(Name(which)),
             SMALL_NUMBER => Content::Number(which.into()),
@@ -45,6 +45,12 @@ impl Label {
             FLAG => Content::Flag(which != 0),
             _ => Content::Chain(Chain(which)),
         }
+    }
+
+    /// Which of its kind it is. Names and chains are numbered as they are first met.
+    #[inline]
+    pub fn serial(self) -> u32 {
+        self.0 & ((1 << PAYLOAD_BITS) - 1)
     }
 
     /// They mean something only to the process that made them.
@@ -72,13 +78,18 @@ impl Label {
         if let Content::Number(number) = self.content() { Some(number) } else { None }
     }
 
+    /// A chain's outer part, which may be empty, and its last frame.
+    pub fn split_last(self) -> Option<(Self, Name)> {
+        if let Content::Chain(chain) = self.content() {
+            Some(LINKS[chain.0 as usize])
+        } else {
+            None
+        }
+    }
+
     /// The names on a chain, outermost first. Other labels have none.
     pub fn frames(self) -> Vec<Name> {
-        let link = |label: Self| match label.content() {
-            Content::Chain(chain) => Some(LINKS[chain.0 as usize]),
-            _ => None,
-        };
-        let links = iter::successors(link(self), |&(parent, _)| link(parent));
+        let links = iter::successors(self.split_last(), |(outer, _)| outer.split_last());
         let mut names: Vec<_> = links.map(|(_, name)| name).collect();
         names.reverse();
         names

@@ -6,10 +6,10 @@ use std::fmt;
 use std::hash::BuildHasher;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Release};
-use std::sync::{LazyLock, RwLock};
+use std::sync::{LazyLock, Mutex};
 
-use foldhash::HashMap;
 use foldhash::fast::FixedState;
+use hashbrown::HashTable;
 
 use super::derivation::Derivation;
 use super::escape;
@@ -26,13 +26,15 @@ struct Entry {
 }
 
 static ENTRIES: LazyLock<boxcar::Vec<Entry>> = LazyLock::new(|| boxcar::vec![Entry::default()]);
-/// By their text.
-static NAMES: LazyLock<RwLock<HashMap<&'static str, Name>>> = LazyLock::new(RwLock::default);
+/// By their text. Each has half of its hash, so that a table grows without reading any text.
+static NAMES: [Mutex<HashTable<(u32, Name)>>; SHARDS] =
+    [const { Mutex::new(HashTable::new()) }; SHARDS];
 
+const SHARDS: usize = 64;
 const RECENT_NAMES: usize = 4096;
 
 thread_local! {
-    /// Every file repeats the names of passes and counters. This keeps threads off the shared lock.
+    /// Every file repeats the names of passes and counters. This keeps threads off the shared locks.
     static RECENT: [Cell<(&'static str, Name)>; RECENT_NAMES] =
         const { [const { Cell::new(("", Name(0))) }; RECENT_NAMES] };
 }
@@ -57,15 +59,16 @@ impl Name {
     }
 
     fn intern(text: &str) -> Self {
-        if let Some(&name) = NAMES.read().unwrap().get(text) {
-            return name;
-        }
-        let mut names = NAMES.write().unwrap();
-        names.get(text).copied().unwrap_or_else(|| {
-            let name = Self(ENTRIES.push(Entry { text: text.into(), ..Entry::default() }) as u32);
-            names.insert(name.as_str(), name);
-            name
-        })
+        let hash = FixedState::default().hash_one(text);
+        let (half, widen) = (hash as u32, |half| u64::from(half) << 32 | u64::from(half));
+        let mut names = NAMES[(hash >> 32) as usize % SHARDS].lock().unwrap();
+        let is_it = |it: &(u32, Self)| it.0 == half && it.1.as_str() == text;
+        let create = || Self(ENTRIES.push(Entry { text: text.into(), ..Entry::default() }) as u32);
+        names
+            .entry(widen(half), is_it, |it| widen(it.0))
+            .or_insert_with(|| (half, create()))
+            .get()
+            .1
     }
 
     /// The name that is shown as `text`, such as a part of another name.

@@ -41,6 +41,8 @@ pub fn query(measure: &'static str, by: &[Key]) -> Query {
 pub struct Flame {
     /// The first is the whole, and each of the others comes after its parent.
     pub frames: Vec<Frame>,
+    /// How many frames were too narrow to keep.
+    pub folded: usize,
     places: HashMap<(usize, Name), usize>,
 }
 
@@ -60,7 +62,7 @@ impl Default for Flame {
     fn default() -> Self {
         let (name, totals) = Default::default();
         let whole = Frame { key: Key::UNIT, name, parent: 0, depth: 0, own: 0, totals };
-        Self { frames: vec![whole], places: HashMap::default() }
+        Self { frames: vec![whole], folded: 0, places: HashMap::default() }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use super::grouping::Grouping;
 use super::totals::{Query, Sum, Totals};
+use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::read::collector::{Accumulator, Collector};
 use crate::read::cursor::{Cursor, Measure};
@@ -92,8 +93,10 @@ impl Asker for Sums<'_> {
     fn take(&self, _: usize, _: &Cursor, answers: Vec<(usize, Totals)>) {
         let mut share = self.shares[rayon::current_thread_index().unwrap_or(0)].lock().unwrap();
         for (place, totals) in answers {
+            // Other files seldom add to the rows of a unit.
+            let is_final = totals.table.column(Key::UNIT).is_some();
             share[place].merge(totals);
-            if share[place].table.len() > GROUPS_A_THREAD {
+            if is_final || share[place].table.len() > GROUPS_A_THREAD {
                 let mut whole = self.shares[self.shares.len() - 1].lock().unwrap();
                 whole[place].merge(mem::take(&mut share[place]));
             }

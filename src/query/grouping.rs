@@ -1,5 +1,7 @@
 //! Turns one file's rows of one measure into groups, as a query and the filter ask.
 
+use std::mem;
+
 use dropstat::record::{Combine, FrameId, KeyKind};
 
 use super::inclusive::Inclusive;
@@ -11,6 +13,7 @@ use crate::names::label::Label;
 use crate::names::name::Name;
 use crate::read::cursor::{Cursor, Measure};
 use crate::read::declaration::{Declaration, Fields, Source};
+use crate::read::dictionary::frame_of;
 use crate::read::measures::Noise;
 
 pub struct Grouping {
@@ -31,11 +34,21 @@ pub struct Grouping {
     chains: Vec<usize>,
     /// The chain that inclusive totals go along.
     inclusive: Option<usize>,
-    /// Rows with chains wait here until the file has given all its links. Each one's total is the
-    /// largest of the rows in it.
+    /// Totals and conditions follow links, so their rows wait here until the file has given them all.
     waiting: Table,
+    /// The places of the fields that those keep.
+    kept: Vec<usize>,
+    /// Those of the row at hand.
+    row: Named,
     group: Vec<Label>,
     table: Table,
+}
+
+/// A row's fields with each chain's innermost name, and by the same places the chains' frames.
+#[derive(Default)]
+struct Named {
+    fields: Vec<Label>,
+    frames: Vec<FrameId>,
 }
 
 impl Grouping {
@@ -84,6 +97,7 @@ impl Grouping {
         let instance = declaration.place_of(Key::INSTANCE).filter(|_| filter.has(Key::PASS));
         let needed: Fields =
             places.chain(flags.iter().map(|flag| flag.0)).chain(identity).chain(instance).collect();
+        let kept = Vec::from_iter((0..declaration.fields.len()).filter(|&it| needed.has(it)));
         Self {
             noise: measure.noise,
             sources,
@@ -97,7 +111,9 @@ impl Grouping {
                 .collect(),
             needed,
             inclusive: declaration.inclusive_place(&keys).filter(|_| query.is_inclusive),
-            waiting: Table::new(declaration.fields.iter().map(|field| field.0).collect()),
+            waiting: Table::new(kept.iter().map(|&place| declaration.fields[place].0).collect()),
+            kept,
+            row: Named::default(),
             group: Vec::new(),
             table: Table::new(keys),
             by,
@@ -108,43 +124,60 @@ impl Grouping {
     /// Takes a row, in which a chain is the number of its frame.
     #[inline]
     pub fn add(&mut self, cursor: &Cursor, fields: &[Label], amount: Sum) {
+        let drift = self.noise.drift_of(amount);
         if self.chains.is_empty() {
-            return self.add_own(cursor, fields, &[], amount, amount);
+            return self.add_own(cursor, fields, &[], amount, drift);
         }
-        let place = self.waiting.place(fields);
+        if self.inclusive.is_none() && self.conditions.is_empty() {
+            let mut row = mem::take(&mut self.row);
+            fields.clone_into(&mut row.fields);
+            self.name_chains(cursor, &mut row);
+            self.add_own(cursor, &row.fields, &row.frames, amount, drift);
+            self.row = row;
+            return;
+        }
+        self.group.clear();
+        self.group.extend(self.kept.iter().map(|&place| fields[place]));
+        let place = self.waiting.place(&self.group);
         match self.declaration.combine {
             Combine::Maximum => self.waiting.add_once(place, Name::default(), amount),
             _ => self.waiting.add(place, amount),
         }
-        let largest = &mut self.waiting.detail_mut(place).total;
-        *largest = amount.abs().max(*largest);
+        if drift > 0.0 {
+            self.waiting.detail_mut(place).add_drift(drift);
+        }
     }
 
     pub fn finish(mut self, cursor: &Cursor) -> Totals {
-        let waiting = std::mem::take(&mut self.waiting);
-        let (mut fields, mut frames, mut others) = (Vec::new(), Vec::new(), Vec::new());
-        // Rows of one kind differ only in the chain of the totals.
+        let (waiting, mut row) = (mem::take(&mut self.waiting), mem::take(&mut self.row));
+        for waited in waiting.rows() {
+            self.restore(cursor, waited.labels(), &mut row);
+            self.add_own(cursor, &row.fields, &row.frames, waited.sum(), waited.detail().drift);
+        }
+        if let Some(chain) = self.inclusive {
+            self.add_totals(cursor, &waiting, chain, row);
+        }
+        Totals::new(self.by, self.table, self.declaration)
+    }
+
+    fn add_totals(&mut self, cursor: &Cursor, waiting: &Table, chain: usize, mut row: Named) {
+        let column = self.kept.partition_point(|&place| place < chain);
+        // Rows of one kind differ only in that chain.
         let (mut kinds, mut alike) = (Table::new(waiting.keys().into()), Vec::new());
-        for row in waiting.rows() {
-            self.name(cursor, row.labels(), &mut fields, &mut frames);
-            self.add_own(cursor, &fields, &frames, row.sum(), row.detail().total);
-            if let Some(chain) = self.inclusive.filter(|_| row.sum() != 0) {
-                row.labels().clone_into(&mut others);
-                others[chain] = Label::default();
-                alike.push((kinds.place(&others), frames[chain].0, row.sum()));
-            }
+        for waited in waiting.rows().filter(|it| it.sum() != 0) {
+            waited.labels().clone_into(&mut self.group);
+            let frame = frame_of(mem::take(&mut self.group[column]));
+            alike.push((kinds.place(&self.group), frame.0, waited.sum()));
         }
         alike.sort_unstable();
         let mut inclusive = Inclusive::default();
-        for (rows, chain) in
-            alike.chunk_by(|a, b| a.0 == b.0).zip(self.inclusive.into_iter().cycle())
-        {
-            self.name(cursor, kinds.row(rows[0].0).labels(), &mut fields, &mut frames);
+        for rows in alike.chunk_by(|a, b| a.0 == b.0) {
+            self.restore(cursor, kinds.row(rows[0].0).labels(), &mut row);
             let rows = rows.iter().map(|&(_, frame, sum)| (FrameId(frame), sum));
             let place_of = |frame| {
-                (fields[chain], frames[chain]) =
-                    (cursor.dictionary.frame_name(frame).into(), frame);
-                self.place(cursor, &fields, &frames)
+                row.fields[chain] = cursor.dictionary.frame_name(frame).into();
+                row.frames[chain] = frame;
+                self.place(cursor, &row.fields, &row.frames)
             };
             for &(place, total, size) in inclusive.totals(cursor, rows, place_of) {
                 let detail = self.table.detail_mut(place);
@@ -153,10 +186,9 @@ impl Grouping {
             }
         }
         // An assembler works on the unit of its compiler.
-        if self.inclusive.is_some() && !cursor.process().is_from(b"as") {
+        if !cursor.process().is_from(b"as") {
             (0..self.table.len() as u32).for_each(|place| self.table.detail_mut(place).units = 1);
         }
-        Totals::new(self.by, self.table, self.declaration)
     }
 
     #[inline]
@@ -166,7 +198,7 @@ impl Grouping {
         fields: &[Label],
         frames: &[FrameId],
         amount: Sum,
-        largest_part: Sum,
+        drift: f64,
     ) {
         let Some(place) = self.place(cursor, fields, frames) else { return };
         let identity = self.identity.map(|field| fields[field].name()).unwrap_or_default();
@@ -182,7 +214,7 @@ impl Grouping {
         if !self.declaration.is_exact {
             let detail = self.table.detail_mut(place);
             detail.variance += self.noise.variance(amount);
-            detail.drift = detail.drift.max(self.noise.drift_of(largest_part));
+            detail.add_drift(drift);
         }
         for &(field, flag) in &self.flags {
             if fields[field] == true.into() {
@@ -191,18 +223,18 @@ impl Grouping {
         }
     }
 
-    /// Gives the fields with each chain's innermost name, and its frame.
-    fn name(
-        &self,
-        cursor: &Cursor,
-        numbered: &[Label],
-        fields: &mut Vec<Label>,
-        frames: &mut Vec<FrameId>,
-    ) {
-        numbered.clone_into(fields);
-        frames.resize(numbered.len(), FrameId::default());
+    /// Makes a row of one that has waited.
+    fn restore(&self, cursor: &Cursor, kept: &[Label], row: &mut Named) {
+        row.fields.resize(self.declaration.fields.len(), Label::default());
+        self.kept.iter().zip(kept).for_each(|(&place, &label)| row.fields[place] = label);
+        self.name_chains(cursor, row);
+    }
+
+    #[inline]
+    fn name_chains(&self, cursor: &Cursor, Named { fields, frames }: &mut Named) {
+        frames.resize(fields.len(), FrameId::default());
         for &place in &self.chains {
-            frames[place] = FrameId(fields[place].number().unwrap_or(0) as u32);
+            frames[place] = frame_of(fields[place]);
             fields[place] = cursor.dictionary.frame_name(frames[place]).into();
         }
     }

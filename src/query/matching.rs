@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
-use std::iter;
+use std::{iter, mem};
 
 use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
@@ -73,7 +73,7 @@ impl Evidence<'_> {
                 .filter(|it| !it.1.is_empty() && is_open(it.1))
         }));
         let stem = |it: &Item| symbol::unnumbered(it.name.as_str());
-        let source = |it: &Item| symbol::source(it.name.as_str());
+        let source = |it: &Item| it.name.source().as_str();
         let kind = |it: &Item| stem(it)[source(it).len()..].to_owned();
         let is_exact = self.is_exact;
         rounds.pair(|it| (stem(it) == it.name.as_str()).then_some((it.unit, it.name)), in_order);
@@ -96,7 +96,7 @@ impl Evidence<'_> {
     /// `owner` gives the unit and the name of the item that a row is part of.
     fn items(self, owner: impl Fn(Row) -> Option<(Name, Name)>) -> Pair<Vec<Item>> {
         Side::BOTH.map(|side| {
-            let mut items = HashMap::<_, Item>::default();
+            let (mut owners, mut items) = (Table::new(vec![Key::UNIT, Key::FUNCTION]), Vec::new());
             for (place, table) in self.tables.iter().map(|tables| tables[side]).enumerate() {
                 let is_telling: Vec<_> =
                     table.keys().iter().map(|it| !NAMING.contains(it)).collect();
@@ -108,8 +108,9 @@ impl Evidence<'_> {
                     let start = hasher.hash_one((place, row.sum()));
                     let hash =
                         labels.fold(start, |hash, (label, _)| hasher.hash_one((hash, label)));
-                    let item =
-                        items.entry((unit, name)).or_insert(Item { unit, name, ..Item::default() });
+                    let at = owners.place(&[unit.into(), name.into()]) as usize;
+                    items.resize(owners.len(), Item { unit, name, ..Item::default() });
+                    let item = &mut items[at];
                     item.all_rows = item.all_rows.wrapping_add(hash);
                     if place == 0 {
                         item.first_rows = item.first_rows.wrapping_add(hash);
@@ -117,7 +118,7 @@ impl Evidence<'_> {
                     }
                 }
             }
-            items.into_values().collect()
+            items
         })
     }
 }
@@ -155,13 +156,35 @@ impl Rounds {
     }
 
     fn pair<K: Hash + Eq>(&mut self, key: impl Fn(&Item) -> Option<K>, choose: Choose) {
-        let mut groups = HashMap::<K, Pair<Vec<Item>>>::default();
-        for side in Side::BOTH {
-            self.lone[side].retain(|item| {
-                key(item).map(|key| groups.entry(key).or_default()[side].push(*item)).is_none()
-            });
+        if self.lone.as_ref().any(Vec::is_empty) {
+            return;
         }
-        for mut group in groups.into_values() {
+        let (all, mut numbers) = (mem::take(&mut self.lone), HashMap::<K, u32>::default());
+        let mut members = Vec::new();
+        for side in Side::BOTH {
+            for (at, item) in (0..).zip(&all[side]) {
+                let next = numbers.len() as u32;
+                match key(item) {
+                    Some(key) => members.push((*numbers.entry(key).or_insert(next), side, at)),
+                    None => self.lone[side].push(*item),
+                }
+            }
+        }
+        drop(numbers);
+        self.pair_groups(&all, members, choose);
+    }
+
+    /// Each member is the number of a group, and an item of `all`.
+    fn pair_groups(
+        &mut self,
+        all: &Pair<Vec<Item>>,
+        mut members: Vec<(u32, Side, u32)>,
+        choose: Choose,
+    ) {
+        members.sort_unstable();
+        let mut group = Pair::<Vec<Item>>::default();
+        for members in members.chunk_by(|a, b| a.0 == b.0) {
+            members.iter().for_each(|&(_, side, at)| group[side].push(all[side][at as usize]));
             for side in Side::BOTH {
                 group[side].sort_unstable_by_key(|it| (it.name.as_str().len(), it.name, it.unit));
             }

@@ -1,6 +1,7 @@
 //! The order of rows: the highest value first, and equal values by their labels.
 
 use std::cmp::Reverse;
+use std::iter;
 
 use rayon::prelude::*;
 
@@ -11,15 +12,30 @@ use crate::names::label::Label;
 /// The places of the rows, highest `rank` first, and equal ranks in the order of their labels.
 pub fn ranked(table: &Table, rank: impl Fn(Row) -> Sum + Sync) -> Vec<u32> {
     let mut places: Vec<_> = (0..table.len() as u32).collect();
-    sort(&mut places, |place| (rank(table.row(place)), table.row(place).labels()));
+    sort_places(table, &mut places, &rank);
     places
 }
 
-/// The same, with rows of equal rank in the order of their sums.
-pub fn ranked_before_sum<R: Ord>(table: &Table, rank: impl Fn(Row) -> R) -> Vec<u32> {
-    let mut places = ranked(table, |row| row.sum());
-    places.sort_by_key(|&place| Reverse(rank(table.row(place))));
-    places
+/// The same, with rows of equal rank in the order of their sums. It sorts little more than is read.
+pub fn best_first<F: Fn(Row) -> Sum + Clone>(
+    table: &Table,
+    rank: F,
+) -> impl Iterator<Item = Row<'_>> + Clone + use<'_, F> {
+    let (mut rest, mut batch) = (Vec::from_iter(table.rows().map(|it| (rank(it), it.place))), 4);
+    let next_batch = move || {
+        batch *= 16;
+        let at = rest.len().checked_sub(1)?.saturating_sub(batch);
+        let least = rest.select_nth_unstable(at).1.0;
+        let mut places = Vec::from_iter(rest.extract_if(.., |it| it.0 >= least).map(|it| it.1));
+        sort_places(table, &mut places, &|row| row.sum());
+        places.sort_by_key(|&place| Reverse(rank(table.row(place))));
+        Some(places)
+    };
+    iter::from_fn(next_batch).flatten().map(|place| table.row(place))
+}
+
+fn sort_places(table: &Table, places: &mut [u32], rank: &(dyn Fn(Row) -> Sum + Sync)) {
+    sort(places, |place| (rank(table.row(place)), table.row(place).labels()));
 }
 
 /// Millions of rows fit no cache, so each item carries the start of its key through the sort.
@@ -50,7 +66,20 @@ where
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::names::key::Key;
     use crate::names::name::Name;
+
+    #[test]
+    fn batches_never_change_the_order() {
+        let (mut random, mut table) = (fastrand::Rng::with_seed(1), Table::new(vec![Key::LINE]));
+        for line in 0..2000_i64 {
+            let place = table.place(&[line.into()]);
+            table.add(place, random.i128(0..900));
+        }
+        let mut expected = Vec::from_iter(0..table.len() as u32);
+        expected.sort_by_key(|&it| Reverse((table.row(it).sum() % 70, table.row(it).sum())));
+        assert!(best_first(&table, |row| row.sum() % 70).map(|row| row.place).eq(expected));
+    }
 
     #[test]
     fn the_start_of_a_key_never_changes_the_order() {

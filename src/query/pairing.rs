@@ -13,7 +13,6 @@ use super::{counters, includes};
 use crate::names::key::{self, Key};
 use crate::names::label::Label;
 use crate::names::name::Name;
-use crate::names::symbol;
 use crate::pair::Pair;
 
 const FILE_KEYS: [Key; 3] = [Key::UNIT, Key::FILE, Key::HEADER];
@@ -245,38 +244,45 @@ fn with_common_keys(sides: Pair<&Totals>) -> Pair<Cow<'_, Table>> {
 impl Renames {
     /// Returns the units and the functions as written that it renamed.
     fn apply(&self, table: &mut Cow<Table>) -> BTreeSet<Pair<Name>> {
-        let mut renamed = BTreeSet::new();
         let has_any = |keys: &[Key]| keys.iter().any(|&key| table.column(key).is_some());
         let renames_units = !self.units.is_empty() && has_any(&FILE_KEYS);
         if !renames_units && (self.functions.is_empty() || !table.has_functions()) {
-            return renamed;
+            return BTreeSet::new();
         }
+        let mut renamed = HashSet::default();
+        // Rows come in runs, so each column remembers its last unit and label, and what became of that.
+        let mut latest = vec![None; table.keys().len()];
         let rename = |row: Row, group: &mut [Label]| {
             let unit = row.name(Key::UNIT);
-            let unit = self.units.get(&unit).copied().unwrap_or(unit);
-            for (key, label) in table.keys().iter().zip(group) {
-                let within = |names: &HashMap<_, Name>, old| {
-                    [unit, Name::default()].iter().find_map(|&it| names.get(&(it, old)).copied())
+            for ((&key, label), latest) in table.keys().iter().zip(group).zip(&mut latest) {
+                latest.take_if(|(asked, _)| *asked != (unit, *label));
+                let look_up = || {
+                    let new = self.new_name(key, unit, *label);
+                    renamed
+                        .extend(new.map(|new| Pair { old: label.name(), new }.map(Name::source)));
+                    ((unit, *label), new.map_or(*label, Label::from))
                 };
-                let new = match *key {
-                    Key::SOURCE => within(&self.sources, label.name()),
-                    _ if FUNCTION_KEYS.contains(key) => within(&self.functions, label.name()),
-                    _ if FILE_KEYS.contains(key) => self.units.get(&label.name()).copied(),
-                    _ => None,
-                };
-                if let Some(new) = new {
-                    let names =
-                        Pair { old: label.name(), new }.map(|it| symbol::source(it.as_str()));
-                    if names.old != names.new && !names.new.ends_with(" (old)") {
-                        renamed.insert(names.map(Name::of_text));
-                    }
-                    *label = new.into();
-                }
+                *label = latest.get_or_insert_with(look_up).1;
             }
             true
         };
         *table = Cow::Owned(table.rewritten(table.keys(), rename));
-        renamed
+        let is_news = |it: &Pair<Name>| it.old != it.new && !it.new.as_str().ends_with(" (old)");
+        renamed.into_iter().filter(is_news).collect()
+    }
+
+    /// `unit` is the row's, by its old name.
+    fn new_name(&self, key: Key, unit: Name, old: Label) -> Option<Name> {
+        let within = |names: &HashMap<_, Name>| {
+            let unit = self.units.get(&unit).copied().unwrap_or(unit);
+            [unit, Name::default()].iter().find_map(|&it| names.get(&(it, old.name())).copied())
+        };
+        match key {
+            Key::SOURCE => within(&self.sources),
+            _ if FUNCTION_KEYS.contains(&key) => within(&self.functions),
+            _ if FILE_KEYS.contains(&key) => self.units.get(&old.name()).copied(),
+            _ => None,
+        }
     }
 }
 
@@ -289,7 +295,9 @@ impl Paired<'_> {
     }
 
     pub fn by(&self, keys: &[Key]) -> Pair<Cow<'_, Table>> {
-        self.tables.as_ref().map(|table| table.by(keys))
+        let Pair { old, new } = &self.tables;
+        let (old, new) = rayon::join(|| old.by(keys), || new.by(keys));
+        Pair { old, new }
     }
 
     /// By `keys` and then the unit. That is empty, except for unrelated functions that share a

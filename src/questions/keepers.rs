@@ -6,7 +6,6 @@ use super::build::{Build, Builds, Plan, Ticket};
 use super::unknowns::{self, Unknowns};
 use crate::names::key::Key;
 use crate::names::name::Name;
-use crate::names::symbol;
 use crate::query::totals::{Query, Row, Sum, Table};
 use crate::read::depth::Step;
 use crate::read::filter::Pattern;
@@ -150,7 +149,7 @@ impl Keepers {
         }
         let (holds, bytes) =
             (holds(&builds.answers(self.retained).new.table), builds.paired(self.bytes).tables);
-        let source = |[program, name]: [Name; 2]| (program, symbol::source(name.as_str()));
+        let source = |[program, name]: [Name; 2]| (program, name.source());
         let old = HashSet::from_iter(bytes.old.rows().map(|row| source(symbol_of(row))));
         let old_programs = HashSet::from_iter(old.iter().map(|it| it.0));
         let is_new = |symbol: &[Name; 2]| {

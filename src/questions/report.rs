@@ -146,11 +146,16 @@ impl Report {
     }
 
     fn ranked(&self, order: Order) -> Vec<u32> {
+        let before_sum = |rank: &dyn Fn(Row) -> Sum| {
+            order::best_first(&self.table, rank).map(|row| row.place).collect()
+        };
         match order {
             Order::Value => order::ranked(&self.table, |row| row.sum()),
             Order::Total => order::ranked(&self.table, |row| row.detail().total),
-            Order::Weighted => order::ranked_before_sum(&self.table, |row| self.weighted(row)),
-            Order::HighestInHistogram => order::ranked_before_sum(&self.table, |row| self.max(row)),
+            Order::Weighted => before_sum(&|row| self.weighted(row)),
+            Order::HighestInHistogram => {
+                before_sum(&|row| self.max(row).map_or(Sum::MIN, Sum::from))
+            }
             Order::Key => order::ranked(&self.table, |_| 0),
         }
     }

@@ -70,31 +70,55 @@ pub enum Event<'a> {
     },
 }
 
-/// Lets a collector hear only the probes, or only the rest.
-pub struct OnlyProbes<T>(pub bool, pub T);
+/// Gives the rows of probes to one collector, and the rest to another.
+pub struct ProbesApart<'a> {
+    pub probes: &'a dyn Collector,
+    pub rest: &'a dyn Collector,
+}
 
-impl Collector for OnlyProbes<&dyn Collector> {
+struct Parted<'a> {
+    rest: Box<dyn Accumulator + 'a>,
+    /// Most processes are no probes, so it starts only when it has something to hear.
+    probes: Option<Box<dyn Accumulator + 'a>>,
+    of_probes: &'a dyn Collector,
+}
+
+impl Collector for ProbesApart<'_> {
     fn start(&self) -> Box<dyn Accumulator + '_> {
-        Box::new(OnlyProbes(self.0, self.1.start()))
+        Box::new(Parted { rest: self.rest.start(), probes: None, of_probes: self.probes })
     }
 }
 
-impl Accumulator for OnlyProbes<Box<dyn Accumulator + '_>> {
+impl<'a> Parted<'a> {
+    fn probes(&mut self, cursor: &Cursor) -> &mut Box<dyn Accumulator + 'a> {
+        self.probes.get_or_insert_with(|| {
+            let mut late = self.of_probes.start();
+            cursor.measures.iter().for_each(|measure| _ = late.declare(cursor, measure));
+            late
+        })
+    }
+}
+
+impl Accumulator for Parted<'_> {
     fn declare(&mut self, cursor: &Cursor, measure: &Measure) -> Option<Fields> {
-        self.1.declare(cursor, measure)
+        let all = self.probes.iter_mut().chain([&mut self.rest]);
+        all.filter_map(|it| it.declare(cursor, measure)).reduce(Fields::union)
     }
 
     fn row(&mut self, cursor: &Cursor, measure: usize, fields: &[Label], value: Sum) {
-        if cursor.is_in_probe == self.0 {
-            self.1.row(cursor, measure, fields, value);
-        }
+        let listener = if cursor.is_in_probe { self.probes(cursor) } else { &mut self.rest };
+        listener.row(cursor, measure, fields, value);
     }
 
-    fn finish(self: Box<Self>, number: usize, cursor: &Cursor) {
-        let Self(wants_probes, inner) = *self;
+    fn finish(mut self: Box<Self>, number: usize, cursor: &Cursor) {
         let units = &cursor.process().units;
-        if units.is_empty() || units.iter().any(|&unit| is_probe(unit) == wants_probes) {
-            inner.finish(number, cursor);
+        let has = |probes| units.is_empty() || units.iter().any(|&it| is_probe(it) == probes);
+        if has(true) {
+            self.probes(cursor);
+        }
+        let Self { rest, probes, .. } = *self;
+        for it in probes.filter(|_| has(true)).into_iter().chain(has(false).then_some(rest)) {
+            it.finish(number, cursor);
         }
     }
 }

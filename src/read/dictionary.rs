@@ -9,6 +9,12 @@ use foldhash::HashSet;
 use crate::names::label::Label;
 use crate::names::name::Name;
 
+/// While a file is read, the label of a chain is the number of its frame there.
+#[inline]
+pub fn frame_of(label: Label) -> FrameId {
+    FrameId(label.number().unwrap_or(0) as u32)
+}
+
 pub struct Dictionary {
     /// Makes a symbol's name.
     demangle: fn(&[u8]) -> Name,
@@ -121,6 +127,7 @@ impl Dictionary {
         Some(&self.frames[id.0.checked_sub(1)? as usize])
     }
 
+    #[inline]
     fn name(
         &self,
         id: TextId,

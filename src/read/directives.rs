@@ -10,9 +10,10 @@ use super::Sum;
 use super::collector::{Accumulator, Collector};
 use super::cursor::{Cursor, Measure};
 use super::declaration::Fields;
+use super::dictionary::frame_of;
 use super::includes::graph::{COMMAND_LINE, Edge, Graph, UNIT, UNWRITTEN};
 use super::includes::{Gathered, Includes, Pace, Spent};
-use super::measures::{CPU, WORK};
+use super::measures::{CPU, WORK, magnitude};
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::names::name::Name;
@@ -91,9 +92,9 @@ impl Accumulator for Listener<'_> {
             }
             Some(Role::Cost(which, place)) => {
                 let costs = self.costs[which].get_or_insert_default();
-                let frame = fields[place].number().unwrap_or(0) as usize;
+                let frame = frame_of(fields[place]).0 as usize;
                 costs.resize(costs.len().max(frame + 1), 0.0);
-                costs[frame] += value as f64;
+                costs[frame] += magnitude(value);
             }
             None => {}
         }

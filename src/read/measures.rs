@@ -90,17 +90,22 @@ impl Noise {
     /// The number of grains varies as a Poisson count does.
     #[inline]
     pub fn variance(self, value: Sum) -> f64 {
-        size(value) * self.grain
+        magnitude(value) * self.grain
     }
 
     #[inline]
     pub fn drift_of(self, value: Sum) -> f64 {
-        size(value) * self.drift
+        magnitude(value) * self.drift
     }
 }
 
 /// Converting all 128 bits is slow.
 #[inline]
-fn size(value: Sum) -> f64 {
-    i64::try_from(value).map_or_else(|_| value as f64, |narrow| narrow as f64).abs()
+pub(super) fn magnitude(value: Sum) -> f64 {
+    #[cold]
+    #[inline(never)]
+    fn wide(value: Sum) -> f64 {
+        value as f64
+    }
+    i64::try_from(value).map_or_else(|_| wide(value), |narrow| narrow as f64).abs()
 }

@@ -5,7 +5,7 @@ pub mod collector;
 pub mod cursor;
 pub mod declaration;
 pub mod depth;
-mod dictionary;
+pub mod dictionary;
 mod directives;
 pub mod filter;
 pub mod import;

@@ -134,12 +134,15 @@ impl<'a> Walk<'a> {
 
     #[inline(always)]
     pub fn step(&mut self, record: Record) {
-        // Counts are most of any file, so they alone are handled in line.
+        // These are most of any file, so they alone are handled in line.
         match record {
             Record::Count { counter, value, count } if self.takes_counts => {
                 self.count(counter, value, count.into());
             }
             Record::Count { .. } => {}
+            Record::Row { measure, fields, value } => {
+                self.row(DECLARED + measure.0 as usize, fields, value.into());
+            }
             _ => self.step_slowly(record),
         }
     }
@@ -164,7 +167,9 @@ impl<'a> Walk<'a> {
     fn step_slowly(&mut self, record: Record) {
         let Cursor { process, dictionary, filter, .. } = &mut self.cursor;
         match record {
-            Record::Origin(_) | Record::Count { .. } => unreachable!("the callers take these"),
+            Record::Origin(_) | Record::Count { .. } | Record::Row { .. } => {
+                unreachable!("the callers take these")
+            }
             Record::Unit(name) => self.enter_unit(Name::new(name)),
             Record::Function(symbol) => {
                 let is_needed = self.needed[COUNTS].has(FUNCTION)
@@ -231,9 +236,6 @@ impl<'a> Walk<'a> {
             Record::Text(text) => dictionary.define_text(text),
             Record::Frame { parent, name } => dictionary.define_frame(parent, name),
             Record::Link { frame, parent } => dictionary.link(frame, parent),
-            Record::Row { measure, fields, value } => {
-                self.row(DECLARED + measure.0 as usize, fields, value.into());
-            }
             _ => unreachable!("the command is built with its own library"),
         }
     }
@@ -251,6 +253,7 @@ impl<'a> Walk<'a> {
         needed
     }
 
+    #[inline(never)]
     fn row(&mut self, measure: usize, fields: &[Field], value: Sum) {
         let Cursor { measures, dictionary, unit, .. } = &self.cursor;
         let Measure { declaration, needed, .. } = &measures[measure];

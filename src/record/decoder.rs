@@ -87,6 +87,12 @@ impl Decoder {
             }
             return Ok(());
         }
+        if kind == kind::ROWS {
+            while !body.0.is_empty() {
+                visit(self.row(&mut body)?);
+            }
+            return Ok(());
+        }
         if !kind::repeats(kind) {
             // What follows the fields that we know was added by a later release.
             return self.decode_entry(kind, &mut body, visit);
@@ -162,8 +168,9 @@ impl Decoder {
                 let frame = FrameId(fields.id(self.frames)?);
                 visit(Record::Link { frame, parent: FrameId(fields.id(self.frames)?) });
             }
-            kind::ROWS => visit(self.row(fields)?),
-            _ => unreachable!("the callers pass known kinds, and decode counts themselves"),
+            _ => {
+                unreachable!("the callers pass known kinds, and decode counts and rows themselves")
+            }
         }
         Ok(())
     }
@@ -196,11 +203,13 @@ impl Decoder {
         Ok(())
     }
 
+    #[inline(always)]
     fn row(&mut self, fields: &mut Fields) -> Decoded<Record<'_>> {
         let measure = fields.id(self.measures.len() as u64)?;
-        self.row.clear();
-        for kind in &self.measures[measure as usize] {
-            self.row.push(match kind {
+        let kinds = &self.measures[measure as usize];
+        self.row.resize(kinds.len(), Field::Flag(false));
+        for (field, kind) in self.row.iter_mut().zip(kinds) {
+            *field = match kind {
                 KeyKind::Text | KeyKind::Symbol | KeyKind::Identity => {
                     Field::Text(TextId(fields.id(self.texts)?))
                 }
@@ -210,7 +219,7 @@ impl Decoder {
                     let applies = fields.one_of(&[false, true])?;
                     Field::Number(applies.then(|| fields.signed()).transpose()?)
                 }
-            });
+            };
         }
         Ok(Record::Row { measure: MeasureId(measure), fields: &self.row, value: fields.signed()? })
     }

@@ -83,6 +83,7 @@ impl<'a> Fields<'a> {
         defined(self.number()?, definitions)
     }
 
+    #[inline]
     pub fn one_of<T: Copy>(&mut self, choices: &[T]) -> Decoded<T> {
         let choice = usize::try_from(self.number()?).ok().and_then(|place| choices.get(place));
         choice.copied().ok_or("a field has a value that the format does not define")

@@ -79,7 +79,9 @@ pub fn parts(declared: &Declaration) -> Vec<Vec<Key>> {
         parts.extend((!declared.is_of_counters()).then_some(places));
     } else {
         let usual = known(declared, &declared.default_keys);
-        let places = key::union(&places, &known(declared, declared.brief_keys()));
+        // A function has few sections or phases, but a unit has hundreds of lines and headers.
+        let brief = if declared.has(Key::FUNCTION) { declared.brief_keys() } else { &[] };
+        let places = key::union(&places, &known(declared, brief));
         parts.extend(others.filter(|key| !usual.contains(key)).map(|key| vec![key]));
         parts.extend(usual.iter().any(|key| !places.contains(key)).then_some(usual));
         parts.push(places);

@@ -6,6 +6,7 @@
 //! The totals of different headers or templates overlap, but those of one add up over any other
 //! key. So each key of a chain has tables of its own, with totals along it.
 
+mod chains;
 mod crossing;
 mod keys;
 mod slicer;
@@ -18,12 +19,11 @@ use foldhash::{HashMap, HashSet};
 use self::slicer::{Gathered, Parts, Role};
 pub use self::slicer::{Kind, MOST_ROWS, Slicer};
 use super::flame::Flame;
-use super::order;
 use super::pairing::{Basis, Pairing};
 use super::totals::{Query, Table, Totals};
 use crate::names::key::{self, Key};
 use crate::names::name::Name;
-use crate::pair::{Pair, Side};
+use crate::pair::Pair;
 use crate::read::filter::Filter;
 
 /// One measure of one build, or of two.
@@ -53,6 +53,10 @@ pub fn finish(builds: Vec<Slicer>, pairing: &Pairing) -> Vec<Sliced> {
     let filtered = builds[0].filtered.clone();
     let mut builds: Vec<_> =
         builds.into_iter().map(|it| it.measures.into_inner().unwrap()).collect();
+    // A measure is asked about before its file proves to hold it.
+    builds
+        .iter_mut()
+        .for_each(|it| it.retain(|_, gathered| gathered.declared.declaration().is_some()));
     let mut all = Vec::<Sliced>::new();
     for variant in builds[0].keys().cloned().collect::<Vec<_>>() {
         let Some(sides) = builds.iter_mut().map(|it| it.remove(&variant)).collect() else {
@@ -123,7 +127,7 @@ impl Sliced {
             tables = tables.into_iter().map(|table| table.into_by(&keys)).collect();
             let sides = paired(tables, pairing, basis.clone());
             match keys::chains(main).find(|chain| role == Role::Chains(chain.1)) {
-                Some((key, _)) => sliced.flames.push((key, flame(&sides))),
+                Some((key, _)) => sliced.flames.push((key, chains::widest(&sides))),
                 None => sliced.slices.push(Slice { sides, kind: role.kind(), needs: Vec::new() }),
             }
         }
@@ -171,15 +175,4 @@ fn paired(sides: Vec<Table>, pairing: &Pairing, basis: Basis) -> Vec<Table> {
         }
         Err(one) => one,
     }
-}
-
-/// Each side is grouped by whole chains alone.
-fn flame(sides: &[Table]) -> Flame {
-    let mut flame = Flame::default();
-    for (table, side) in sides.iter().rev().zip([Side::New, Side::Old]) {
-        for place in order::ranked(table, |row| row.sum()) {
-            flame.add(side, table.row(place), table.keys());
-        }
-    }
-    flame
 }

@@ -12,6 +12,7 @@ use crate::query::totals::{Query, Table, Totals};
 use crate::read::cursor::Cursor;
 use crate::read::declaration::Declaration;
 use crate::read::filter::Filter;
+use crate::read::measures::DIRECTIVES;
 
 /// The usual limit on the rows of a table that can be done without.
 pub const MOST_ROWS: usize = 1_000_000;
@@ -71,7 +72,7 @@ impl Role {
 
 /// Gathers one build.
 pub struct Slicer {
-    /// Without it, every measure.
+    /// Without it, every measure but the directives, which `include` tells better.
     only: Option<&'static str>,
     most_rows: usize,
     pub(super) filtered: Vec<Key>,
@@ -86,31 +87,21 @@ pub(super) struct Gathered {
     /// One that outgrew its limit has been given up.
     pub tables: BTreeMap<Role, Option<Table>>,
     pub crossings: BTreeMap<Vec<Key>, Crossing>,
+    /// What to ask of each declaration, until another table is given up.
+    asked: Vec<(Declaration, Vec<(usize, Query)>)>,
 }
 
 impl Asker for Slicer {
     fn queries(&self, declared: &Declaration) -> Vec<(usize, Query)> {
-        if self.only.is_some_and(|only| only != declared.name) {
+        if self.only.map_or(declared.name == DIRECTIVES, |only| only != declared.name) {
             return Vec::new();
         }
         let mut queries = Vec::new();
         for (variant, hidden) in self.variants(declared).into_iter().enumerate() {
-            let mut ask = |tag, query: Query| {
-                let by = query.by.iter().copied().filter(|key| !hidden.contains(key)).collect();
-                queries.push((variant * TAGS + tag, Query { by, ..query }));
-            };
-            let flat = |keys: Vec<Key>| Query::flat(declared.name, &keys);
-            ask(EVERY_KEY, flat(keys::all(declared)));
-            if hidden.is_empty() {
-                keys::of_histograms(declared).into_iter().for_each(|it| ask(HISTOGRAMS, flat(it)));
-                keys::chains(declared).for_each(|(_, whole)| ask(CHAINS, flat(vec![whole])));
-            }
-            for along in
-                keys::of_frames(declared).concat().into_iter().filter(|it| !hidden.contains(it))
-            {
-                let keys = self.with(declared, &hidden, |it| it.wanted_along(declared, along));
-                ask(ALONG, Query::new(declared.name, &keys));
-            }
+            self.with(declared, &hidden, |gathered| {
+                let own = gathered.queries(declared, &hidden).iter();
+                queries.extend(own.map(|(tag, query)| (variant * TAGS + tag, query.clone())));
+            });
         }
         queries
     }
@@ -167,13 +158,37 @@ impl Parts {
 }
 
 impl Gathered {
+    fn queries(&mut self, declared: &Declaration, hidden: &[Key]) -> &[(usize, Query)] {
+        let known = self.asked.iter().position(|it| it.0 == *declared).unwrap_or_else(|| {
+            self.asked.push((declared.clone(), self.plan(declared, hidden)));
+            self.asked.len() - 1
+        });
+        &self.asked[known].1
+    }
+
+    fn plan(&self, declared: &Declaration, hidden: &[Key]) -> Vec<(usize, Query)> {
+        let flat = |keys: Vec<Key>| Query::flat(declared.name, &keys);
+        let mut queries = vec![(EVERY_KEY, flat(keys::all(declared)))];
+        if hidden.is_empty() {
+            queries.extend(keys::of_histograms(declared).map(|keys| (HISTOGRAMS, flat(keys))));
+            queries.extend(keys::chains(declared).map(|(_, whole)| (CHAINS, flat(vec![whole]))));
+        }
+        for along in
+            keys::of_frames(declared).concat().into_iter().filter(|it| !hidden.contains(it))
+        {
+            queries.push((ALONG, Query::new(declared.name, &self.wanted_along(declared, along))));
+        }
+        queries.iter_mut().for_each(|(_, query)| query.by.retain(|key| !hidden.contains(key)));
+        queries
+    }
+
     /// Returns the rows that there is no room for, which are all of them once it has given up.
     fn add(&mut self, role: Role, rows: Table) -> Option<Table> {
         let limit = role.limit(self.most_rows);
         let table = self.tables.entry(role).or_insert_with(|| Some(Table::default()));
         let Some(kept) = table else { return Some(rows) };
         kept.merge(rows);
-        table.take_if(|kept| kept.len() > limit)
+        table.take_if(|kept| kept.len() > limit).inspect(|_| self.asked.clear())
     }
 
     pub(super) fn add_parts(&mut self, Parts { tables, to_cross }: Parts) {

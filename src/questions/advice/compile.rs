@@ -14,6 +14,7 @@ use crate::read::Sum;
 use crate::read::collector::Accumulator;
 use crate::read::cursor::{Cursor, Measure};
 use crate::read::declaration::Fields;
+use crate::read::dictionary::frame_of;
 use crate::read::measures::CPU;
 
 /// The keys that advice needs, in the order of [`Sample`]'s fields.
@@ -80,8 +81,7 @@ impl<F: Fn(Compile)> Accumulator for Samples<F> {
         let layout = self.layout.filter(|layout| layout.0 == measure);
         let Some(((_, places), time)) = layout.zip(value.try_into().ok()) else { return };
         let [phase, header, template, out_of_line, function] = places.map(|place| fields[place]);
-        let [header, template, out_of_line] = [header, template, out_of_line]
-            .map(|chain| FrameId(chain.number().unwrap_or(0) as u32));
+        let [header, template, out_of_line] = [header, template, out_of_line].map(frame_of);
         let (phase, function) = (phase.name(), function.name());
         self.all.push(Sample { phase, header, template, out_of_line, function, time });
     }
@@ -145,10 +145,5 @@ impl<'a> Compile<'a> {
 
     pub fn is_back_end(&self, sample: &Sample) -> bool {
         BACK_END.into_iter().any(|phase| self.is_in(phase, sample))
-    }
-
-    /// The names on a chain, the innermost first.
-    pub fn names(&self, chain: FrameId) -> impl Iterator<Item = Name> {
-        self.cursor.dictionary.names(chain)
     }
 }

@@ -52,15 +52,15 @@ impl Work {
         let mut owners = HashMap::default();
         let (mut times, mut signatures) = (HashMap::<_, f64>::default(), HashSet::default());
         let growth = back_end_growth(compile);
-        let optimises = compile.setting.optimises();
+        let (optimises, dictionary) = (compile.setting.optimises(), &compile.cursor.dictionary);
         for sample in compile.samples.iter().filter(|sample| sample.template.0 != 0) {
             let is_back_end = sample.header.0 == 0 && compile.is_back_end(sample);
             // Unless it inlines them, GCC makes no code for inline members either.
             let skipped =
                 if is_back_end && !optimises { sample.template } else { sample.out_of_line };
             let owner = |name| *owners.entry(name).or_insert_with(|| Owner::of(name));
-            let owners: BTreeSet<_> = compile.names(skipped).filter_map(owner).collect();
-            if is_back_end && let Some(name) = compile.names(sample.template).next() {
+            let owners: BTreeSet<_> = dictionary.names(skipped).filter_map(owner).collect();
+            if is_back_end && let Some(name) = dictionary.names(sample.template).next() {
                 let function = sample.function;
                 let is_owner = owners.contains(&Owner::Function(name));
                 signatures.extend(is_owner.then(|| (name, function.source())));

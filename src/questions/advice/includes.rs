@@ -59,7 +59,7 @@ impl Headers {
         let (dictionary, unit) = (&compile.cursor.dictionary, compile.unit);
         let mut times = vec![None::<[f32; 2]>; dictionary.frames() + 1];
         for sample in compile.samples.iter().filter(|sample| sample.header.0 != 0) {
-            let outermost = compile.names(sample.template).last();
+            let outermost = dictionary.names(sample.template).last();
             let is_deferred = outermost.is_some_and(|name| name.as_str().ends_with("()"));
             let times = times[sample.header.0 as usize].get_or_insert_default();
             times

@@ -11,7 +11,7 @@ use crate::names::key::Key;
 use crate::query::totals::Sum;
 use crate::read::filter::Filter;
 use crate::read::includes::Includes;
-use crate::read::includes::graph::{Graph, Line};
+use crate::read::includes::graph::{Edge, Graph, Line};
 use crate::read::inventory::Inventory;
 
 /// A group must save this many times what its lines, and the smaller groups in it, do apart.
@@ -29,17 +29,14 @@ pub struct Cut {
 impl Cut {
     pub fn of(lines: Vec<Line>, graphs: &[&Graph]) -> Self {
         let saving = |graph: &&Graph| {
-            let is_there =
-                graph.files.iter().any(|file| lines.iter().any(|it| it.file == file.name));
-            if is_there {
-                graph.saving(|edge| lines.contains(&graph.line(edge)), &[]) as Sum
-            } else {
-                0
-            }
+            let is_cut = |edge: &Edge| {
+                lines.iter().any(|it| it.number == edge.number && *it == graph.line(edge))
+            };
+            if graph.edges.iter().any(is_cut) { graph.saving(is_cut, &[]) as i64 } else { 0 }
         };
         let savings = graphs.par_iter().map(saving).filter(|&saving| saving > 0);
         let (saving, compiles) =
-            savings.map(|it| (it, 1)).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
+            savings.map(|it| (Sum::from(it), 1)).reduce(|| (0, 0), |a, b| (a.0 + b.0, a.1 + b.1));
         Self { lines, saving, compiles }
     }
 }
@@ -64,7 +61,7 @@ pub fn best(graphs: &[&Graph], most: usize, may_go: impl Fn(Line) -> bool + Sync
     for graph in graphs {
         for edge in graph.edges.iter().filter(|edge| edge.saving >= 1.0) {
             let single = singles.entry(graph.line(edge)).or_default();
-            *single = (single.0 + edge.saving as Sum, single.1 + 1);
+            *single = (single.0 + Sum::from(edge.saving as i64), single.1 + 1);
         }
     }
     singles.retain(|&line, _| line.is_own() && may_go(line));

@@ -22,7 +22,7 @@ use crate::questions::build::{Build, Plan, Ticket};
 use crate::questions::caveats::Caveat;
 use crate::questions::includes::cuts::{self, Cut};
 use crate::questions::schedule::Schedule;
-use crate::read::collector::{Collector, OnlyProbes};
+use crate::read::collector::{Collector, ProbesApart};
 use crate::read::depth::Entry;
 use crate::read::filter::Filter;
 use crate::read::includes::graph::is_own;
@@ -118,15 +118,12 @@ impl Single {
         let tickets: Vec<_> = topics.iter().map(|&topic| (topic, plan.ask(query(topic)))).collect();
         let start = || (Sums::new(&plan.queries), slicer());
         let (own, probes, parts_probes) = (start(), start(), !input.filter.selects(Key::UNIT));
-        let mut parted = Vec::new();
-        for (is_of_probes, (sums, slicer)) in [(false, &own), (true, &probes)] {
-            let collectors = [Some(sums as &dyn Collector), slicer.as_ref().map(|it| it as _)];
-            parted.extend(collectors.into_iter().flatten().map(|it| OnlyProbes(is_of_probes, it)));
-        }
-        let mut collectors: Vec<&dyn Collector> = match parts_probes {
-            true => parted.iter().map(|it| it as _).collect(),
-            false => parted.iter().filter(|it| !it.0).map(|it| it.1).collect(),
-        };
+        let slicers =
+            own.1.iter().zip(&probes.1).map(|(rest, probes)| ProbesApart { rest, probes });
+        let parted =
+            Vec::from_iter(slicers.chain([ProbesApart { rest: &own.0, probes: &probes.0 }]));
+        let mut collectors =
+            Vec::from_iter(parted.iter().map(|it| if parts_probes { it } else { it.rest }));
         collectors.extend(surveyor.map(|it| it as &dyn Collector));
         let mut inventory = input.read(plan.needs(), &collectors);
 
@@ -247,8 +244,7 @@ impl Single {
             detail if amounts.is_inclusive => detail.total_error(),
             detail => detail.error(),
         };
-        let ranked =
-            order::ranked_before_sum(&table, sum).into_iter().map(|place| table.row(place));
+        let ranked = order::best_first(&table, sum);
         // What a few samples hit is as likely chance as cost.
         let ranked =
             ranked.filter(|&row| sum(row) > error(row) && topic.is_worth_naming(row, &units));

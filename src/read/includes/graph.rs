@@ -1,6 +1,7 @@
 //! One compile's files and the lines that bring them in, and what it would be spared without some.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -38,8 +39,8 @@ pub struct Graph {
     pub files: Vec<File>,
     /// In the order of their files and lines.
     pub edges: Vec<Edge>,
-    /// Of all that the unit reads.
-    cost: f64,
+    /// Of all that the unit reads, once a saving has been asked for.
+    cost: OnceLock<f64>,
 }
 
 pub struct File {
@@ -70,9 +71,8 @@ impl Graph {
             File { name, cost, first_edge }
         };
         let files = files.into_iter().enumerate().map(file).collect();
-        let mut graph = Self { files, edges, cost: 0.0 };
+        let mut graph = Self { files, edges, cost: OnceLock::new() };
         graph.find_savings();
-        graph.cost = graph.inclusive_cost(UNIT);
         graph
     }
 
@@ -122,7 +122,7 @@ impl Graph {
         let edges = self.edges.iter_mut().flat_map(|edge| [&mut edge.cost, &mut edge.saving]);
         let files = self.files.iter_mut().map(|file| &mut file.cost);
         files.chain(edges).for_each(|cost| *cost *= factor as f32);
-        self.cost = self.inclusive_cost(UNIT);
+        self.cost.take();
     }
 
     pub fn find(&self, name: Name) -> Option<usize> {
@@ -182,7 +182,8 @@ impl Graph {
     pub fn saving(&self, is_cut: impl Fn(&Edge) -> bool, added: &[[usize; 2]]) -> f64 {
         let cut = |file| self.edges_of(file).iter().filter(|it| is_cut(it)).map(|it| it.cost);
         let kept = self.reached_with(UNIT, &is_cut, added).into_iter();
-        self.cost - kept.map(|it| self.own_cost(it) - f64::from(cut(it).sum::<f32>())).sum::<f64>()
+        let all = self.cost.get_or_init(|| self.inclusive_cost(UNIT));
+        all - kept.map(|it| self.own_cost(it) - f64::from(cut(it).sum::<f32>())).sum::<f64>()
     }
 }
 

@@ -12,8 +12,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::contents::{self, Hash, Input};
-use crate::run::folder;
-use crate::run::folder::children;
+use crate::run::folder::{self, children};
 
 const FOLDER: &str = "DROPSTAT_CACHE";
 /// One command keeps figures for this many states of its sources, as on so many branches.

@@ -25,9 +25,6 @@ use crate::read::filter::Filter;
 use crate::read::inventory::Inventory;
 use crate::read::measures::REBUILD;
 
-/// Past this many frames, the smallest count only towards the totals of those outside them.
-const MAX_FRAMES: usize = 100_000;
-
 pub fn describe(sliced: &Sliced, names: &Names, builds: &[&Inventory], filter: &Filter) -> Value {
     let Sliced { measure, declared, slices, frame_keys, namesakes, flames } = sliced;
     let amounts = Amounts::new(measure, declared);
@@ -135,7 +132,6 @@ fn slice(Slice { sides, kind, needs }: &Slice, flags: &[Key], names: &Names) -> 
 fn tree(key: Key, flame: &Flame, names: &Names, builds: usize) -> Value {
     let mut order = Vec::from_iter(1..flame.frames.len());
     order.sort_by_key(|&at| Reverse(flame.frames[at].totals.into_iter().max()));
-    let folded = order.split_off(order.len().min(MAX_FRAMES)).len();
     let moved: HashMap<_, usize> = order.iter().zip(0..).collect();
     let frames = || order.iter().map(|&at| &flame.frames[at]);
     let totals = frames()
@@ -147,5 +143,5 @@ fn tree(key: Key, flame: &Flame, names: &Names, builds: usize) -> Value {
         frames().map(|frame| moved.get(&frame.parent)).collect::<Vec<_>>(),
         totals,
     );
-    json!({ "key": key.name(), "folded": folded, "frames": pack(&columns) })
+    json!({ "key": key.name(), "folded": flame.folded, "frames": pack(&columns) })
 }

@@ -15,7 +15,7 @@ import { table } from "./table.js";
 
 const ROWS = 8;
 /** Other cards say what their rows would. */
-const TOLD = ["retained", "calls", "directives"];
+const TOLD = ["retained", "calls"];
 
 export function profileView() {
   const [key, text] = [setting("key"), setting("name")];
