@@ -5,7 +5,7 @@
 use std::io::Read;
 
 use dropstat::measure::gcc_dump::{Label, Row};
-use dropstat::record::{CounterId, Record, fact};
+use dropstat::record::{CounterId, Interner, PassId, Record, fact};
 use foldhash::{HashMap, HashMapExt};
 use memchr::memchr;
 
@@ -25,7 +25,9 @@ pub fn starts_dump(text: &[u8]) -> bool {
 
 pub fn read(input: impl Read, unit: &[u8], visit: impl FnMut(Record)) -> Result<(), Error> {
     let counters = HashMap::with_capacity(USUAL_COUNTERS);
-    let mut dump = Dump { output: Output::new(b"gcc", visit), counters, function: Vec::new() };
+    let (passes, defined_counters, function) = Default::default();
+    let output = Output::new(b"gcc", visit);
+    let mut dump = Dump { output, counters, passes, defined_counters, function };
     dump.output.unit(unit);
     lines::for_each(input, |line| dump.add(line).ok_or(MALFORMED))?;
     if dump.counters.is_empty() {
@@ -38,6 +40,10 @@ struct Dump<F> {
     output: Output<F>,
     /// By label. `None` marks one whose rows are left out.
     counters: HashMap<Box<[u8]>, Option<Counter>>,
+    /// These two do without the output's own ids, which would copy each name several times.
+    /// A pass goes by the start of its labels.
+    passes: Interner<Vec<u8>>,
+    defined_counters: u32,
     function: Vec<u8>,
 }
 
@@ -75,8 +81,14 @@ impl<F: FnMut(Record)> Dump<F> {
         }
         let label = Label::split(row.label)?;
         let counter = label.is_counted().then(|| {
-            let pass = self.output.pass(label.pass, &label.instance());
-            Counter { id: self.output.counter(pass, label.counter), has_events: !row.is_total }
+            let (pass, is_new) =
+                self.passes.intern(&row.label[..row.label.len() - label.counter.len()]);
+            if is_new {
+                self.output.add(Record::Pass { name: label.pass, instance: &label.instance() });
+            }
+            self.output.add(Record::Counter { pass: PassId(pass), name: label.counter });
+            self.defined_counters += 1;
+            Counter { id: CounterId(self.defined_counters - 1), has_events: !row.is_total }
         });
         self.counters.insert(row.label.into(), counter);
         Some((counter, row))
