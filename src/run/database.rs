@@ -7,6 +7,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use dropstat::unit;
 use serde::{Deserialize, Serialize};
 
 use crate::names::escape;
@@ -63,7 +64,7 @@ impl Database {
         Ok(Self { compiles: read(path)?, links: read(&path.with_file_name(LINKS))? })
     }
 
-    /// A launcher is heard before the driver that it starts. What a configure script made is gone.
+    /// A launcher is heard before the driver that it starts.
     pub fn update(&mut self, heard: Vec<Entry>) {
         let (compiles, links): (Vec<_>, Vec<_>) =
             heard.into_iter().partition(|it| it.file.is_some());
@@ -74,15 +75,10 @@ impl Database {
             );
             let mut seen = HashSet::new();
             all.retain(|it| {
-                let is_there = it
-                    .file
-                    .iter()
-                    .chain(&it.output)
-                    .next()
-                    .is_some_and(|path| it.directory.join(path).exists());
-                let full =
-                    |path: &Option<PathBuf>| path.as_ref().map(|path| it.directory.join(path));
-                is_there && seen.insert([full(&it.file), full(&it.output)])
+                let paths =
+                    [&it.file, &it.output].map(|path| Some(it.directory.join(path.as_ref()?)));
+                paths.iter().flatten().next().is_some_and(|path| is_the_builds(path))
+                    && seen.insert(paths)
             });
             all.sort_by(|a, b| (&a.file, &a.output).cmp(&(&b.file, &b.output)));
             *kept = all;
@@ -95,6 +91,12 @@ impl Database {
         let links = has_links.then(|| (path.with_file_name(LINKS), &self.links[..]));
         [(path.into(), &self.compiles[..])].into_iter().chain(links).collect()
     }
+}
+
+/// Whether the file is still there, and no probe's.
+fn is_the_builds(path: &Path) -> bool {
+    let mut parts = path.parent().into_iter().zip(path.file_name());
+    path.exists() && !parts.any(|(folder, file)| unit::is_probe_file(folder, file))
 }
 
 fn entries(path: &Path) -> anyhow::Result<Vec<Entry>> {

@@ -121,7 +121,7 @@ fn a_unit_that_the_recording_or_the_commands_lack_is_not_broken() {
     tree.expect(
         "dropstat try recording --commands fewer.json -o patch",
         0,
-        &["late.cc", "has no command"],
+        &["late.cc", "is no command"],
     );
     assert_eq!(tree.read("patch"), "");
 }
@@ -184,6 +184,7 @@ fn the_commands_are_the_builds_own_and_each_linker_is_tried_on_the_links() {
     let tree = Tree::new(&[("a.c", "int main(void) { return TEXT[0]; }"), ("sub/b.c", "int b;")]);
     let launcher = if have("ccache") { "ccache" } else { "" };
     tree.write("build", &format!("{launcher} gcc '-DTEXT=\"a b\"' -c a.c; echo 'int c;' >conftest.c; gcc -c conftest.c; rm conftest.*\n\
+        gcc -c -x c /dev/null -o null.o\n\
         (cd sub; env -i PATH=\"$PATH\" gcc -c b.c); gcc a.o sub/b.o -Wl,-Map,map -o program"));
     // The second time, the cache has the object.
     tree.run("export CCACHE_DIR=$PWD/cache; dropstat run -- sh build; dropstat run --commands compile_commands.json -- sh build; rm map");

@@ -50,16 +50,16 @@ pub fn warnings(findings: &Findings) -> Vec<String> {
     let sentence = |units: Vec<(_, &Obstacle)>| {
         let why = match units.iter().min().map(|it| it.1) {
             Some(Obstacle::Fails(error)) => {
-                format!("its command fails as it is: {}", text::printable(error))
+                format!("the command fails as it is: {}", text::printable(error))
             }
-            Some(Obstacle::Modules) => "it uses modules".into(),
+            Some(Obstacle::Modules) => "modules cannot be tried".into(),
             Some(Obstacle::Unreachable) => {
-                "its compiler cannot load the library; see `dropstat doctor`".into()
+                "the compiler cannot load the library; see `dropstat doctor`".into()
             }
-            _ => "it has no command; `dropstat run --commands FILE` writes them all".into(),
+            _ => "there is no command; `dropstat run --commands FILE` writes them all".into(),
         };
         format!(
-            "no edit touches {} or what it reads, as {why}",
+            "no edit touches a file that is read by {}, as {why}",
             text::some_units(&Vec::from_iter(units.iter().map(|it| it.0)))
         )
     };
