@@ -125,10 +125,12 @@ pub fn first_few(all: impl ExactSizeIterator<Item = String>, most: usize) -> Vec
     all.take(most).chain(more).collect()
 }
 
+/// How many of a list a sentence names.
+pub const FEW_NAMED: usize = 3;
+
 /// `5 units (a.cc, b.cc, c.cc, …)`.
 pub fn some_units(units: &[Name]) -> String {
-    const NAMED: usize = 3;
-    format!("{} ({})", counted(units.len(), "unit", "units"), some_of(units.into(), NAMED))
+    format!("{} ({})", counted(units.len(), "unit", "units"), some_of(units.into(), FEW_NAMED))
 }
 
 /// A measure's name, where it stands for many figures.

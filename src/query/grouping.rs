@@ -38,7 +38,7 @@ pub struct Grouping {
     waiting: Table,
     /// The places of the fields that those keep.
     kept: Vec<usize>,
-    /// Those of the row at hand.
+    /// Room for the row at hand, so that no row allocates.
     row: Named,
     group: Vec<Label>,
     table: Table,

@@ -89,14 +89,11 @@ impl Collector for ProbesApart<'_> {
     }
 }
 
-impl<'a> Parted<'a> {
-    fn probes(&mut self, cursor: &Cursor) -> &mut Box<dyn Accumulator + 'a> {
-        self.probes.get_or_insert_with(|| {
-            let mut late = self.of_probes.start();
-            cursor.measures.iter().for_each(|measure| _ = late.declare(cursor, measure));
-            late
-        })
-    }
+/// Starts an accumulator, and tells it of the measures that have been declared so far.
+fn start_late<'a>(collector: &'a dyn Collector, cursor: &Cursor) -> Box<dyn Accumulator + 'a> {
+    let mut late = collector.start();
+    cursor.measures.iter().for_each(|measure| _ = late.declare(cursor, measure));
+    late
 }
 
 impl Accumulator for Parted<'_> {
@@ -106,19 +103,22 @@ impl Accumulator for Parted<'_> {
     }
 
     fn row(&mut self, cursor: &Cursor, measure: usize, fields: &[Label], value: Sum) {
-        let listener = if cursor.is_in_probe { self.probes(cursor) } else { &mut self.rest };
+        let listener = match cursor.is_in_probe {
+            true => self.probes.get_or_insert_with(|| start_late(self.of_probes, cursor)),
+            false => &mut self.rest,
+        };
         listener.row(cursor, measure, fields, value);
     }
 
-    fn finish(mut self: Box<Self>, number: usize, cursor: &Cursor) {
+    fn finish(self: Box<Self>, number: usize, cursor: &Cursor) {
         let units = &cursor.process().units;
         let has = |probes| units.is_empty() || units.iter().any(|&it| is_probe(it) == probes);
+        let Self { rest, probes, of_probes } = *self;
         if has(true) {
-            self.probes(cursor);
+            probes.unwrap_or_else(|| start_late(of_probes, cursor)).finish(number, cursor);
         }
-        let Self { rest, probes, .. } = *self;
-        for it in probes.filter(|_| has(true)).into_iter().chain(has(false).then_some(rest)) {
-            it.finish(number, cursor);
+        if has(false) {
+            rest.finish(number, cursor);
         }
     }
 }

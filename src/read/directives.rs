@@ -13,7 +13,7 @@ use super::declaration::Fields;
 use super::dictionary::frame_of;
 use super::includes::graph::{COMMAND_LINE, Edge, Graph, UNIT, UNWRITTEN};
 use super::includes::{Gathered, Includes, Pace, Spent};
-use super::measures::{CPU, WORK, magnitude};
+use super::measures::{CPU, WORK};
 use crate::names::key::Key;
 use crate::names::label::Label;
 use crate::names::name::Name;
@@ -94,7 +94,8 @@ impl Accumulator for Listener<'_> {
                 let costs = self.costs[which].get_or_insert_default();
                 let frame = frame_of(fields[place]).0 as usize;
                 costs.resize(costs.len().max(frame + 1), 0.0);
-                costs[frame] += magnitude(value);
+                // A file's row has 64 bits, which convert faster than all 128.
+                costs[frame] += value as i64 as f64;
             }
             None => {}
         }

@@ -101,7 +101,7 @@ impl Noise {
 
 /// Converting all 128 bits is slow.
 #[inline]
-pub(super) fn magnitude(value: Sum) -> f64 {
+fn magnitude(value: Sum) -> f64 {
     #[cold]
     #[inline(never)]
     fn wide(value: Sum) -> f64 {

@@ -12,7 +12,6 @@ use crate::questions::advice::{Extern, Precompiled, Prediction, Survey};
 /// How many pieces of each kind fit the screen.
 const PRECOMPILED_SHOWN: usize = 1;
 const EXTERNS_SHOWN: usize = 2;
-const UNITS_NAMED: usize = 3;
 const NAME_WIDTH: usize = 44;
 pub const FOR_CCACHE: &str = "To keep ccache working, add `-fpch-preprocess` and set \
     CCACHE_SLOPPINESS=pch_defines,time_macros.";
@@ -42,7 +41,8 @@ pub fn describe(survey: &Survey, units: usize, in_full: bool) -> (Vec<Advice>, O
 
     let more = survey.precompiled.len() + survey.externs.len() - advice.len();
     let more = (more > 0).then(|| format!("Add --top 5 for {more} more that would save less."));
-    let is_abridged = |it: &Advice| (UNITS_NAMED + 1..units).contains(&it.prediction.units.len());
+    let is_abridged =
+        |it: &Advice| (text::FEW_NAMED + 1..units).contains(&it.prediction.units.len());
     let lists = advice
         .iter()
         .any(is_abridged)
@@ -64,7 +64,7 @@ impl Words {
         let units = self.units(&prediction.units);
         let language = if *is_cplusplus { "c++" } else { "c" };
         let lines = headers.iter().map(|it| format!("#include {}", as_included(it.as_str())));
-        let but = match text::some_of(without.iter().copied().collect(), UNITS_NAMED) {
+        let but = match text::some_of(without.iter().copied().collect(), text::FEW_NAMED) {
             macros if macros.is_empty() => macros,
             macros => format!(", but without those that set {macros}"),
         };
